@@ -1,0 +1,14 @@
+// Where DSH and Router Trio keep their files.
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+export function dshHome(env: Environment = process.env): string {
+  const named = env.DSH_HOME?.trim()
+  return named ? resolve(named.replace(/^~(?=$|[\\/])/, homedir)) : join(homedir(), '.dsh')
+}
+
+export const presetsDir = (home: string): string => join(home, '.agent-presets')
+export const poolsFile = (home: string): string => join(presetsDir(home), 'router-ultra', 'pools.json')
+export const constitutionFile = (home: string): string => join(home, 'persona', 'constitution.md')

@@ -1,0 +1,13 @@
+// Prose and YAML are imported as strings: by esbuild in the bundle, by scripts/text-hook.mjs from source.
+declare module '*.md' {
+  const text: string
+  export default text
+}
+declare module '*.yaml' {
+  const text: string
+  export default text
+}
+declare module '*.css' {
+  const text: string
+  export default text
+}

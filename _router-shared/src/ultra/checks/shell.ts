@@ -1,0 +1,51 @@
+// How the engine has commands run. The host's sandbox and Slurm both stand behind this interface.
+
+export interface Command {
+  /** A line for the platform's shell. */
+  line: string
+  /** The worktree to run in. A local command can write there and nowhere else in the workspace. */
+  dir: string
+  /** Set on top of the shell's own environment, which never holds a lane's key. */
+  env: Record<string, string>
+  /** At this limit, which may be hours, the whole process tree is killed. */
+  timeoutSeconds: number
+  /** A file, relative to `dir`, that is removed before the command and read after it. */
+  collect?: string
+}
+
+export interface Outcome {
+  /** Null when a signal ended the command. */
+  exitCode: number | null
+  timedOut: boolean
+  /** The sandbox refused a write. */
+  denied: boolean
+  stdout: string
+  stderr: string
+  /** More than `MAX_OUTPUT_BYTES` was printed to a stream, and only its end is here. */
+  truncated: boolean
+  /** Run time alone, without time spent in a queue. */
+  seconds: number
+  /** The text of the `collect` file, if the command wrote it. */
+  collected?: string
+}
+
+export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024
+
+/** Commands that run one after another on one machine, so that their timings can be compared. */
+export interface Job {
+  /** Unique in the run and the same after a resume, so that a cluster's job can be found again. */
+  id: string
+  commands: Command[]
+}
+
+export interface Shell {
+  /** How many jobs may run at once. */
+  readonly slots: number
+  /** Jobs run elsewhere, outside the sandbox, and researchers cannot disturb their timings. */
+  readonly remote: boolean
+  /**
+   * One outcome for each command: a failing command does not end the job. Rejects when the shell itself
+   * fails, and when `signal` aborts, in which case every process has ended first.
+   */
+  run(job: Job, signal: AbortSignal): Promise<Outcome[]>
+}

@@ -1,0 +1,78 @@
+// How the engine has model conversations run. The host's child agents stand behind this interface.
+import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
+
+/** read: read, list and search files. write: create and edit them. shell: run commands. web: search and fetch. */
+export type Capability = 'read' | 'write' | 'shell' | 'web'
+
+export interface Usage {
+  /** Uncached input tokens. */
+  input: number
+  cached: number
+  output: number
+}
+
+/** A tool that the engine itself answers. A throw reaches the model as an error that it can correct. */
+export interface EngineTool {
+  name: string
+  description: string
+  /** JSON Schema, shown to the model; `run` does the validating. */
+  parameters: object
+  run(args: unknown): Promise<{ text: string; endsTurn: boolean }>
+}
+
+export interface ToolCall {
+  name: string
+  /** Absent for an `EngineTool`. */
+  capability?: Capability
+  args: unknown
+}
+
+/** Text that a web tool returned for one address. */
+export interface WebText {
+  url: string
+  text: string
+  /** A search snippet, not the fetched page. */
+  snippet: boolean
+}
+
+export interface WorkerSetup {
+  label: string
+  /** The heading that the worker is listed under on the progress card. */
+  phase: string
+  /** The whole system prompt. Fixed prose only: text from users or models belongs in messages. */
+  persona: string
+  /** The working directory, and the only place in the workspace that the worker can write. */
+  dir: string
+  /** Set on top of the environment of the worker's shell. */
+  env: Record<string, string>
+  endpoint: Endpoint
+  capabilities: Capability[]
+  tools: EngineTool[]
+  /** Asked before every tool call; a returned text refuses the call and is shown to the model. */
+  permit(call: ToolCall): string | undefined
+  /** Called after every model request, with that request's usage. */
+  onUsage(usage: Usage): void
+  onWebText(found: WebText): void
+}
+
+export type TurnEnd =
+  | { kind: 'idle'; text: string }
+  | { kind: 'aborted' }
+  /** The endpoint is at fault: a refused key, a rate limit, a server error or a lost connection. */
+  | { kind: 'endpoint-failed'; failure: EndpointFailure }
+  | { kind: 'failed'; message: string }
+
+export interface Worker {
+  /** Sends a message and resolves when the worker goes idle. Aborting ends the turn at once. */
+  turn(message: string, signal: AbortSignal): Promise<TurnEnd>
+  /** Adds a message to the running turn, to be read at its next step. */
+  steer(message: string): void
+  /** Ends the conversation and every process that it started. */
+  close(outcome: 'completed' | 'failed' | 'cancelled'): Promise<void>
+}
+
+export interface Workers {
+  /** What the `web` capability gives on this host. */
+  readonly web: 'none' | 'search' | 'fetch'
+  start(setup: WorkerSetup, signal: AbortSignal): Promise<Worker>
+}

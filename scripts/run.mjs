@@ -1,0 +1,14 @@
+// Runs a TypeScript script, installing the dependencies first in a fresh clone: node scripts/run.mjs FILE.ts [ARGS]
+import { execSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { resolve } from 'node:path'
+import { pathToFileURL } from 'node:url'
+
+const root = new URL('..', import.meta.url)
+if (!existsSync(new URL('node_modules/tsx', root))) {
+  console.error('Installing dependencies…')
+  execSync('npm ci --include=dev --no-audit --no-fund', { cwd: root, stdio: ['ignore', 2, 2] })
+}
+await import('./loader.mjs')
+process.argv.splice(1, 1)
+await import(pathToFileURL(resolve(process.argv[1])).href)

@@ -1,0 +1,8 @@
+// Module hook that imports prompts, YAML and styles as strings, as the bundle does.
+import { readFile } from 'node:fs/promises'
+
+export async function load(url, context, next) {
+  if (!/\.(md|yaml|css)$/.test(url)) return next(url, context)
+  const source = `export default ${JSON.stringify(await readFile(new URL(url), 'utf8'))}`
+  return { format: 'module', source, shortCircuit: true }
+}
