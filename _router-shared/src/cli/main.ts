@@ -1,0 +1,51 @@
+// The router-trio command: picks a subcommand and reports how it ended. Each loads on demand, so none slows another.
+import { version } from '../../../package.json'
+import { type Command, columns, runCommand } from './command.ts'
+import { EXIT, type ExitCode, UsageError } from './exit.ts'
+
+/** Each file default-exports a `defineCommand({…})`. */
+const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
+  // name: { summary: 'One line without a full stop', load: () => import('./name.ts') },
+}
+
+const overview = (): string => `Usage: router-trio COMMAND [options]
+
+Commands:
+${columns(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]))}
+
+Every command takes --help and --json, and honours DSH_HOME (default ~/.dsh). --version prints the version.`
+
+const args = process.argv.slice(2)
+const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
+const json = flags.includes('--json')
+const name = flags.find(arg => !arg.startsWith('-'))
+const entry = name !== undefined && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
+
+async function main(): Promise<ExitCode> {
+  if (name !== undefined && entry) {
+    return runCommand(name, entry.summary, (await entry.load()).default, args.toSpliced(args.indexOf(name), 1))
+  }
+  if (name !== undefined && name !== 'help') throw new UsageError(`unknown command "${name}"`)
+  if (flags.includes('--version')) console.log(json ? JSON.stringify({ version }) : version)
+  else if (name === 'help' || args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
+    console.log(json ? JSON.stringify({ help: overview() }) : overview())
+  } else throw new UsageError('no command given')
+  return EXIT.done
+}
+
+function fail(error: unknown): ExitCode {
+  const message = error instanceof Error ? error.message : String(error)
+  const exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed
+  const hint = exitCode === EXIT.usage ? `\nSee: router-trio ${entry ? `${name} ` : ''}--help` : ''
+  if (json) console.log(JSON.stringify({ error: message, exitCode }))
+  else console.error(`router-trio: ${message}${hint}`)
+  return exitCode
+}
+
+// A reader that has seen enough, such as `head`, closes the pipe: that is no failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') console.error(`router-trio: cannot write the output: ${error.message}`)
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT.failed)
+})
+
+process.exitCode = await main().catch(fail)
