@@ -1,0 +1,23 @@
+// The engine as a DSH plugin. All three presets mount it.
+import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
+import type { Context } from './dsh/context.ts'
+import { includeStandard } from './dsh/standard.ts'
+
+export interface Config {
+  preset: string
+  /** Mount the host's `standard` composition too. Leave it out where those rows stand beside this one. */
+  includeStandard?: boolean
+}
+
+export const name = 'router-trio'
+export const inject = ['tools', 'commands', 'systemPrompt']
+
+export async function apply(ctx: Context, config: Config): Promise<void> {
+  const { preset } = config
+  if (!isPresetId(preset)) throw new Error(`Router Trio: "preset" must be one of ${PRESET_IDS.join(', ')}`)
+  if (config.includeStandard) await includeStandard(ctx)
+  if (preset === 'router-ultra') {
+    const { mountUltra } = await import('./ultra/mount.ts')
+    mountUltra(ctx)
+  }
+}
