@@ -18,3 +18,9 @@ export interface EndpointFailure {
 
 export const endpointLabel = (endpoint: Endpoint): string =>
   `${endpoint.model} @ ${endpoint.kind === 'url' ? endpoint.baseUrl : endpoint.provider}`
+
+export const mapLanes = <T>(valueFor: (lane: Lane) => T): Record<Lane, T> => ({
+  scout: valueFor('scout'),
+  work: valueFor('work'),
+  pro: valueFor('pro'),
+})
