@@ -1,0 +1,11 @@
+// The part of jStat that the search uses; the package ships no types.
+declare module 'jstat' {
+  const jStat: {
+    mean(values: number[]): number
+    sum(values: number[]): number
+    variance(values: number[], ofSample: boolean): number
+    normal: { cdf(x: number, mean: number, sd: number): number }
+    studentt: { inv(probability: number, degreesOfFreedom: number): number }
+  }
+  export default jStat
+}
