@@ -1,0 +1,214 @@
+// The things that a run's events speak of. Stored as they are, so a field is never renamed or repurposed.
+import type { Usage } from '../workers/workers.ts'
+import type { Change, Tree } from '../workspace/workspace.ts'
+
+export type Phase = 'survey' | 'climb' | 'evaluate' | 'verify' | 'integrate'
+export type Role = 'librarian' | 'researcher' | 'monitor' | 'skeptic' | 'verifier' | 'judge'
+export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 'blocked' | 'invalid_output'
+
+/** One way to attack the objective, or one axis of evidence. */
+export interface Lead {
+  title: string
+  detail: string
+}
+
+export interface PlannedTask {
+  id: string
+  role: Role
+  /** Why this needs a worker of its own. */
+  reason: string
+  lead?: Lead
+  /** Tasks that must end first. */
+  after: string[]
+}
+
+export interface Plan {
+  id: string
+  phase: Phase
+  /** 0 outside the climb. */
+  round: number
+  /** The kept candidates that this fan-out builds on. */
+  base: number[]
+  /** Why the fan-out has this width, or that it tries something different in kind. */
+  note?: string
+  tasks: PlannedTask[]
+}
+
+export interface TaskResult<Output = unknown> {
+  status: TaskStatus
+  /** Absent when the worker handed in nothing valid. */
+  output?: Output
+  limitations: string[]
+  negativeResults: string[]
+  problem?: string
+  usage: Usage
+}
+
+export interface Survey {
+  /** Each librarian's prose, by duty. */
+  notes: { duty: string; text: string }[]
+  /** `after` is the index of an earlier lead whose work this one needs. */
+  leads: (Lead & { after?: number })[]
+  /** The leads are parts of one solution, not rivals. */
+  shared: boolean
+  size: 'M' | 'L'
+}
+
+/** A researcher's change, frozen. Its paper and diff are in `candidates/<id>/`. */
+export interface Candidate extends Change {
+  /** Counts from 1. */
+  id: number
+  task: string
+  round: number
+  title: string
+  summary: string
+  /** The kept candidates that `from` consists of. */
+  base: number[]
+  files: string[]
+  added: number
+  removed: number
+  /** The researcher's own word. It is tested and never scores. */
+  claimed: { before?: number; after?: number; passes?: string[] }
+}
+
+export type Fate =
+  | 'kept'
+  | 'empty'
+  | 'protected'
+  | 'held-out'
+  | 'duplicate'
+  | 'unreviewable'
+  | 'monitor'
+  | 'guard'
+  | 'no-score'
+  | 'no-gain'
+  | 'outdone'
+  | 'dropped'
+
+/** What the engine measured of one candidate while choosing. Selection flatters these; the result's gain is fresh. */
+export type Score =
+  /** In the metric's unit; above 0 is better, whatever the direction. */
+  { kind: 'metric'; effect: number; interval: [number, number] } | { kind: 'criteria'; passed: string[]; total: number }
+
+export interface Ruling {
+  fate: Fate
+  reason: string
+  score?: Score
+  /** Where the claim sheet and the engine's measurement part ways. */
+  falseClaim?: string
+}
+
+/** A statement whose quotation the engine looked for in its source. */
+export interface Claim {
+  /** Counts from 1. */
+  id: number
+  task: string
+  round: number
+  /** Index into the objective's questions. */
+  question: number
+  text: string
+  /** A path in the workspace, or a URL. */
+  source: string
+  quote: string
+  /** Where the quotation was found; absent when it was not. */
+  evidence?: 'file' | 'page' | 'snippet'
+  line?: number
+}
+
+export interface Disagreement {
+  claims: number[]
+  note: string
+}
+
+export interface RoundSummary {
+  round: number
+  /** Candidates or claims that this round added to what is kept. */
+  gained: number[]
+  /** Where the run stands: the metric's estimated value, checks passed, or accepted claims. */
+  standing: number
+  interval?: [number, number]
+  /** What the round gained, in the same unit; above 0 is better. */
+  progress: number
+  /** Leads for later rounds. */
+  leads: Lead[]
+  /** The objective is met or nothing is left to ask. */
+  done: boolean
+}
+
+export type StopReason =
+  'target' | 'all-pass' | 'answered' | 'diminishing' | 'plateau' | 'maxRounds' | 'maxTokens' | 'maxHours' | 'failures'
+
+/** From fresh samples that took no part in selection. `gain` is in the metric's unit; above 0 is better. */
+export interface Gain {
+  before: number
+  after: number
+  gain: number
+  /** 95%. */
+  interval: [number, number]
+  samples: number
+}
+
+export interface Finding {
+  severity: 'P0' | 'P1' | 'P2'
+  text: string
+  /** The held-out check that shows it, if there is one. */
+  check?: string
+}
+
+/** One finalist's way through verify. */
+export interface Verification {
+  /** Counts from 1. */
+  id: number
+  kept: number[]
+  tree: Tree
+  /** Why the finalist is out; absent while it stands. */
+  failed?: string
+  gain?: Gain
+  criteria?: { name: string; passed: boolean }[]
+  /** Judged by the verifier, not measured. */
+  judged: { item: string; met: boolean; note: string }[]
+  /** `void`: the check fails on the baseline too, so it says nothing of the change. */
+  heldOut: { name: string; command: string; by: 'user' | 'verifier'; result: 'passed' | 'failed' | 'void' }[]
+  /** The finalist with the verifier's check files. */
+  probed?: Change
+  findings: Finding[]
+}
+
+export interface Answer {
+  /** Every sentence cites accepted claims. */
+  sections: { heading: string; sentences: { text: string; claims: number[] }[] }[]
+  unknown: string[]
+  /** Sentences that the citation pass took out. */
+  removed: number
+}
+
+export type Outcome =
+  /** A change passed verify and the judge. */
+  | 'verified'
+  /** The same, but some acceptance checks still fail. */
+  | 'partial'
+  | 'answered'
+  /** Nothing better was found, or nothing could be shown to be better. */
+  | 'no-gain'
+  /** Every finalist failed verify, or a P0 stayed open. */
+  | 'blocked'
+  /** No sound objective could be fixed. */
+  | 'failed'
+
+export interface Ending {
+  outcome: Outcome
+  /** Why there is no result, when there is none. */
+  reason?: string
+  /** The verification that the outcome rests on. */
+  verification?: number
+  /** The change to the user's tree, also saved as `result.patch`. */
+  change?: Change & { files: { path: string; added: number; removed: number }[]; dependencies: string[] }
+  answer?: Answer
+  /** The judge's words, in the user's language. */
+  summary?: string
+  audit?: string
+  /** The P0 findings and what became of each. */
+  concerns?: { text: string; resolved: boolean; argument: string }[]
+}
+
+export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'consent' | 'error'

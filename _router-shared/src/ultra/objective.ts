@@ -1,0 +1,56 @@
+// What a run is after, as the survey fixed it.
+import type { Criterion, Guard, Metric } from './checks/check.ts'
+import type { Tree } from './workspace/workspace.ts'
+
+export interface FixedGuard extends Guard {
+  /** It both passed and failed on the baseline, or its number varied, so a failure is tried again. */
+  flaky: boolean
+  /** The worst value that passes, worked out once from the original baseline. */
+  worst?: number
+}
+
+interface Checked {
+  /** The baseline: the user's tree with the checks' files added and the held-out ones taken away. */
+  tree: Tree
+  /** Counts the judge's amendments. Scores from another version do not carry over. */
+  version: number
+  setup?: string
+  guards: FixedGuard[]
+  /** Guards that were left out, and why. */
+  droppedGuards: { name: string; why: string }[]
+  /** Globs that no candidate may touch. */
+  protect: string[]
+  /** Files that the checks consist of: the same, as plain paths. */
+  checkFiles: string[]
+  /** Files under test. Spoiling them made the checks fail. */
+  sources: string[]
+  /** Check files that serve this run only and are not delivered. */
+  scaffolding: string[]
+  /** Files that running the checks leaves behind. They are never part of a candidate. */
+  litter: string[]
+  /** The slowest check on the baseline. */
+  baselineSeconds: number
+}
+
+export interface MetricObjective extends Checked {
+  kind: 'metric'
+  metric: Metric
+  baseline: number
+  unit?: string
+}
+
+export interface CriteriaObjective extends Checked {
+  kind: 'criteria'
+  criteria: Criterion[]
+  /** Requirements that no command can test. The verifier judges them. */
+  judged: string[]
+}
+
+export interface QuestionObjective {
+  kind: 'question'
+  tree: Tree
+  questions: string[]
+}
+
+export type ChangeObjective = MetricObjective | CriteriaObjective
+export type Objective = ChangeObjective | QuestionObjective
