@@ -5,8 +5,9 @@ import { join, resolve } from 'node:path'
 export type Environment = Readonly<Record<string, string | undefined>>
 
 export function dshHome(env: Environment = process.env): string {
-  const named = env.DSH_HOME?.trim()
-  return named ? resolve(named.replace(/^~(?=$|[\\/])/, homedir)) : join(homedir(), '.dsh')
+  const named = env.DSH_HOME
+  // As in DSH: a blank value is unset, but spaces around a real one are part of it.
+  return named?.trim() ? resolve(named.replace(/^~(?=$|[\\/])/, homedir)) : join(homedir(), '.dsh')
 }
 
 export const presetsDir = (home: string): string => join(home, '.agent-presets')

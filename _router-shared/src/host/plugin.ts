@@ -2,6 +2,8 @@
 import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import type { Context } from './dsh/context.ts'
 import { includeStandard } from './dsh/standard.ts'
+import { mountRouter } from './router.ts'
+import { createWarnings } from './warnings.ts'
 
 export interface Config {
   preset: string
@@ -16,8 +18,13 @@ export async function apply(ctx: Context, config: Config): Promise<void> {
   const { preset } = config
   if (!isPresetId(preset)) throw new Error(`Router Trio: "preset" must be one of ${PRESET_IDS.join(', ')}`)
   if (config.includeStandard) await includeStandard(ctx)
-  if (preset === 'router-ultra') {
+  const warnings = createWarnings(ctx)
+  mountRouter(ctx, preset, warnings)
+  if (preset !== 'router-ultra') return
+  try {
     const { mountUltra } = await import('./ultra/mount.ts')
     mountUltra(ctx)
+  } catch (error) {
+    warnings.add(`the ultra tools did not load, so no run can start. ${error}`)
   }
 }

@@ -1,5 +1,6 @@
 // A session's log, however this host offers it.
-import { missingFeature, type Session, type SessionEvent } from './context.ts'
+import { type Message, missingFeature, type Session, type SessionEvent } from './context.ts'
+import { isFromUser } from './messages.ts'
 
 interface Readable {
   snapshotEvents?(): readonly SessionEvent[]
@@ -11,4 +12,21 @@ export function history(session: Session & Readable): readonly SessionEvent[] {
   const events = session.snapshotEvents?.() ?? session.events
   if (!events) throw missingFeature("way to read a session's history")
   return events
+}
+
+/** What a person put into a session: a message, or a slash command with the text after its name. */
+export type Entry = { kind: 'message'; message: Message } | { kind: 'command'; name: string; argument: string }
+
+export function userEntries(session: Session): Entry[] {
+  return history(session).flatMap(({ type, data }): Entry[] => {
+    if (type === 'user/message' && isFromUser(data as Message)) return [{ kind: 'message', message: data as Message }]
+    if (type !== 'command/run') return []
+    const { name, args = '' } = data as { name: string; args?: string }
+    return [{ kind: 'command', name, argument: args }]
+  })
+}
+
+export function inPlanMode(session: Session): boolean {
+  const latest = history(session).findLast(event => event.type === 'plan/mode')
+  return latest !== undefined && (latest.data as { active: boolean }).active
 }

@@ -17,6 +17,8 @@ export const textOf = (blocks: readonly ContentBlock[]): string =>
     .map(block => block.text)
     .join('\n')
 
+export const isFromUser = (message: Message): boolean => message.source.kind === 'user'
+
 /** A message as a person would send it. */
 export const userMessage = (text: string): Message => ({
   id: randomUUID(),
