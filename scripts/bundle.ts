@@ -23,7 +23,7 @@ export async function bundle(): Promise<void> {
     format: 'esm',
     platform: 'node',
     target: 'node20',
-    loader: { '.md': 'text', '.yaml': 'text', '.css': 'text' },
+    loader: { '.md': 'text', '.yaml': 'text', '.css': 'text', '.sh': 'text' },
     // Bundled CommonJS libraries call `require` for Node's own modules.
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises'
 
 export async function load(url, context, next) {
-  if (!/\.(md|yaml|css)$/.test(url)) return next(url, context)
+  if (!/\.(md|yaml|css|sh)$/.test(url)) return next(url, context)
   const source = `export default ${JSON.stringify(await readFile(new URL(url), 'utf8'))}`
   return { format: 'module', source, shortCircuit: true }
 }

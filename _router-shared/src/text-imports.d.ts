@@ -11,3 +11,7 @@ declare module '*.css' {
   const text: string
   export default text
 }
+declare module '*.sh' {
+  const text: string
+  export default text
+}

@@ -107,7 +107,7 @@ export interface Context {
     restrict(filter: { allow?: string[]; deny?: string[] }): Dispose
   }
   readonly commands: { register(definition: CommandDefinition): Dispose }
-  on<Name extends keyof HostEvents>(name: Name, listener: HostEvents[Name]): Dispose
+  on<Name extends keyof HostEvents>(name: Name, listener: HostEvents[Name], options?: { prepend: boolean }): Dispose
   /** Runs `setUp` now, and what it returns when the plugin or agent ends. */
   effect(setUp: () => () => unknown): Dispose
   plugin(plugin: object, config?: object): PromiseLike<unknown>

@@ -1,0 +1,99 @@
+// Child agents on the host's `standard` preset, each in a directory of its own.
+import { randomUUID } from 'node:crypto'
+import { type Agent, type Context, type Message, type ModelRoute, service } from './context.ts'
+import type { SandboxMode } from './sandbox.ts'
+
+interface Step {
+  kind: 'enter' | 'reject'
+  messages?: Message[]
+}
+
+declare module './context.ts' {
+  interface HostEvents {
+    'agent/pre-step'(step: { messages: Message[] }, next: () => Promise<Step>): Promise<Step>
+    'agent/request'(step: unknown, next: () => Promise<ModelRoute>): Promise<ModelRoute>
+  }
+}
+
+export interface Child {
+  agent: Agent
+  dispose(): Promise<void>
+}
+
+interface Agents {
+  create(options: {
+    sessionId: string
+    meta: object
+    agentOptions: ModelRoute
+    signal: AbortSignal
+    /** Older hosts pass no agent, and hang it on the context. */
+    setup(ctx: Context & { agent: Agent }, agent?: Agent): Promise<void>
+  }): Promise<Child>
+}
+
+interface Presets {
+  mount(ctx: Context, id: string): Promise<unknown>
+}
+
+interface Prompts {
+  section(section: { name: string; order: number; text: string; complete: boolean }): unknown
+}
+
+export interface ChildSpec {
+  label: string
+  /** Also the root of its sandbox. */
+  dir: string
+  mode: SandboxMode
+  route: ModelRoute
+  /** The whole system prompt. */
+  persona: string
+  /** Runs before the child's first request. */
+  equip(ctx: Context, child: Agent): void
+}
+
+/**
+ * The child reads what it is sent and nothing else. DSH would add the AGENTS.md of its directory, which another
+ * worker may have written, and would expand a skill or session that a message happens to name.
+ */
+function readOnlyWhatIsSent(ctx: Context): void {
+  ctx.on(
+    'agent/pre-step',
+    async ({ messages }, next) => {
+      const step = await next()
+      const sent = messages.filter(({ source }) => source.kind !== 'agent-instructions')
+      return step.kind === 'enter' ? { ...step, messages: sent } : step
+    },
+    { prepend: true },
+  )
+}
+
+/** The child ends with `parent` at the latest, and not with the parent's turn. `signal` covers creation only. */
+export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal: AbortSignal): Promise<Child> {
+  const { label, dir, mode, route, persona } = spec
+  return service<Agents>(parent.ctx, 'agents', 'create').create({
+    sessionId: randomUUID(),
+    meta: {
+      cwd: dir,
+      agentPreset: 'standard',
+      parentSession: parent.id,
+      origin: 'subagent',
+      delegationDepth: (parent.session.header.delegationDepth ?? 0) + 1,
+    },
+    agentOptions: route,
+    signal,
+    async setup(childCtx, child = childCtx.agent) {
+      await service<Presets>(ctx, 'agentPresets', 'mount').mount(childCtx, 'standard')
+      // A child inherits no policy, and is listed under its parent only with a descriptor.
+      child.session.append('sandbox/mode', { mode, source: 'delegation' })
+      child.session.append('approval/policy', { policy: 'never', source: 'delegation' })
+      child.session.append('subagent/descriptor', { version: 2, mode: 'one-shot', provider: 'router-trio', label })
+      const prompts = service<Prompts>(childCtx, 'systemPrompt', 'section')
+      prompts.section({ name: 'router-trio:worker', order: 0, text: persona, complete: true })
+      readOnlyWhatIsSent(childCtx)
+      // Older hosts ignore the effort in `agentOptions`.
+      const { reasoningEffort } = route
+      if (reasoningEffort) childCtx.on('agent/request', async (_, next) => ({ ...(await next()), reasoningEffort }))
+      spec.equip(childCtx, child)
+    },
+  })
+}

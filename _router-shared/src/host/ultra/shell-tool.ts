@@ -1,0 +1,53 @@
+// A worker's shell tool. The stock one is 3 kB of every request, and knows nothing of the lanes' keys.
+import { Type } from '@sinclair/typebox'
+import { parser } from '../../schema.ts'
+import type { Outcome, Shell } from '../../ultra/checks/shell.ts'
+import type { WorkerSetup } from '../../ultra/workers/workers.ts'
+import type { ToolDefinition } from '../dsh/context.ts'
+import { textBlocks } from '../dsh/messages.ts'
+import description from './shell-tool.md'
+
+const DEFAULT_SECONDS = 300
+/** Characters of each stream. Errors and totals tend to come last, so the end gets more. */
+const HEAD = 3000
+const TAIL = 9000
+
+const Arguments = Type.Object({
+  command: Type.String(),
+  timeout_seconds: Type.Optional(Type.Number({ minimum: 1, description: `Default ${DEFAULT_SECONDS}.` })),
+})
+const parseArguments = parser(Arguments)
+
+function clip(text: string): string {
+  const omitted = text.length - HEAD - TAIL
+  if (omitted <= 0) return text
+  // Half of a surrogate pair would make the request invalid JSON for some servers.
+  return Buffer.from(`${text.slice(0, HEAD)}\n[${omitted} characters omitted]\n${text.slice(-TAIL)}`).toString()
+}
+
+function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: Outcome): string {
+  const ending = timedOut
+    ? `timed out after ${Math.round(seconds)} s`
+    : `exit code ${exitCode ?? 'none: killed by a signal'}`
+  const parts = [
+    clip(stdout.trimEnd()),
+    stderr.trim() && `[stderr]\n${clip(stderr.trimEnd())}`,
+    exitCode !== 0 && `[${ending}]`,
+    denied && '[only your working directory is writable]',
+  ]
+  return parts.filter(Boolean).join('\n') || '(no output)'
+}
+
+export function shellTool(name: string, shell: Shell, { dir, env }: WorkerSetup): ToolDefinition<string> {
+  return {
+    name,
+    description: description.trim(),
+    parameters: JSON.parse(JSON.stringify(Arguments)),
+    output: { schema: { type: 'string' }, render: (_, text) => textBlocks(text) },
+    async execute(args, { callId, signal }) {
+      const { command: line, timeout_seconds: timeoutSeconds = DEFAULT_SECONDS } = parseArguments(args)
+      const outcomes = await shell.run({ id: callId, commands: [{ line, dir, env, timeoutSeconds }] }, signal)
+      return outcomes.map(describe).join()
+    },
+  }
+}

@@ -1,0 +1,65 @@
+// The engine's shell under the host's sandbox.
+// It borrows the sandbox and not DSH's shell service, which caps a command's time and output and has one writable root.
+import { mkdir, realpath } from 'node:fs/promises'
+import type { Secrets } from '../../lanes/secrets.ts'
+import { isInside } from '../../ultra/checks/local/collect.ts'
+import { type Confined, localShell } from '../../ultra/checks/local/shell.ts'
+import { censor, chooseVariables, looksSecret } from '../../ultra/checks/secrecy.ts'
+import type { Shell } from '../../ultra/checks/shell.ts'
+import type { Agent, Context } from '../dsh/context.ts'
+import { confine, confinedMode, hostInterpreter, type SandboxMode, sessionPolicy } from '../dsh/sandbox.ts'
+
+export interface SandboxOptions {
+  secrets: Secrets
+  /** Secret-looking variables that commands may see. A lane's key is withheld even so. */
+  passEnv: string[]
+  /** Absolute paths of more folders that commands may write to. They are created if missing. */
+  writable: string[]
+}
+
+const PLAIN_OUTPUT = { NO_COLOR: '1', TERM: 'dumb', PAGER: 'cat', GIT_PAGER: 'cat' }
+
+export const sandboxMode = (ctx: Context, agent: Agent): SandboxMode => sessionPolicy(ctx, agent).mode
+
+async function writableFolder(path: string, workspace: string): Promise<string> {
+  await mkdir(path, { recursive: true }).catch((cause: Error) => {
+    throw new Error(`pools.json: "writable" names ${path}, which cannot be a folder: ${cause.message}`, { cause })
+  })
+  const folder = await realpath(path)
+  if (!isInside(folder, workspace)) return folder
+  throw new Error(`pools.json: "writable" names ${path}, which holds the workspace: name the cache's own folder`)
+}
+
+export function sandboxShell(ctx: Context, agent: Agent, options: SandboxOptions): Shell {
+  async function confineTo(argv: string[], dir: string): Promise<Confined> {
+    const { mode, workspaceRoot } = sessionPolicy(ctx, agent)
+    const root = await realpath(dir)
+    if (mode !== 'danger-full-access' && !isInside(workspaceRoot, root)) {
+      throw new Error(`Cannot run a command in ${dir}: it lies outside the session's workspace, ${workspaceRoot}.`)
+    }
+    const writable = await Promise.all(options.writable.map(path => writableFolder(path, workspaceRoot)))
+    return confine(ctx, argv, { mode: confinedMode(ctx, agent), root, writable }).catch((cause: Error) => {
+      throw (cause as { code?: string }).code === 'SANDBOX_UNAVAILABLE' ? noSandbox('DSH found none') : cause
+    })
+  }
+
+  return localShell({
+    env: { ...chooseVariables(process.env, name => !looksSecret(name), options), ...PLAIN_OUTPUT },
+    interpret: hostInterpreter(ctx).argv,
+    confine: confineTo,
+    censor: text => censor(text, options.secrets),
+  })
+}
+
+const noSandbox = (detail: string): Error =>
+  new Error(
+    `Router Ultra runs commands only in DSH's sandbox, which does not work on this machine (${detail}). ` +
+      'On Linux, install bubblewrap or use a kernel with Landlock. Elsewhere, start DSH outside any other sandbox.',
+  )
+
+/** Call before any token is spent. Throws the cause and the remedy if `shell` cannot run a command in `dir`. */
+export async function checkSandbox(shell: Shell, dir: string, signal: AbortSignal): Promise<void> {
+  const commands = [{ line: 'exit 0', dir, env: {}, timeoutSeconds: 120 }]
+  const [outcome] = await shell.run({ id: 'sandbox', commands }, signal)
+  if (outcome?.exitCode !== 0) throw noSandbox(outcome?.stderr.trim() || `exit code ${outcome?.exitCode}`)
+}

@@ -1,0 +1,48 @@
+// The host's own file and web tools, as a worker gets them: no way to ask for more access, and no key in a result.
+import type { Secrets } from '../../lanes/secrets.ts'
+import { censor } from '../../ultra/checks/secrecy.ts'
+import type { Capability, WebText } from '../../ultra/workers/workers.ts'
+import type { ToolDefinition } from '../dsh/context.ts'
+import { textOf } from '../dsh/messages.ts'
+
+export const STOCK_TOOLS: Record<Capability, string[]> = {
+  read: ['read', 'glob', 'grep'],
+  write: ['write', 'edit'],
+  shell: [],
+  web: ['web_search', 'web_fetch'],
+}
+
+interface WebResult {
+  /** Of a search. Its `content` is a model's summary, and no evidence. */
+  sources?: { url: string; title?: string; snippet?: string }[]
+  /** Of a fetch: the address after redirects. */
+  url?: string
+  statusCode?: number
+}
+
+function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[] {
+  const { sources = [], url, statusCode = 0 } = value as WebResult
+  if (tool.name === 'web_search') {
+    return sources.map(({ url, title, snippet }) => ({ url, text: [title, snippet].join('\n').trim(), snippet: true }))
+  }
+  if (tool.name !== 'web_fetch' || !url || statusCode >= 300) return []
+  const text = textOf(tool.output.render(args, value)).replace(/^Fetched .*\n+/, '')
+  return [...new Set([(args as { url: string }).url, url])].map(url => ({ url, text, snippet: false }))
+}
+
+export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (found: WebText) => void): ToolDefinition {
+  const { properties = {} } = tool.parameters as { properties?: Record<string, object> }
+  const { sandbox_permissions: _, justification: __, ...offered } = properties
+  return {
+    ...tool,
+    parameters: { ...tool.parameters, properties: offered },
+    async execute(args, call) {
+      // The value and not its rendering, because DSH logs parts of the value too.
+      const value = JSON.parse(JSON.stringify(await tool.execute(args, call)), (_name, part) =>
+        typeof part === 'string' ? censor(part, secrets) : part,
+      )
+      for (const found of webTexts(tool, args, value)) onWebText(found)
+      return value
+    },
+  }
+}

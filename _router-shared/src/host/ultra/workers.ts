@@ -1,0 +1,126 @@
+// The engine's workers as child agents of the host.
+import type { Endpoint } from '../../lanes/endpoint.ts'
+import type { Secrets } from '../../lanes/secrets.ts'
+import { censor } from '../../ultra/checks/secrecy.ts'
+import type { Shell } from '../../ultra/checks/shell.ts'
+import type { Capability, EngineTool, TurnEnd, Worker, WorkerSetup, Workers } from '../../ultra/workers/workers.ts'
+import { createChild } from '../dsh/children.ts'
+import { type Agent, type Context, type ModelRoute, service, type ToolDefinition } from '../dsh/context.ts'
+import { notice, textBlocks, userMessage } from '../dsh/messages.ts'
+import { confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
+import type { Card } from './card.ts'
+import { projectInstructions } from './instructions.ts'
+import { shellTool } from './shell-tool.ts'
+import { STOCK_TOOLS, stockTool } from './stock-tools.ts'
+import { watchTurns } from './turns.ts'
+
+export interface WorkerOptions {
+  routeOf(endpoint: Endpoint): { provider: string; model: string }
+  /** Runs the workers' commands: the local, sandboxed shell, also when checks run on a cluster. */
+  shell: Shell
+  secrets: Secrets
+  /** Whether the user allows the web. */
+  web: boolean
+  card: Card
+}
+
+type Tools = Context['tools'] & {
+  get(name: string, agent: Agent): ToolDefinition | undefined
+  guard(refusal: (call: { name: string; arguments: unknown }) => string | undefined): unknown
+}
+
+const toolsOf = (ctx: Context): Tools => service<Tools>(ctx, 'tools', 'get', 'guard')
+
+const engineTool = ({ name, description, parameters, run }: EngineTool): ToolDefinition<string> => ({
+  name,
+  description,
+  // DSH takes plain JSON only, and a TypeBox schema carries symbols.
+  parameters: JSON.parse(JSON.stringify(parameters)),
+  output: { schema: { type: 'string' }, render: (_, text) => textBlocks(text) },
+  async execute(args, call) {
+    // DSH freezes the arguments, and a validator may fill in defaults.
+    const { text, endsTurn } = await run(structuredClone(args))
+    if (endsTurn) call.concludeTurn()
+    return text
+  },
+})
+
+export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): Workers {
+  const { shell, secrets, card } = options
+  const offers = (name: string): boolean => options.web && toolsOf(ctx).get(name, lead) !== undefined
+  const instructions = projectInstructions(sessionPolicy(ctx, lead).workspaceRoot)
+
+  function routeFor(endpoint: Endpoint): ModelRoute {
+    const { provider, model } = options.routeOf(endpoint)
+    const session = lead.session.requestHeader()?.config ?? lead.options
+    // Another model may refuse an effort that it does not declare.
+    const reasoningEffort = session.provider === provider && session.model === model && session.reasoningEffort
+    return { provider, model, ...(reasoningEffort && { reasoningEffort }) }
+  }
+
+  function giveTools(tools: Tools, child: Agent, setup: WorkerSetup): void {
+    const capabilityOf = new Map<string, Capability>()
+    for (const capability of new Set(setup.capabilities)) {
+      if (capability === 'web' && !options.web) continue
+      const stock = STOCK_TOOLS[capability].flatMap(name => tools.get(name, child) ?? [])
+      const given = stock.map(tool => stockTool(tool, secrets, found => setup.onWebText(found)))
+      if (capability === 'shell') given.push(shellTool(hostInterpreter(ctx).name, shell, setup))
+      for (const tool of given) {
+        tools.register(tool)
+        capabilityOf.set(tool.name, capability)
+      }
+    }
+    for (const tool of setup.tools) tools.register(engineTool(tool))
+    // This hides all that the child inherits, and nothing that was registered above.
+    tools.restrict({ allow: [] })
+    tools.guard(({ name, arguments: args }) => {
+      const capability = capabilityOf.get(name)
+      const locked = capability === 'write' && confinedMode(ctx, lead) === 'read-only'
+      return (
+        setup.permit({ name, args, ...(capability && { capability }) }) ??
+        (locked ? 'The session is read-only.' : undefined)
+      )
+    })
+  }
+
+  async function start(setup: WorkerSetup, signal: AbortSignal): Promise<Worker> {
+    const { label, phase, dir, persona } = setup
+    const briefing = setup.capabilities.some(capability => capability !== 'web') && (await instructions)
+    let takeEnd!: () => TurnEnd
+    function equip(childCtx: Context, child: Agent): void {
+      giveTools(toolsOf(childCtx), child, setup)
+      takeEnd = watchTurns(childCtx, child.session, usage => setup.onUsage(usage))
+    }
+    const spec = { label, dir, persona, equip, mode: confinedMode(ctx, lead), route: routeFor(setup.endpoint) }
+    const child = await createChild(ctx, lead, spec, signal)
+    const { agent } = child
+    const endRow = card.add({ label, phase, childId: agent.id })
+    if (briefing) agent.inject(notice(agent.session, censor(briefing, secrets), 'AGENTS.md'))
+
+    const cancel = (): void => agent.cancel({ kind: 'parent' })
+    const message = (text: string) => userMessage(censor(text, secrets))
+    let closing: Promise<void> | undefined
+    return {
+      async turn(text, signal) {
+        if (signal.aborted || closing) return { kind: 'aborted' }
+        signal.addEventListener('abort', cancel)
+        agent.followup(message(text))
+        await agent.whenIdle().finally(() => signal.removeEventListener('abort', cancel))
+        const end = takeEnd()
+        if (signal.aborted || closing) return { kind: 'aborted' }
+        // A server may quote the key that it refused.
+        return JSON.parse(censor(JSON.stringify(end), secrets))
+      },
+      // Unlike the host's `steer`, this never starts a turn that nobody is waiting for.
+      steer: text => void (closing || agent.inject(message(text))),
+      close(outcome) {
+        closing ??= Promise.resolve()
+          .then(() => child.dispose())
+          .finally(() => endRow(outcome))
+        return closing
+      },
+    }
+  }
+
+  return { web: offers('web_fetch') ? 'fetch' : offers('web_search') ? 'search' : 'none', start }
+}

@@ -1,0 +1,79 @@
+// One program run to its end, with its output, its run time, and no process left behind.
+import { type ChildProcess, execFile, spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
+import { once } from 'node:events'
+import type { Readable } from 'node:stream'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { MAX_OUTPUT_BYTES, type Outcome } from '../shell.ts'
+import { readReport, SUPERVISOR } from '../supervisor.ts'
+
+export interface Program {
+  argv: string[]
+  dir: string
+  env: Record<string, string>
+  timeoutSeconds: number
+}
+
+export const WINDOWS = process.platform === 'win32'
+
+/** How long output is awaited from a process that could not be found and ended. */
+const DRAIN_MS = 2500
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+function keepTail(stream: Readable | null): () => { text: string; truncated: boolean } {
+  const chunks: Buffer[] = []
+  let held = 0
+  stream?.on('data', (chunk: Buffer) => {
+    chunks.push(chunk)
+    held += chunk.length
+    if (held <= 2 * MAX_OUTPUT_BYTES) return
+    held = MAX_OUTPUT_BYTES + 1
+    chunks.push(Buffer.concat(chunks.splice(0)).subarray(-held))
+  })
+  return () => ({
+    text: Buffer.concat(chunks).subarray(-MAX_OUTPUT_BYTES).toString(),
+    truncated: held > MAX_OUTPUT_BYTES,
+  })
+}
+
+function launch({ argv, dir: cwd, env }: Program): { child: ChildProcess; stop(): void } {
+  if (WINDOWS) {
+    // DSH's sandbox holds the tree in a job object there, which ends with the program or with DSH.
+    const [file = '', ...args] = argv
+    const child = spawn(file, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true })
+    const stop = (): void => void execFile('taskkill', ['/pid', `${child.pid}`, '/t', '/f'], () => {})
+    return { child, stop }
+  }
+  // -p and --norc: the supervisor is outside the sandbox, so it reads no start-up file.
+  const args = ['--norc', '-p', '-c', SUPERVISOR, 'router-trio', randomUUID(), ...argv]
+  const child = spawn('bash', args, { cwd, env, stdio: ['pipe', 'pipe', 'pipe', 'pipe'], detached: true })
+  return { child, stop: () => child.stdin?.destroy() }
+}
+
+/** Rejects when the program cannot be started, and when `signal` aborts, once its processes have ended. */
+export async function runProgram(program: Program, signal: AbortSignal): Promise<Omit<Outcome, 'denied'>> {
+  signal.throwIfAborted()
+  const started = performance.now()
+  const { child, stop } = launch(program)
+  const [stdout, stderr] = [keepTail(child.stdout), keepTail(child.stderr)]
+  const report = keepTail(child.stdio[3] as Readable | null)
+  const closed = new Promise(resolve => child.once('close', resolve))
+  let timedOut = false
+  const expire = (): void => {
+    timedOut = true
+    stop()
+  }
+  const timer = setTimeout(expire, Math.min(program.timeoutSeconds * 1000, LONGEST_TIMER_MS))
+  signal.addEventListener('abort', stop)
+  const [exitCode] = await once(child, 'exit').finally(() => {
+    clearTimeout(timer)
+    signal.removeEventListener('abort', stop)
+  })
+  const seen = { exitCode: timedOut ? null : exitCode, timedOut, seconds: (performance.now() - started) / 1000 }
+  await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })])
+  for (const stream of child.stdio) stream?.destroy()
+  signal.throwIfAborted()
+  const [out, err] = [stdout(), stderr()]
+  const ending = readReport(report().text) ?? seen
+  return { ...ending, stdout: out.text, stderr: err.text, truncated: out.truncated || err.truncated }
+}

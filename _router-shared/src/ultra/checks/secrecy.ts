@@ -1,0 +1,28 @@
+// Keeps the lanes' keys out of what commands are given and what they print.
+import type { Environment } from '../../home.ts'
+import type { Secrets } from '../../lanes/secrets.ts'
+
+/** What DSH withholds from its own commands. */
+const SECRET_LOOKING = /KEY|PASSWORD|SECRET|TOKEN|^DSH_/i
+
+export const looksSecret = (name: string): boolean => SECRET_LOOKING.test(name)
+
+/** The variables that are `wanted` or named in `passEnv`, less any that holds a key, whatever it is called. */
+export function chooseVariables(
+  env: Environment,
+  wanted: (name: string) => boolean,
+  { passEnv, secrets }: { passEnv: string[]; secrets: Secrets },
+): Record<string, string> {
+  // Windows ignores the letter case of names.
+  const among = (names: string[], name: string): boolean => names.some(one => one.toUpperCase() === name.toUpperCase())
+  return Object.fromEntries(
+    Object.entries(env).flatMap(([name, value]) => {
+      if (value === undefined || !(wanted(name) || among(passEnv, name))) return []
+      return among(secrets.names, name) || secrets.values.some(key => value.includes(key)) ? [] : [[name, value]]
+    }),
+  )
+}
+
+/** The longest key goes first, in case one key is the start of another. */
+export const censor = (text: string, { values }: Secrets): string =>
+  values.toSorted((a, b) => b.length - a.length).reduce((rest, key) => rest.replaceAll(key, '[key removed]'), text)
