@@ -6,6 +6,7 @@ import { EXIT, type ExitCode, UsageError } from './exit.ts'
 /** Each file default-exports a `defineCommand({…})`. */
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
   // name: { summary: 'One line without a full stop', load: () => import('./name.ts') },
+  lanes: { summary: 'Show which models serve each lane', load: () => import('./lanes.ts') },
 }
 
 const overview = (): string => `Usage: router-trio COMMAND [options]

@@ -4,9 +4,17 @@ export const LANES = ['scout', 'work', 'pro'] as const
 export type Lane = (typeof LANES)[number]
 
 /** Safe to log: it names a key's variable and never holds the key. */
-export type Endpoint =
-  | { kind: 'provider'; provider: string; model: string; maxConcurrent?: number }
-  | { kind: 'url'; baseUrl: string; model: string; apiKeyEnv?: string; maxConcurrent?: number }
+export type Endpoint = { kind: 'provider'; provider: string; model: string; maxConcurrent?: number } | UrlEndpoint
+
+export interface UrlEndpoint {
+  kind: 'url'
+  baseUrl: string
+  model: string
+  apiKeyEnv?: string
+  maxConcurrent?: number
+  contextWindow?: number
+  maxOutputTokens?: number
+}
 
 export type LaneSource = 'env' | 'dynamic' | 'static' | 'session'
 
@@ -18,6 +26,10 @@ export interface EndpointFailure {
 
 export const endpointLabel = (endpoint: Endpoint): string =>
   `${endpoint.model} @ ${endpoint.kind === 'url' ? endpoint.baseUrl : endpoint.provider}`
+
+/** Entries with the same identity are one endpoint, in however many lanes they appear. */
+export const endpointId = (endpoint: Endpoint): string =>
+  `${endpointLabel(endpoint)} ${(endpoint.kind === 'url' && endpoint.apiKeyEnv) || ''}`
 
 export const mapLanes = <T>(valueFor: (lane: Lane) => T): Record<Lane, T> => ({
   scout: valueFor('scout'),

@@ -12,7 +12,9 @@ export const variable = (env: Environment, name: string): string | undefined => 
 
 /** The text is never repeated in the error, since it may be a key that was pasted in the wrong place. */
 export function variableName(text: string, place: string): string {
-  if (/^[A-Za-z_]\w*$/.test(text.trim())) return text.trim()
+  const name = text.trim()
+  const looksLikeKey = /[A-Za-z\d]{20}/.test(name) && /\d/.test(name)
+  if (/^[A-Za-z_]\w*$/.test(name) && !looksLikeKey) return name
   throw new Error(`${place} must be the name of an environment variable, such as MY_KEY, without "$" or its value`)
 }
 
@@ -26,7 +28,9 @@ export function endpointOfEntry({ provider, baseUrl, model, apiKeyEnv, ...limits
   }
   if (!provider) throw new Error(`${place} needs "provider" or "baseUrl"`)
   if (looksLikeUrl(provider)) throw new Error(`${place}.provider is an address: call it "baseUrl"`)
-  if (apiKeyEnv) throw new Error(`${place} cannot have "apiKeyEnv": DSH holds a provider's key, so remove it`)
+  const [misplaced] =
+    Object.entries({ apiKeyEnv, ...limits }).find(([key, value]) => value && key !== 'maxConcurrent') ?? []
+  if (misplaced) throw new Error(`${place}.${misplaced} goes with "baseUrl": for a provider, set it in DSH's settings`)
   return { kind: 'provider', provider: provider.trim(), ...shared }
 }
 

@@ -46,6 +46,8 @@ const EntrySchema = closed(
     model: text('The model id, as the endpoint spells it.'),
     apiKeyEnv: Type.Optional(text('The name of the variable that holds the key for baseUrl. Never the key itself.')),
     maxConcurrent: Type.Optional(count('Workers that this endpoint serves at once. No limit when absent.')),
+    contextWindow: Type.Optional(count('With baseUrl: the context size in tokens, so that DSH compacts in time.')),
+    maxOutputTokens: Type.Optional(count("With baseUrl: the longest answer. The server's default when absent.")),
   },
   'An endpoint.',
 )

@@ -1,17 +1,32 @@
 // The keys of the lanes: where each is read, and which variables workers and checks must not see.
 import type { Environment } from '../home.ts'
-import { LANES } from './endpoint.ts'
+import { LANES, type UrlEndpoint } from './endpoint.ts'
 import { laneVariable, variable } from './entries.ts'
 import type { Pools } from './pools.ts'
 
 export interface Secrets {
   /** Every variable that holds a key. */
   names: string[]
+  /** The keys themselves, to be kept out of any text that is stored or shown. */
   values: string[]
 }
 
-/** Shorter values are placeholders for servers that take any key, such as "EMPTY" or "ollama", and occur anywhere. */
-const SHORTEST_SECRET = 8
+// Servers that take any key are given placeholders such as "EMPTY" or "lm-studio", which also occur in ordinary text.
+const SHORTEST_IN_TEXT = 8
+const SHORTEST_IN_VARIABLE = 16
+
+/** Undefined for an endpoint without a key. */
+export function keyOf({ apiKeyEnv }: UrlEndpoint, env: Environment): string | undefined {
+  if (!apiKeyEnv) return undefined
+  const key = variable(env, apiKeyEnv)
+  if (!key) throw new Error(`${apiKeyEnv} is not set: export it before starting DSH, or add it to $DSH_HOME/.env`)
+  if (/[^!-~]/.test(key))
+    throw new Error(`${apiKeyEnv} holds a space or a non-ASCII character: set it to the key alone`)
+  return key
+}
+
+export const withoutKeys = (text: string, keys: string[]): string =>
+  keys.flatMap(key => [key, encodeURIComponent(key)]).reduce((clean, key) => clean.replaceAll(key, '[key]'), text)
 
 /** `more` adds the keys that the host holds for its providers. */
 export function secretsOf(pools: Pools, env: Environment, more: Secrets = { names: [], values: [] }): Secrets {
@@ -21,9 +36,10 @@ export function secretsOf(pools: Pools, env: Environment, more: Secrets = { name
       endpoint.kind === 'url' ? (endpoint.apiKeyEnv ?? []) : [],
     ),
   ]).concat(more.names)
-  const keys = [...named.flatMap(name => variable(env, name) ?? []), ...more.values]
-  const values = [...new Set(keys)].filter(key => key.length >= SHORTEST_SECRET)
-  const holders = Object.keys(env).filter(name => values.some(value => env[name]?.includes(value)))
+  const keys = [...new Set([...named.flatMap(name => variable(env, name) ?? []), ...more.values])]
+  const holds = (value: string | undefined, key: string): boolean =>
+    value === key || (key.length >= SHORTEST_IN_VARIABLE && value?.includes(key) === true)
+  const holders = Object.keys(env).filter(name => keys.some(key => holds(variable(env, name), key)))
   const names = [...new Set([...named, ...holders])]
 
   // Windows ignores the letter case of names.
@@ -33,5 +49,5 @@ export function secretsOf(pools: Pools, env: Environment, more: Secrets = { name
       `pools.json: passEnv names ${passed}, which holds a lane's key: remove it, and give checks a key of their own`,
     )
   }
-  return { names, values }
+  return { names, values: keys.filter(key => key.length >= SHORTEST_IN_TEXT) }
 }

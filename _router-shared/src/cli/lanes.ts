@@ -1,0 +1,36 @@
+// router-trio lanes: who would serve each lane of a run started now.
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseEnv } from 'node:util'
+import { dshHome, type Environment, poolsFile } from '../home.ts'
+import type { UrlEndpoint } from '../lanes/endpoint.ts'
+import { checkLanes } from '../lanes/order.ts'
+import { overviewOf, overviewText } from '../lanes/overview.ts'
+import { loadPools } from '../lanes/pools.ts'
+import type { Ping } from '../lanes/probe.ts'
+import { defineCommand } from './command.ts'
+
+export default defineCommand({
+  details:
+    'Providers are listed as unchecked, since only DSH knows them: /lanes in a Router Ultra session checks them.',
+  options: { probe: { type: 'boolean', help: 'ask every URL endpoint for one token, and time it' } },
+  async run({ options, print }) {
+    const home = dshHome()
+    const env = hostEnvironment(home)
+    const pools = loadPools(poolsFile(home), env)
+    await checkLanes(pools, env)
+    const overview = await overviewOf(pools, { ping: options.probe ? await urlPing(env) : undefined })
+    print(overview, overviewText(overview, pools, poolsFile(home)))
+  },
+})
+
+/** DSH starts with the variables of its home's .env file under those that it inherits. */
+function hostEnvironment(home: string): Environment {
+  const file = join(home, '.env')
+  return { ...(existsSync(file) && parseEnv(readFileSync(file, 'utf8'))), ...process.env }
+}
+
+async function urlPing(env: Environment): Promise<Ping> {
+  const { pingUrl } = await import('../lanes/openai/client.ts')
+  return (endpoint, signal) => pingUrl(endpoint as UrlEndpoint, env, signal)
+}

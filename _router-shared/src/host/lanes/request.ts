@@ -1,0 +1,68 @@
+// The host's conversation as a chat-completions request, in the plainest form, which every server accepts.
+import type { ChatMessage, ChatRequest, ReasoningField } from '../../lanes/openai/wire.ts'
+import type { Block, ModelRequest } from '../dsh/llm.ts'
+
+/** `reasoningField` is where this server has put its reasoning, if it has sent any. */
+export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningField): ChatRequest {
+  const messages: ChatMessage[] = request.system ? [{ role: 'system', content: request.system }] : []
+  for (const { role, content } of request.messages) {
+    if (role === 'assistant') {
+      messages.push(assistantMessage(content, reasoningField))
+      continue
+    }
+    for (const result of content.filter(block => block.type === 'tool-result')) {
+      messages.push({
+        role: 'tool',
+        tool_call_id: result.toolCallId,
+        content: joined(result.content, 'text') || '(no output)',
+      })
+    }
+    const text = joined(content, 'text')
+    if (!text) continue
+    // The host sends several user messages in a row, which some chat templates refuse.
+    const last = messages.at(-1)
+    if (last?.role === role) last.content += `\n\n${text}`
+    else messages.push({ role, content: text })
+  }
+  const tools = request.tools?.map(({ name, description, parameters }) => ({
+    type: 'function' as const,
+    function: { name, description, parameters },
+  }))
+  return {
+    messages,
+    tools: tools?.length ? tools : undefined,
+    max_tokens: request.maxTokens,
+    temperature: request.temperature,
+    stop: request.stop,
+  }
+}
+
+const joined = (blocks: Block[], type: 'text' | 'reasoning'): string =>
+  blocks.map(block => (block.type === type ? block.text : '')).join('')
+
+function assistantMessage(content: Block[], reasoningField?: ReasoningField): ChatMessage {
+  const calls = content
+    .filter(block => block.type === 'tool-call')
+    .map(({ id, name, arguments: args }) => ({
+      id,
+      type: 'function' as const,
+      function: { name, arguments: isJsonObject(args) ? args : '{}' },
+    }))
+  return {
+    role: 'assistant',
+    content: joined(content, 'text'),
+    // DeepSeek refuses a tool call that comes back without this field, even when there was no reasoning.
+    ...(reasoningField && { [reasoningField]: joined(content, 'reasoning') }),
+    ...(calls.length > 0 && { tool_calls: calls }),
+  }
+}
+
+/** Local servers parse the arguments of earlier calls, so one that the model garbled would fail every later request. */
+function isJsonObject(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return text.trimStart().startsWith('{')
+  } catch {
+    return false
+  }
+}

@@ -1,0 +1,109 @@
+// The lanes of one run: hands out endpoints, queues workers when there is no place, and rests endpoints that fail.
+import { choose, restMs, type Station } from './choice.ts'
+import { type Endpoint, endpointId, type Lane, mapLanes } from './endpoint.ts'
+import { LaneDown, type Lanes, type Lease } from './lease.ts'
+import { lineupOf, serving } from './order.ts'
+import type { Pools } from './pools.ts'
+import { type Ping, timePings } from './probe.ts'
+
+export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes {
+  const stations = new Map<string, Station>()
+  function stationOf(endpoint: Endpoint): Station {
+    const id = endpointId(endpoint)
+    const station = stations.get(id) ?? {
+      endpoint,
+      limit: Infinity,
+      busy: 0,
+      served: 0,
+      strikes: 0,
+      restsUntil: 0,
+      answers: false,
+    }
+    station.limit = Math.min(station.limit, endpoint.maxConcurrent ?? Infinity)
+    stations.set(id, station)
+    return station
+  }
+  const lineups = mapLanes(lane => lineupOf(pools, lane, session))
+  const staff = mapLanes(lane => ({
+    preferred: lineups[lane].preferred.map(stationOf),
+    pool: lineups[lane].pool.map(stationOf),
+  }))
+
+  /** In order of arrival. Each tries to settle its lease. */
+  const waiting = new Set<() => void>()
+  function retryWaiting(): void {
+    for (const attempt of waiting) attempt()
+  }
+
+  function grant(station: Station): Lease {
+    station.busy++
+    station.served++
+    const restBefore = station.restsUntil
+    let released = false
+    return {
+      endpoint: station.endpoint,
+      release(failure) {
+        if (released) return
+        released = true
+        station.busy--
+        // A lease from before the latest failure says nothing new about the endpoint.
+        if (station.restsUntil === restBefore) station.strikes = failure ? station.strikes + 1 : 0
+        if (failure) {
+          station.restsUntil = Math.max(station.restsUntil, Date.now() + restMs(station.strikes, failure))
+          station.lastFailure = failure.message
+          station.answers = false
+        }
+        retryWaiting()
+      },
+    }
+  }
+
+  const lease: Lanes['lease'] = (lane, { unlike = [], signal }) =>
+    new Promise((resolve, reject) => {
+      let timer: NodeJS.Timeout | undefined
+      function attempt(): void {
+        clearTimeout(timer)
+        const now = Date.now()
+        const choice = signal.aborted ? undefined : choose(staff[lane].preferred, staff[lane].pool, unlike, now)
+        if (choice?.kind === 'wait') {
+          if (choice.until) timer = setTimeout(retryWaiting, choice.until - now)
+          return
+        }
+        waiting.delete(attempt)
+        signal.removeEventListener('abort', attempt)
+        if (!choice) reject(signal.reason)
+        else if (choice.kind === 'use') resolve(grant(choice.station))
+        else reject(new LaneDown(`Every endpoint of the ${lane} lane is failing (${choice.why})`))
+      }
+      waiting.add(attempt)
+      signal.addEventListener('abort', attempt)
+      attempt()
+    })
+
+  async function probe(lanes: Lane[], signal: AbortSignal): ReturnType<Lanes['probe']> {
+    const asked = [...new Set(lanes)].flatMap(lane =>
+      staff[lane].preferred.map(station => ({ lane, station, excuse: excuseOf(station) })),
+    )
+    const pinged = asked.filter(({ excuse }) => !excuse).map(({ station }) => station.endpoint)
+    const timings = await timePings(pinged, ping, pools.dynamic.ttftMs, signal)
+    const results = asked.map(({ lane, station, excuse }) => {
+      const timing = timings.get(endpointId(station.endpoint)) ?? { problem: excuse }
+      station.answers = timing.ttftMs !== undefined
+      return { lane, endpoint: station.endpoint, ...timing }
+    })
+    retryWaiting()
+    return results
+  }
+
+  return {
+    describe: () => mapLanes(lane => serving(lineups[lane], endpoint => stationOf(endpoint).answers)),
+    probe,
+    lease,
+  }
+}
+
+/** Why not even a ping may be sent now. */
+function excuseOf(station: Station): string | undefined {
+  if (station.restsUntil > Date.now()) return `resting after: ${station.lastFailure}`
+  return station.busy >= station.limit ? 'all its places are taken' : undefined
+}
