@@ -6,8 +6,8 @@ try {
   await import(cli)
 } catch (error) {
   if (error.code !== 'ERR_MODULE_NOT_FOUND') throw error
-  const { fileURLToPath } = await import('node:url')
-  const root = fileURLToPath(new URL('..', import.meta.url))
-  console.error(`router-trio: not built yet. In ${root} run: npm install && npm run build`)
+  console.error(`router-trio: this copy was never built.
+In a checkout, run: npm install && npm run build
+If npm skipped the build of a git URL, run "npm pack" in such a checkout and install the file that it makes.`)
   process.exitCode = 1
 }

@@ -1,16 +1,26 @@
 // Bundles the engine and its libraries, so that a copied preset needs nothing but Node.
 import { existsSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
+import { rm, writeFile } from 'node:fs/promises'
+import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
+import { licenceNotices } from './licences.ts'
 
 const engine = (path: string): string => fileURLToPath(new URL(`../_router-shared/${path}`, import.meta.url))
 
-const ENTRIES = { plugin: 'src/host/plugin.ts', headless: 'src/host/headless.ts', cli: 'src/cli/main.ts' }
+const ENTRIES = {
+  plugin: 'src/host/plugin.ts',
+  headless: 'src/host/headless.ts',
+  cli: 'src/cli/main.ts',
+  register: 'src/host/register.ts',
+  probe: 'src/host/probe.ts',
+}
 
 export async function bundle(): Promise<void> {
   await rm(engine('dist'), { recursive: true, force: true })
-  await build({
+  const { metafile } = await build({
+    absWorkingDir: engine('..'),
+    metafile: true,
     entryPoints: Object.entries(ENTRIES)
       .map(([out, path]) => ({ out, in: engine(path) }))
       .filter(entry => existsSync(entry.in)),
@@ -28,6 +38,10 @@ export async function bundle(): Promise<void> {
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
+    // write-file-atomic hashes it into the names of its temporary files.
+    define: { __filename: 'import.meta.url' },
     logLevel: 'warning',
   })
+  const sources = Object.keys(metafile.inputs).map(path => resolve(engine('..'), path))
+  await writeFile(engine('dist/THIRD-PARTY-LICENSES.txt'), licenceNotices(sources))
 }

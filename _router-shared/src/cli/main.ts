@@ -5,7 +5,9 @@ import { EXIT, type ExitCode, UsageError } from './exit.ts'
 
 /** Each file default-exports a `defineCommand({…})`. */
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
-  // name: { summary: 'One line without a full stop', load: () => import('./name.ts') },
+  install: { summary: 'Install or upgrade the presets in the DSH home', load: () => import('./install.ts') },
+  uninstall: { summary: 'Take back what install added', load: () => import('./uninstall.ts') },
+  doctor: { summary: 'Show that the presets mount, or why not', load: () => import('./doctor.ts') },
   lanes: { summary: 'Show which models serve each lane', load: () => import('./lanes.ts') },
 }
 
