@@ -1,20 +1,23 @@
 // The user's constitution file, and the tool that opens one section of it.
-import { readFileSync, statSync } from 'node:fs'
+import { statSync } from 'node:fs'
 import { constitutionFile, dshHome } from '../home.ts'
 import { findSection, parseConstitution, type Section } from '../persona/constitution.ts'
+import { readUserText } from '../user-text.ts'
 import type { ToolDefinition } from './dsh/context.ts'
 import { textBlocks } from './dsh/messages.ts'
 
 const MAX_BYTES = 1_000_000
 
-/** A missing file has no sections. */
+/** A missing or empty file has no sections. */
 export function readConstitution(): Section[] {
   const file = constitutionFile(dshHome())
   try {
-    const size = statSync(file, { throwIfNoEntry: false })?.size
-    if (size === undefined) return []
-    if (size > MAX_BYTES) throw new Error('it is larger than 1 MB')
-    return parseConstitution(new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)))
+    if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) throw new Error('it is larger than 1 MB')
+    const text = readUserText(file)
+    if (text.includes('\ufffd')) throw new Error('it is not saved as UTF-8')
+    const sections = parseConstitution(text)
+    if (sections.length === 0 && text.trim()) throw new Error('no line starts with [LABEL: name]')
+    return sections
   } catch (cause) {
     throw new Error(`cannot use ${file}: ${(cause as Error).message}. Fix it or delete it.`, { cause })
   }

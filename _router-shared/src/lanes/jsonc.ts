@@ -1,28 +1,18 @@
 // Reads a JSON file as people save it: with comments, trailing commas, a BOM, or in UTF-16.
-import { readFileSync } from 'node:fs'
 import { evaluate, iterator, type ObjectNode, parse, tokenize } from '@humanwhocodes/momoa'
+import { readUserText } from '../user-text.ts'
 
 const SYNTAX = { mode: 'jsonc', allowTrailingCommas: true } as const
 
 /** Undefined for a file that is missing or holds nothing but comments. */
 export function readJsonc(file: string): unknown {
-  const text = readText(file)
+  const text = readUserText(file)
   if (tokenize(text, SYNTAX).every(token => token.type.endsWith('Comment'))) return undefined
   const document = parse(text, SYNTAX)
   for (const { node, phase } of iterator(document)) {
     if (phase === 'enter' && node.type === 'Object') refuseRepeatedKeys(node as ObjectNode)
   }
   return evaluate(document)
-}
-
-function readText(file: string): string {
-  try {
-    const bytes = readFileSync(file)
-    return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8').decode(bytes)
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return ''
-    throw error
-  }
 }
 
 function refuseRepeatedKeys({ members }: ObjectNode): void {
