@@ -1,0 +1,63 @@
+// Refuses, before anything is spent or written, a workspace that a run cannot serve safely.
+import { access, constants, lstat, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { homedir, tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { lineOf, privateGit, userGit } from './git.ts'
+import { routerDir } from './layout.ts'
+import { isVersioned, listFiles, plainLister, userLister } from './listing.ts'
+import { isTemporary } from './placement.ts'
+
+const OLDEST_GIT = '2.25'
+
+export async function inspectWorkspace(folder: string, { allowTemp }: { allowTemp?: boolean } = {}): Promise<void> {
+  const root = await realpath(folder).catch(() => {
+    throw new Error(`The workspace ${folder} does not exist. Open the session in your project's folder.`)
+  })
+  if (root === dirname(root) || root === (await realpath(homedir()).catch(() => undefined))) {
+    const what = root === dirname(root) ? 'the root of the file system' : 'your home folder'
+    throw new Error(`The workspace ${root} is ${what}, and a run would copy all of it. Open a project's folder.`)
+  }
+  if (!allowTemp && isTemporary(root)) {
+    throw new Error(
+      `The workspace ${root} is in the temporary folder, where DSH's sandbox cannot keep workers off your files. ` +
+        'Move it, or set "allowTempWorkspace": true in pools.json.',
+    )
+  }
+  await requireWritable(root)
+  await requireGit()
+  await requireListable(root)
+}
+
+async function requireWritable(root: string): Promise<void> {
+  const router = await lstat(routerDir(root)).catch(() => undefined)
+  if (router && !router.isDirectory()) {
+    throw new Error(`${routerDir(root)} is a file or a link, and runs need a folder of that name. Rename it.`)
+  }
+  for (const dir of router ? [root, routerDir(root)] : [root]) {
+    await access(dir, constants.W_OK).catch(() => {
+      throw new Error(`${dir} is not writable, and a run keeps its files there. Change its permissions, or use a copy.`)
+    })
+  }
+}
+
+async function requireGit(): Promise<void> {
+  const remedy = `Install git ${OLDEST_GIT} or later; the workspace need not be a repository.`
+  const answer = await userGit(['version']).catch(() => {
+    throw new Error(`Runs need the git program, and no working one is on PATH. ${remedy}`)
+  })
+  const version = lineOf(answer).replace('git version ', '')
+  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
+    throw new Error(`git ${version} is too old for runs. ${remedy}`)
+  }
+}
+
+/** Listing enforces the size limits. Git wants a directory of its own even to list a plain folder. */
+async function requireListable(root: string): Promise<void> {
+  const empty = await mkdtemp(join(tmpdir(), 'router-trio-'))
+  try {
+    await privateGit(empty)(['init', '--quiet', '--bare', '--template='])
+    await listFiles(root, userLister(root, await isVersioned(root), plainLister(empty)))
+  } finally {
+    await rm(empty, { recursive: true, force: true })
+  }
+}

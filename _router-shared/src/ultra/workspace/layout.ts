@@ -1,0 +1,39 @@
+// Where a run's files live. Paths only: nothing here touches the disk.
+import { createHash } from 'node:crypto'
+import { isAbsolute, join, relative, sep } from 'node:path'
+import { dshHome } from '../../home.ts'
+
+export const routerDir = (root: string): string => join(root, '.router')
+export const runsDir = (root: string): string => join(routerDir(root), 'runs')
+export const runDir = (root: string, id: string): string => join(runsDir(root), plainName(id, 'run id'))
+export const gitDir = (root: string, id: string): string => join(routerDir(root), 'git', plainName(id, 'run id'))
+
+/** The two folders that can hold a workspace's worktrees, in one subfolder for each run. See placement.ts. */
+export function worktreeHomes(root: string): { inside: string; outside: string } {
+  const key = createHash('sha256').update(root).digest('hex').slice(0, 12)
+  return { inside: join(routerDir(root), 'worktrees'), outside: join(dshHome(), '.router', key) }
+}
+
+export const isPlainName = (name: string): boolean => /^\w[\w.-]*$/.test(name)
+
+/** `name`, once it is known to be a single harmless path segment. */
+export function plainName(name: string, what: string): string {
+  if (isPlainName(name)) return name
+  throw new Error(`${JSON.stringify(name)} is not a ${what}: use letters, digits, "_", "." and "-"`)
+}
+
+/** Whether `path` is `dir` or lies under it. */
+export function isWithin(dir: string, path: string): boolean {
+  const way = relative(dir, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
+}
+
+/** The folders above a path of a tree, outermost first: `a/b/c` gives `a` and `a/b`. */
+export function parentsOf(path: string): string[] {
+  const parents = []
+  for (let end = path.indexOf('/'); end >= 0; end = path.indexOf('/', end + 1)) parents.push(path.slice(0, end))
+  return parents
+}
+
+/** Whether a path of a tree enters the books of git or of the engine. */
+export const isReserved = (path: string): boolean => /(^|\/)\.(git|router)(\/|$)/i.test(path)

@@ -1,0 +1,46 @@
+// Chooses where a run's worktrees go, and fences them off from the project around them.
+import { existsSync, realpathSync } from 'node:fs'
+import { mkdir, realpath, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { basename, dirname, join } from 'node:path'
+import { isWithin, worktreeHomes } from './layout.ts'
+
+// No folder name inside a project hides a worktree from these tools and leaves them working in it. `node --test` on
+// Node 20 skips only `node_modules`, and jest finds no test under such a path. Cargo always looks for a workspace above.
+const REACHES_ACROSS = /(^|\/)(package\.json|Cargo\.toml)$|(test|spec).*\.[cm]?[jt]sx?$/
+
+/** Marks of an enclosing project, whose settings would claim a worktree under it. */
+const ENCLOSING = ['.git', 'go.work', 'pytest.ini', 'pyproject.toml']
+
+const FENCE = {
+  // Git stops at a broken link, so it cannot reach the user's repository from a worktree that has lost its `.git`.
+  '.git': 'Worktrees of a Router Trio run. This file ends the search for a repository.\n',
+  // pytest skips what looks like a virtual environment, even where `norecursedirs` lets it into dot folders.
+  'pyvenv.cfg': '',
+  'bin/activate': '',
+}
+
+const resolved = (path: string): string =>
+  existsSync(path) ? realpathSync(path) : join(resolved(dirname(path)), basename(path))
+
+/** Whether DSH's sandbox lets every worker write to `path`. */
+export const isTemporary = (path: string): boolean =>
+  ['/tmp', tmpdir()].some(temp => isWithin(resolved(temp), resolved(path)))
+
+function isEnclosed(dir: string): boolean {
+  const parent = dirname(dir)
+  return parent !== dir && (ENCLOSING.some(name => existsSync(join(parent, name))) || isEnclosed(parent))
+}
+
+/** The folder for a run's worktrees: the one that it has, or else `.router/` unless tools would see across. */
+export async function placeWorktrees(root: string, runId: string, paths: string[]): Promise<string> {
+  const { inside, outside } = worktreeHomes(root)
+  const confined = isTemporary(root) || !isTemporary(outside)
+  const moves = confined && (isEnclosed(root) || paths.some(path => REACHES_ACROSS.test(path)))
+  const home = [inside, outside].find(dir => existsSync(join(dir, runId))) ?? (moves ? outside : inside)
+  const run = join(home, runId)
+  await mkdir(join(run, 'bin'), { recursive: true })
+  for (const [name, text] of Object.entries(FENCE)) await writeFile(join(run, name), text)
+  await mkdir(join(run, 'slots'), { recursive: true })
+  return realpath(join(run, 'slots'))
+}

@@ -1,0 +1,111 @@
+// Named worktrees: each is reset to a tree for a worker or a check, and frozen into a tree afterwards.
+import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import picomatch from 'picomatch'
+import type { Loans } from './borrow.ts'
+import { capture } from './capture.ts'
+import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
+import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
+import { parentsOf, plainName } from './layout.ts'
+import { type Files, listFiles, plainLister } from './listing.ts'
+import { placeWorktrees } from './placement.ts'
+import { type Memory, reset } from './reset.ts'
+import type { Store, Tree } from './store.ts'
+import { sweepRun } from './sweep.ts'
+import type { InTurn } from './turns.ts'
+import type { UserTree } from './user-tree.ts'
+import { plantRepository } from './worker-repository.ts'
+
+export interface Worktree {
+  dir: string
+  /** What workers and checks get on top of their environment. */
+  env: Record<string, string>
+}
+
+export interface Slots {
+  /**
+   * Resets a slot to exactly `tree`, whatever was left there. Ignored files that match a glob in `withhold`
+   * are not lent to it.
+   */
+  checkout(slot: string, tree: Tree, options?: { withhold?: string[] }): Promise<Worktree>
+  /** The slot's files as they are now, without loans, ignored files and tools' litter. */
+  freeze(slot: string): Promise<Tree>
+  removeWorktrees(): Promise<void>
+}
+
+/** Written when a checkout is complete, so that a later process can freeze the slot. */
+interface Checkout {
+  dir: string
+  tree: Tree
+  lent: string[]
+}
+
+const MAX_NEW_FILES = 10_000
+const MAX_NEW_BYTES = 256 * 2 ** 20
+
+export function openSlots(store: Store, user: UserTree, runId: string, inTurn: InTurn): Slots {
+  const books = join(store.dir, 'slots')
+  const bookOf = (slot: string, kind: string) => join(books, `${plainName(slot, 'slot name')}.${kind}`)
+  const memories = new Map<string, Memory>()
+  let home: Promise<string> | undefined
+
+  async function checkout(slot: string, tree: Tree, withhold: string[]): Promise<Worktree> {
+    const memory = memories.get(slot) ?? { index: bookOf(slot, 'index'), copies: new Map() }
+    memories.set(slot, memory)
+    await mkdir(books, { recursive: true })
+    await rm(bookOf(slot, 'json'), { force: true })
+    const [entries, loans, rules] = await Promise.all([store.entries(tree), user.loans(), user.rules()])
+    home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...loans.keys()])
+    const dir = join(await home, slot)
+
+    const target = { tree, loans: without(loans, withhold), root: user.root, spared: LASTING_CACHES }
+    const lent = await reset(store, dir, target, memory)
+    const unseen = lent.filter(path => !path.includes('node_modules/') && loans.get(path)?.kind !== 'folder')
+    await plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
+    const env = prepareEnvironment(user.root, dir)
+    await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
+    return { dir, env }
+  }
+
+  async function freeze(slot: string): Promise<Tree> {
+    const book = await readFile(bookOf(slot, 'json'), 'utf8').catch(() => undefined)
+    const last: Checkout | undefined = book ? JSON.parse(book) : undefined
+    if (!last || !(await lstat(last.dir).catch(() => undefined))?.isDirectory()) {
+      throw new Error(`The worktree "${slot}" of run ${runId} is missing, so its work cannot be collected.`)
+    }
+    const entries = await store.entries(last.tree)
+    await writeFile(bookOf(slot, 'ignore'), (await user.rules()).join('\n'))
+    const lister = plainLister(store.dir, '--exclude-from', bookOf(slot, 'ignore'))
+    const { files } = await listFiles(last.dir, lister, entries.keys())
+    for (const path of last.lent) files.delete(path)
+    requireModest(slot, files, entries)
+    return capture(store, last.dir, bookOf(slot, 'index'), files)
+  }
+
+  return {
+    checkout: (slot, tree, { withhold = [] } = {}) => inTurn(`slot ${slot}`, () => checkout(slot, tree, withhold)),
+    freeze: slot => inTurn(`slot ${slot}`, () => freeze(slot)),
+    async removeWorktrees() {
+      await Promise.all([...memories.keys()].map(slot => inTurn(`slot ${slot}`, async () => memories.delete(slot))))
+      home = undefined
+      await sweepRun(user.root, runId)
+    },
+  }
+}
+
+function without(loans: Loans, globs: string[]): Loans {
+  if (globs.length === 0) return loans
+  const withheld = picomatch(globs, { dot: true })
+  return new Map([...loans].filter(([path]) => ![path, ...parentsOf(path)].some(part => withheld(part))))
+}
+
+function requireModest(slot: string, files: Files, before: Map<string, { size: number }>): void {
+  const added = [...files.keys()].filter(path => !before.has(path)).length
+  let grown = 0
+  for (const [path, size] of files) grown += Math.max(0, size - (before.get(path)?.size ?? 0))
+  if (added <= MAX_NEW_FILES && grown <= MAX_NEW_BYTES) return
+  throw new Error(
+    `The worktree "${slot}" grew by ${added} files and ${Math.round(grown / 2 ** 20)} MB; a change may add ` +
+      `${MAX_NEW_FILES} files and ${MAX_NEW_BYTES / 2 ** 20} MB. Remove generated files, or list them in .gitignore.`,
+  )
+}

@@ -1,0 +1,51 @@
+// Removes runs' worktrees and git directories. Their reports, and the user's files, lie elsewhere.
+import { lstat, readdir, realpath, rmdir } from 'node:fs/promises'
+import { join } from 'node:path'
+import { erase } from './erase.ts'
+import { gitDir, isPlainName, worktreeHomes } from './layout.ts'
+
+/** A cloned project could bring a link in place of one of the engine's folders, and nothing is removed through it. */
+const isOwn = async (dir: string): Promise<boolean> => (await realpath(dir).catch(() => undefined)) === dir
+
+async function homesOf(root: string): Promise<string[]> {
+  const { inside, outside } = worktreeHomes(root)
+  return (await isOwn(inside)) ? [inside, outside] : [outside]
+}
+
+/** Removes one run's worktrees. `root` has no symlink in it. */
+export async function sweepRun(root: string, runId: string): Promise<void> {
+  const slots = join(gitDir(root, runId), 'slots')
+  if (await isOwn(slots)) await erase(slots)
+  for (const home of await homesOf(root)) {
+    await erase(join(home, runId))
+    // It stays if another run is using it.
+    await rmdir(home).catch(() => {})
+  }
+}
+
+/** Removes the worktrees that runs which are no longer going have left behind. */
+export async function sweepWorktrees(folder: string, isLive: (runId: string) => Promise<boolean>): Promise<void> {
+  const root = await realpath(folder)
+  for (const home of await homesOf(root)) {
+    const runIds = (await readdir(home).catch(() => [])).filter(isPlainName)
+    for (const runId of runIds) if (!(await isLive(runId))) await sweepRun(root, runId)
+  }
+}
+
+/** Removes a run's git directory and worktrees, after which it cannot be resumed or undone. Returns the bytes freed. */
+export async function dropBulk(folder: string, runId: string): Promise<number> {
+  const root = await realpath(folder)
+  const store = (await isOwn(gitDir(root, runId))) ? [gitDir(root, runId)] : []
+  let bytes = 0
+  for (const dir of [...store, ...(await homesOf(root)).map(home => join(home, runId))]) bytes += await sizeOf(dir)
+  await sweepRun(root, runId)
+  for (const dir of store) await erase(dir)
+  return bytes
+}
+
+async function sizeOf(path: string): Promise<number> {
+  const stats = await lstat(path).catch(() => undefined)
+  if (!stats?.isDirectory()) return stats?.size ?? 0
+  const sizes = await Promise.all((await readdir(path).catch(() => [])).map(name => sizeOf(join(path, name))))
+  return sizes.reduce((sum, size) => sum + size, 0)
+}

@@ -1,0 +1,74 @@
+// One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
+import { appendFile, mkdir, realpath, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { LRUCache } from 'lru-cache'
+import { type Applied, apply } from './apply.ts'
+import { type Diff, diff, writePatch } from './diff.ts'
+import { gitDir, routerDir } from './layout.ts'
+import { merge } from './merge.ts'
+import { openSlots, type Slots } from './slots.ts'
+import { type Change, openStore, readFromTree, type Tree, withFiles } from './store.ts'
+import { takeTurns } from './turns.ts'
+import { openUserTree } from './user-tree.ts'
+
+export type { ChangedFile, Diff } from './diff.ts'
+export type { Worktree } from './slots.ts'
+export type { Change, Tree } from './store.ts'
+
+export interface Workspace extends Slots {
+  /** The user's folder, with symlinks resolved. */
+  root: string
+  /** The user's files as they are now, byte for byte: tracked or not, but not ignored. */
+  snapshot(): Promise<Tree>
+  diff(from: Tree, to: Tree): Promise<Diff>
+  /** Writes a patch that `git apply` takes in `root`. */
+  writePatch(change: Change, file: string): Promise<void>
+  /** `onto` with `change` merged in; undefined on a conflict. */
+  merge(onto: Tree, change: Change): Promise<Tree | undefined>
+  /** `tree` with these files set or, where null, removed. */
+  withFiles(tree: Tree, files: Record<string, string | Uint8Array | null>): Promise<Tree>
+  read(tree: Tree, path: string): Promise<Buffer | undefined>
+  list(tree: Tree): Promise<string[]>
+  /** Keeps `tree` as `refs/pins/<name>` of the private git directory. */
+  pin(name: string, tree: Tree): Promise<void>
+  /**
+   * Writes the files that differ into the user's tree, if each is still as in `change.from` or already as in
+   * `change.to`. On a conflict, or a failure (which rejects), nothing is changed.
+   */
+  apply(change: Change): Promise<Applied>
+}
+
+/** Opens a run's workspace, new or left by a crash. The caller holds the run's lock. */
+export async function openWorkspace(folder: string, runId: string): Promise<Workspace> {
+  const root = await realpath(folder)
+  await mkdir(routerDir(root), { recursive: true })
+  await hideFromGit(routerDir(root))
+  const store = await openStore(gitDir(root, runId))
+  const user = await openUserTree(store, root)
+  const inTurn = takeTurns()
+  const merges = new LRUCache<string, { tree: Tree | undefined }, { onto: Tree; change: Change }>({
+    max: 1000,
+    fetchMethod: async (_key, _stale, { context }) => ({ tree: await merge(store, context.onto, context.change) }),
+  })
+
+  return {
+    root,
+    ...openSlots(store, user, runId, inTurn),
+    snapshot: () => inTurn('snapshot', user.snapshot),
+    diff: (from, to) => diff(store, { from, to }),
+    writePatch: (change, file) => writePatch(store, change, file, user.prefix),
+    merge: async (onto, change) =>
+      (await merges.forceFetch([onto, change.from, change.to].join(), { context: { onto, change } })).tree,
+    withFiles: (tree, files) => withFiles(store, tree, files),
+    read: (tree, path) => readFromTree(store, tree, path),
+    list: async tree => [...(await store.entries(tree)).keys()],
+    pin: (name, tree) => inTurn('pin', async () => void (await store.git(['update-ref', `refs/pins/${name}`, tree]))),
+    apply: change => apply(store, root, change),
+  }
+}
+
+/** Appends, because another run may be reading the file, and a crash may have left it empty. */
+async function hideFromGit(dir: string): Promise<void> {
+  const file = join(dir, '.gitignore')
+  if (!(await stat(file).catch(() => undefined))?.size) await appendFile(file, '*\n')
+}
