@@ -1,4 +1,4 @@
-// The host's own file and web tools, as a worker gets them: no way to ask for more access, and no key in a result.
+// The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no key in a result.
 import type { Secrets } from '../../lanes/secrets.ts'
 import { censor } from '../../ultra/checks/secrecy.ts'
 import type { Capability, WebText } from '../../ultra/workers/workers.ts'
@@ -11,6 +11,10 @@ export const STOCK_TOOLS: Record<Capability, string[]> = {
   shell: [],
   web: ['web_search', 'web_fetch'],
 }
+
+/** Arguments that ask for more access, and arguments whose name says all that their description does. */
+const ESCALATION = ['sandbox_permissions', 'justification']
+const SELF_EVIDENT = ['file_path', 'path', 'content']
 
 interface WebResult {
   /** Of a search. Its `content` is a model's summary, and no evidence. */
@@ -32,10 +36,13 @@ function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[
 
 export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (found: WebText) => void): ToolDefinition {
   const { properties = {} } = tool.parameters as { properties?: Record<string, object> }
-  const { sandbox_permissions: _, justification: __, ...offered } = properties
+  const offered = Object.entries(properties)
+    .filter(([name]) => !ESCALATION.includes(name))
+    .map(([name, schema]) => [name, SELF_EVIDENT.includes(name) ? { type: 'string' } : schema])
   return {
     ...tool,
-    parameters: { ...tool.parameters, properties: offered },
+    description: tool.description.replace(/(?<=\.) .*/s, ''),
+    parameters: { ...tool.parameters, properties: Object.fromEntries(offered) },
     async execute(args, call) {
       // The value and not its rendering, because DSH logs parts of the value too.
       const value = JSON.parse(JSON.stringify(await tool.execute(args, call)), (_name, part) =>

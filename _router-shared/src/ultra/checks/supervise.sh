@@ -41,7 +41,7 @@ TIMEFORMAT='elapsed %3R'
   ROUTER_TRIO_COMMAND=$mark "$@" </dev/null >&4 2>&5 3>&- 4>&- 5>&- 6<&- &
   pid=$!
   set +m
-  trap '' PIPE
+  trap '' PIPE TERM
   exec 4>&- 5>&-
   { read -r _ <&6; echo stopped >&3; end_tree; } &
   watcher=$!
@@ -51,5 +51,7 @@ TIMEFORMAT='elapsed %3R'
 } 2>/dev/null; } 2>&3
 echo "clock $started $ended" >&3
 echo "status $status" >&3
+reported=$?
 end_tree
 kill -KILL $watcher
+exit $reported

@@ -1,0 +1,24 @@
+// Finds the processes that a test's commands started, by the pids that they wrote down.
+import { spawnSync } from 'node:child_process'
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { waitFor } from './host.ts'
+
+const recorded = (dir: string): string[] =>
+  existsSync(join(dir, 'pids')) ? (readFileSync(join(dir, 'pids'), 'utf8').match(/\d+(?=\n)/g) ?? []) : []
+
+/** Starts four processes that ignore SIGTERM: in the command's group, a group, a session, and a bare environment. */
+export const STUBBORN = `trap '' TERM; nap='echo $$ >> pids; exec sleep 600'
+  bash -c "$nap" & (set -m; bash -c "$nap" &); setsid bash -c "$nap" & (set -m; env -i /bin/bash -c "$nap" &)
+  until [ "$(cat pids 2>/dev/null | wc -l)" -ge 4 ]; do sleep 0.01; done`
+
+export const stubbornStarted = (dir: string) => waitFor(() => recorded(dir).length >= 4, 'the processes to start')
+
+/** Those of the pids in `dir`/pids that still run. */
+export function survivors(dir: string): string[] {
+  const pids = recorded(dir)
+  if (pids.length === 0) throw new Error(`no process wrote to ${dir}/pids`)
+  const { stdout, error } = spawnSync('ps', ['-o', 'stat=,pid=', '-p', pids.join()], { encoding: 'utf8' })
+  if (error) throw error
+  return stdout.split('\n').filter(line => /^\s*[^Z\s]/.test(line))
+}
