@@ -86,7 +86,7 @@ const RunnerSchema = closed(
 )
 export type Runner = Static<typeof RunnerSchema> & { type: 'slurm'; slots: number }
 
-export const PoolsSchema = closed(
+export const PoolsSchema = Type.Object(
   {
     $schema: Type.Optional(Type.String()),
     lanes: Type.Optional(byLane("The pool of each lane. An empty lane uses the session's model.")),
@@ -125,5 +125,12 @@ export const PoolsSchema = closed(
     ),
     runner: Type.Optional(RunnerSchema),
   },
-  'Lanes, caps and permissions of Router Ultra.',
+  {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    description: 'Lanes, caps and permissions of Router Ultra.',
+    additionalProperties: false,
+    // Read by VS Code and the editors that share its JSON support.
+    allowComments: true,
+    allowTrailingCommas: true,
+  },
 )

@@ -11,9 +11,8 @@ export interface Secrets {
   values: string[]
 }
 
-// Servers that take any key are given placeholders such as "EMPTY" or "lm-studio", which also occur in ordinary text.
-const SHORTEST_IN_TEXT = 8
-const SHORTEST_IN_VARIABLE = 16
+/** Servers that take any key are given words such as "EMPTY" or "ollama", which also occur in paths and output. */
+const PLACEHOLDER = /^(.{1,7}|lm-?studio)$/i
 
 /** Undefined for an endpoint without a key. */
 export function keyOf({ apiKeyEnv }: UrlEndpoint, env: Environment): string | undefined {
@@ -37,9 +36,9 @@ export function secretsOf(pools: Pools, env: Environment, more: Secrets = { name
     ),
   ]).concat(more.names)
   const keys = [...new Set([...named.flatMap(name => variable(env, name) ?? []), ...more.values])]
-  const holds = (value: string | undefined, key: string): boolean =>
-    value === key || (key.length >= SHORTEST_IN_VARIABLE && value?.includes(key) === true)
-  const holders = Object.keys(env).filter(name => keys.some(key => holds(variable(env, name), key)))
+  const values = keys.filter(key => !PLACEHOLDER.test(key))
+  const holdsKey = (value = ''): boolean => keys.includes(value) || values.some(key => value.includes(key))
+  const holders = Object.keys(env).filter(name => holdsKey(variable(env, name)))
   const names = [...new Set([...named, ...holders])]
 
   // Windows ignores the letter case of names.
@@ -49,5 +48,5 @@ export function secretsOf(pools: Pools, env: Environment, more: Secrets = { name
       `pools.json: passEnv names ${passed}, which holds a lane's key: remove it, and give checks a key of their own`,
     )
   }
-  return { names, values: keys.filter(key => key.length >= SHORTEST_IN_TEXT) }
+  return { names, values }
 }
