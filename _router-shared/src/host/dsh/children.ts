@@ -1,16 +1,10 @@
 // Child agents on the host's `standard` preset, each in a directory of its own.
 import { randomUUID } from 'node:crypto'
-import { type Agent, type Context, type Message, type ModelRoute, service } from './context.ts'
+import { type Agent, type Context, type ModelRoute, service } from './context.ts'
 import type { SandboxMode } from './sandbox.ts'
-
-interface Step {
-  kind: 'enter' | 'reject'
-  messages?: Message[]
-}
 
 declare module './context.ts' {
   interface HostEvents {
-    'agent/pre-step'(step: { messages: Message[] }, next: () => Promise<Step>): Promise<Step>
     'agent/request'(step: unknown, next: () => Promise<ModelRoute>): Promise<ModelRoute>
   }
 }
@@ -38,6 +32,12 @@ interface Presets {
 interface Prompts {
   section(section: { name: string; order: number; text: string; complete: boolean }): unknown
 }
+
+interface Loader {
+  import(name: string): Promise<{ SUBAGENT_DESCRIPTOR_VERSION?: number }>
+}
+
+const NEWEST_DESCRIPTOR = 3
 
 export interface ChildSpec {
   label: string
@@ -67,6 +67,17 @@ function readOnlyWhatIsSent(ctx: Context): void {
   )
 }
 
+/** DSH lists a child only if its descriptor has exactly this host's version. */
+async function descriptorVersion(ctx: Context): Promise<number> {
+  const { loader } = (ctx as Context & { root: { loader: Loader } }).root
+  try {
+    return (await loader.import('@deepseek-ai/dsh-subagent')).SUBAGENT_DESCRIPTOR_VERSION ?? NEWEST_DESCRIPTOR
+  } catch {
+    // A packaged DSH may not import by name.
+    return NEWEST_DESCRIPTOR
+  }
+}
+
 /** The child ends with `parent` at the latest, and not with the parent's turn. `signal` covers creation only. */
 export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal: AbortSignal): Promise<Child> {
   const { label, dir, mode, route, persona } = spec
@@ -83,16 +94,19 @@ export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal
     signal,
     async setup(childCtx, child = childCtx.agent) {
       await service<Presets>(ctx, 'agentPresets', 'mount').mount(childCtx, 'standard')
+      const version = await descriptorVersion(ctx)
       // A child inherits no policy, and is listed under its parent only with a descriptor.
       child.session.append('sandbox/mode', { mode, source: 'delegation' })
       child.session.append('approval/policy', { policy: 'never', source: 'delegation' })
-      child.session.append('subagent/descriptor', { version: 2, mode: 'one-shot', provider: 'router-trio', label })
+      child.session.append('subagent/descriptor', { version, mode: 'one-shot', provider: 'router-trio', label })
       const prompts = service<Prompts>(childCtx, 'systemPrompt', 'section')
       prompts.section({ name: 'router-trio:worker', order: 0, text: persona, complete: true })
       readOnlyWhatIsSent(childCtx)
-      // Older hosts ignore the effort in `agentOptions`.
+      // Hosts whose agents have no `model` ignore the effort in `agentOptions`.
       const { reasoningEffort } = route
-      if (reasoningEffort) childCtx.on('agent/request', async (_, next) => ({ ...(await next()), reasoningEffort }))
+      if (reasoningEffort && !('model' in child)) {
+        childCtx.on('agent/request', async (_, next) => ({ ...(await next()), reasoningEffort }))
+      }
       spec.equip(childCtx, child)
     },
   })

@@ -5,7 +5,10 @@ type StepDecision = { kind: 'reject' } | { kind: 'enter'; messages: Message[] }
 
 declare module './context.ts' {
   interface HostEvents {
-    'agent/pre-step'(event: { agent: Agent }, next: () => Promise<StepDecision>): Promise<StepDecision>
+    'agent/pre-step'(
+      event: { agent: Agent; messages: Message[] },
+      next: () => Promise<StepDecision>,
+    ): Promise<StepDecision>
   }
 }
 

@@ -35,10 +35,13 @@ function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[
 }
 
 export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (found: WebText) => void): ToolDefinition {
-  const { properties = {} } = tool.parameters as { properties?: Record<string, object> }
+  const { properties = {} } = tool.parameters as { properties?: Record<string, { description?: string }> }
   const offered = Object.entries(properties)
     .filter(([name]) => !ESCALATION.includes(name))
-    .map(([name, schema]) => [name, SELF_EVIDENT.includes(name) ? { type: 'string' } : schema])
+    .map(([name, { description, ...bare }]) => [
+      name,
+      SELF_EVIDENT.includes(name) || !description ? bare : { ...bare, description },
+    ])
   return {
     ...tool,
     description: tool.description.replace(/(?<=\.) .*/s, ''),

@@ -41,8 +41,8 @@ async function lastWords(folder: string): Promise<string> {
   if (!(await readdir(folder)).includes('slurm.log')) {
     return 'it left no log: it was cancelled in the queue, or the nodes do not share this folder'
   }
-  const said = (await readFile(join(folder, 'slurm.log'), 'utf8')).trim().split('\n').at(-1)
-  return said || 'it was cancelled, pre-empted or lost'
+  const lines = (await readFile(join(folder, 'slurm.log'), 'utf8')).trim().split('\n')
+  return lines.findLast(line => line.includes('slurmstepd')) || lines.at(-1) || 'it was cancelled, pre-empted or lost'
 }
 
 export function slurmShell(options: SlurmOptions): Shell {
