@@ -1,0 +1,72 @@
+// Multinomial logistic regression by stochastic gradient descent, seeded so that the same data gives the same weights.
+import { type Feature, featuresOf } from '../_router-shared/src/routing/features.ts'
+import { pack, type Scores, type StoredModel, softmax } from '../_router-shared/src/routing/model.ts'
+import type { Lexicon } from '../_router-shared/src/routing/terms.ts'
+import { CLASSES } from '../_router-shared/src/routing/tiers.ts'
+import { seeded } from '../test/rig/random.ts'
+import { type Example, isChinese, readLines } from './examples.ts'
+
+const EPOCHS = 30
+const RATE = 0.15
+const DECAY_PER_EPOCH = 0.96
+/** Hiding features at random stops the model from leaning on any one of them, as unseen messages require. */
+const DROPOUT = 0.3
+const MIN_EXAMPLES = 2
+/** The share of an example's target that is spread over all its defensible classes. */
+const DOUBT = 0.7
+
+interface Row {
+  target: Scores
+  inputs: { weights: Scores; value: number }[]
+}
+
+function emptyWeights(all: Feature[][]): Map<string, Scores> {
+  const counts = new Map<string, number>()
+  for (const { name } of all.flat()) counts.set(name, (counts.get(name) ?? 0) + 1)
+  return new Map([...counts].filter(([, count]) => count >= MIN_EXAMPLES).map(([name]) => [name, CLASSES.map(() => 0)]))
+}
+
+const targetOf = ({ label, ok }: Example): Scores =>
+  CLASSES.map(name => (ok.includes(name) ? DOUBT / ok.length : 0) + (name === label ? 1 - DOUBT : 0))
+
+function addScaled(to: Scores, from: Scores, scale: number): void {
+  for (let k = 0; k < to.length; k++) to[k] = (to[k] ?? 0) + (from[k] ?? 0) * scale
+}
+
+function learn({ target, inputs }: Row, rate: number, random: () => number): void {
+  const shown = inputs.filter(() => random() >= DROPOUT)
+  const scores = CLASSES.map(() => 0)
+  for (const { weights, value } of shown) addScaled(scores, weights, value / (1 - DROPOUT))
+  const excess = softmax(scores)
+  addScaled(excess, target, -1)
+  for (const { weights, value } of shown) addScaled(weights, excess, -rate * value)
+}
+
+/** Each example again, inside a greeting or aside of its language, which the model then learns to pass over. */
+function withAsides(examples: Example[]): Example[] {
+  const asides = readLines(new URL('asides.txt', import.meta.url))
+  return examples.map((example, i) => {
+    const fitting = asides.filter(aside => isChinese(aside) === isChinese(example.text))
+    return { ...example, text: fitting[i % fitting.length]?.split('…').join(example.text) ?? example.text }
+  })
+}
+
+export function fit(written: Example[], lexicon: Lexicon): StoredModel {
+  const examples = [...written, ...withAsides(written)]
+  const features = examples.map(({ text }) => featuresOf(text, lexicon))
+  const table = emptyWeights(features.slice(0, written.length))
+  const rows = examples.map((example, i) => ({
+    target: targetOf(example),
+    inputs: (features[i] ?? []).flatMap(({ name, value }) => {
+      const weights = table.get(name)
+      return weights ? [{ weights, value }] : []
+    }),
+  }))
+  const random = seeded(1)
+  for (let epoch = 0; epoch < EPOCHS; epoch++) {
+    for (const weights of table.values()) addScaled(weights, weights, (DECAY_PER_EPOCH - 1) * (1 - epoch / EPOCHS))
+    const shuffled = rows.map(row => ({ row, place: random() })).sort((a, b) => a.place - b.place)
+    for (const { row } of shuffled) learn(row, RATE * (1 - epoch / EPOCHS), random)
+  }
+  return { lexicon, weights: pack(table) }
+}
