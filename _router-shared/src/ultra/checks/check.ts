@@ -67,6 +67,8 @@ export interface CheckResult {
   unit?: string
   /** Why it did not pass, in a line. */
   problem?: string
+  /** Files in the tree that running it changed. */
+  touched?: string[]
   /** Its output, relative to the run folder. */
   log: string
 }

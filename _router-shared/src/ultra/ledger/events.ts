@@ -6,7 +6,7 @@ import type { CheckResult } from '../checks/check.ts'
 import type { ChangeObjective, Objective } from '../objective.ts'
 import type { Fact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
-import type { Change, Tree } from '../workspace/workspace.ts'
+import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
 import type {
   Candidate,
   Claim,
@@ -70,7 +70,9 @@ export type Event =
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. */
   | ({ type: 'orchestrator.task.failed'; problem: string; result?: TaskResult } & TaskEnd)
-  | { type: 'checks.finished'; results: Record<string, CheckResult> }
+  /** A cluster's job outlives a crash, so its worktrees must be found again and not reset under it. */
+  | { type: 'checks.sent'; job: string; bay: number; worktrees: Worktree[] }
+  | { type: 'checks.finished'; job: string; results: Record<string, CheckResult> }
   /** The checks that a librarian proposed cannot be used. */
   | { type: 'objective.refused'; attempt: number; problems: string[] }
   | { type: 'objective.fixed'; objective: Objective; survey: Survey }
@@ -82,7 +84,7 @@ export type Event =
   | { type: 'orchestrator.artifact.accepted'; claim: number }
   | { type: 'orchestrator.artifact.rejected'; claim: number; reason: string; duplicate: boolean }
   | { type: 'claims.disputed'; round: number; disagreements: Disagreement[] }
-  | { type: 'search.learned'; fact: Fact }
+  | { type: 'search.learned'; facts: Fact[] }
   | { type: 'orchestrator.gate.failed'; candidates: number[]; reason: string }
   | { type: 'orchestrator.merge.completed'; kept: number[]; tree: Tree }
   | { type: 'round.ended'; summary: RoundSummary }

@@ -163,6 +163,8 @@ export interface Verification {
   tree: Tree
   /** Why the finalist is out; absent while it stands. */
   failed?: string
+  /** Fresh samples showed no gain. No fallback is tried then: each try would be another chance for luck. */
+  noGain?: boolean
   gain?: Gain
   criteria?: { name: string; passed: boolean }[]
   /** Judged by the verifier, not measured. */

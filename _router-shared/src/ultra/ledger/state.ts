@@ -5,7 +5,7 @@ import type { CheckResult } from '../checks/check.ts'
 import type { Objective } from '../objective.ts'
 import type { Fact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
-import type { Change, Tree } from '../workspace/workspace.ts'
+import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
 import type { Logged, Terms } from './events.ts'
 import type {
   Candidate,
@@ -83,6 +83,8 @@ export interface RunState {
   failuresInARow: number
   /** By check id. Those of one candidate alone start with `c<id>.`. */
   checks: Map<string, CheckResult>
+  /** Cluster jobs that may still be queued or running. */
+  sent: Map<string, { bay: number; worktrees: Worktree[] }>
   refusals: string[][]
   objective?: Objective
   survey?: Survey
@@ -144,6 +146,7 @@ export function initialState(event: Logged & { type: 'run.started' }): RunState 
     tasks: new Map(),
     failuresInARow: 0,
     checks: new Map(),
+    sent: new Map(),
     refusals: [],
     amendments: [],
     candidates: [],
@@ -187,6 +190,7 @@ function update(state: RunState, event: Logged): unknown {
     case 'run.resumed':
       return Object.assign(state, { status: 'running', pause: undefined, terms: event.terms, failuresInARow: 0 })
     case 'run.paused':
+      state.sent.clear()
       return Object.assign(state, { status: 'paused', pause: { cause: event.cause, detail: event.detail } })
     case 'run.ended':
       return Object.assign(state, { status: 'ended' })
@@ -220,9 +224,11 @@ function update(state: RunState, event: Logged): unknown {
       if (event.result) state.failuresInARow = problem ? state.failuresInARow + 1 : 0
       return Object.assign(task, { result: event.result })
     }
+    case 'checks.sent':
+      return state.sent.set(event.job, { bay: event.bay, worktrees: event.worktrees })
     case 'checks.finished':
       for (const [id, result] of Object.entries(event.results)) state.checks.set(id, result)
-      return
+      return state.sent.delete(event.job)
     case 'objective.refused':
       return state.refusals.push(event.problems)
     case 'objective.fixed':
@@ -249,7 +255,7 @@ function update(state: RunState, event: Logged): unknown {
     case 'claims.disputed':
       return state.disagreements.set(event.round, event.disagreements)
     case 'search.learned':
-      return state.facts.push(event.fact)
+      return state.facts.push(...event.facts)
     case 'orchestrator.gate.failed':
       return state.gateFailures.push({ candidates: event.candidates, reason: event.reason })
     case 'orchestrator.merge.completed':
