@@ -7,7 +7,8 @@ export type Environment = Readonly<Record<string, string | undefined>>
 export function dshHome(env: Environment = process.env): string {
   const named = env.DSH_HOME
   // As in DSH: a blank value is unset, but spaces around a real one are part of it.
-  return named?.trim() ? resolve(named.replace(/^~(?=$|[\\/])/, homedir)) : join(homedir(), '.dsh')
+  if (!named?.trim()) return join(homedir(), '.dsh')
+  return resolve(/^~($|[\\/])/.test(named) ? join(homedir(), named.slice(2)) : named)
 }
 
 export const presetsDir = (home: string): string => join(home, '.agent-presets')

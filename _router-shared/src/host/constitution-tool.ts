@@ -26,7 +26,7 @@ export function readConstitution(): Section[] {
 /** The engine reads the file itself, so neither the sandbox, the shell nor the home's name gets in the way. */
 export const constitutionTool: ToolDefinition<string> = {
   name: 'constitution',
-  description: 'Read one section.',
+  description: 'Read the section with this label.',
   parameters: { type: 'object', properties: { label: { type: 'string' } }, required: ['label'] },
   output: { schema: { type: 'string' }, render: (_args, text) => textBlocks(text) },
   execute: async args => findSection(readConstitution(), `${(args as { label?: unknown } | null)?.label ?? ''}`).text,

@@ -8,11 +8,11 @@ export interface Section {
   text: string
 }
 
-// These two are matched against folded text. A label may be a heading, bold or in code marks.
-const LABEL = /^[\s#*_`]*\\?[[【]\s*label\s*:([^\]】]+)[\]】]/
-const INDEX_ROW = /^\s*\|([^|]+)\|([^|]+)\|?\s*$/
-const FENCE = /^\s*(`{3,}(?!.*`)|~{3,})/
-const COMMENT = /^[ \t]*<!--[\s\S]*?(?:-->|$(?![\s\S]))/gm
+/** Matched against folded text. A label stands in a heading or starts its line, maybe bold or in code marks. */
+const LABEL = /^(?:\s*#.*?|[\s*_`]*)\\?[[【]\s*label\s*:([^\]】]{1,80})[\]】]/
+const INDEX_ROW = /^\s*\|([^|]+)\|([^|]+)/
+const FENCE = /^\s*(`{3,}(?=[^`]*$)|~{3,})/
+const COMMENT = '<!--'
 
 const fold = (text: string): string => text.normalize('NFKC').toLowerCase()
 
@@ -33,24 +33,40 @@ function domainsIn(preamble: string[]): Map<string, string> {
   return domains
 }
 
-/** Sections that share a label are joined. A label inside a code fence or a comment starts none. */
+/** The lines that are not comments, each marked if it lies in a code block. */
+function* markdownLines(source: string): Generator<{ line: string; isCode: boolean }> {
+  let open: { mark: string; number: number } | undefined
+  for (const [index, line] of source.split(/\r\n?|\n/).entries()) {
+    if (!open && line.trimStart().startsWith(COMMENT)) open = { mark: COMMENT, number: index + 1 }
+    if (open?.mark === COMMENT) {
+      const end = line.indexOf('-->')
+      if (end < 0) continue
+      open = undefined
+      const rest = line.slice(end + '-->'.length)
+      if (rest.trim()) yield { line: rest, isCode: false }
+      continue
+    }
+    yield { line, isCode: open !== undefined }
+    const mark = FENCE.exec(line)?.[1]
+    if (mark && !open) open = { mark, number: index + 1 }
+    else if (open && mark?.startsWith(open.mark)) open = undefined
+  }
+  if (open) throw new Error(`the ${open.mark} on line ${open.number} is never closed`)
+}
+
+/** Sections that share a label are joined. A label inside a code block or a comment starts none. */
 export function parseConstitution(source: string): Section[] {
   const preamble: string[] = []
   const bodies = new Map<string, string[]>()
   let current = preamble
-  let openFence = ''
-  for (const line of source.replace(/\r\n?/g, '\n').replace(COMMENT, '').split('\n')) {
-    const fence = FENCE.exec(line)?.[1]
-    if (fence && !openFence) openFence = fence
-    else if (fence?.startsWith(openFence)) openFence = ''
-    const label = !openFence && LABEL.test(fold(line)) && labelKey(line)
+  for (const { line, isCode } of markdownLines(source)) {
+    const label = !isCode && LABEL.test(fold(line)) && labelKey(line)
     if (label) {
       current = bodies.get(label) ?? []
       bodies.set(label, current)
     }
     current.push(line)
   }
-  if (openFence) throw new Error(`a code block opened with ${openFence} is never closed`)
   const domains = domainsIn(preamble)
   return [...bodies].map(([label, body]) => ({ label, domain: domains.get(label) ?? '', text: body.join('\n').trim() }))
 }
