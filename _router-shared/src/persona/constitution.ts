@@ -28,7 +28,7 @@ function domainsIn(preamble: string[]): Map<string, string> {
     const [, domain, label] = INDEX_ROW.exec(line) ?? []
     if (!domain || !label) continue
     const key = labelKey(label)
-    domains.set(key, [domains.get(key), domain.trim()].filter(Boolean).join(', '))
+    domains.set(key, domains.has(key) ? `${domains.get(key)}, ${domain.trim()}` : domain.trim())
   }
   return domains
 }
