@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { existsSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, it } from 'node:test'
 import { readReport } from '../../_router-shared/src/ultra/checks/supervisor.ts'
@@ -16,6 +16,15 @@ describe('the local shell', { concurrency: true }, () => {
       writeFileSync(join(dir, tool), `#!/bin/sh\n: > ${dir}/ran`, { mode: 0o755 })
     await plainShell().run(jobOf(dir, [{ line: 'true', env: { PATH: `${dir}:${process.env.PATH}` } }]), NEVER)
     assert.ok(!existsSync(join(dir, 'ran')))
+  })
+
+  it('does not wait for a process that it cannot find to close its output', async () => {
+    const dir = scratch()
+    const line =
+      "setsid env -i /bin/bash -c 'echo $$ > pids; exec sleep 60' & until [ -s pids ]; do sleep 0.01; done; echo out"
+    const [{ stdout }] = await plainShell().run(jobOf(dir, [line]), NEVER)
+    process.kill(Number(readFileSync(join(dir, 'pids'), 'utf8')))
+    assert.equal(stdout, 'out\n')
   })
 
   it('rejects a command whose folder is gone', async () => {

@@ -231,6 +231,8 @@ test('a job outlives the turn that starts it, and its result costs the lead one 
     card.map(({ type }) => type.split('/')[1]),
     ['run-start', 'agent-start', 'agent-end', 'run-end'],
   )
+  // Drawn inside the turn, it would show as interrupted.
+  assert.ok(card[0].seq > (await session.events()).find(({ type }) => type === 'turn/end').seq)
   assert.equal(card[1].data.childId, (await session.children())[0].id)
 })
 
@@ -268,10 +270,29 @@ test('a question and a notice reach the user without a model request', async () 
   assert.equal(requests.length, 0)
 })
 
+test("a worker's searches report each source's own text, and the web can be turned off", async () => {
+  const { probe, dir } = await stage.open()
+  stage.model.search = () => [{ url: 'https://example.com/a', title: 'Queues', snippet: 'A ring buffer is bounded.' }]
+  const requests = script(call('web_search', { queries: ['queues'] }), 'ok')
+  const on = await probe('worker', { dir, capabilities: ['web'] })
+  const off = await probe('worker', { dir, capabilities: ['web'], web: false })
+  assert.deepEqual(on.webTexts, [
+    { url: 'https://example.com/a', text: 'Queues\nA ring buffer is bounded.', snippet: true },
+  ])
+  assert.deepEqual(
+    [on.web, on.calls, requests[0].toolNames],
+    ['search', [['web_search', 'web']], ['submit', 'web_search']],
+  )
+  assert.deepEqual([off.web, requests.at(-1).toolNames], ['none', ['submit']])
+})
+
 test('closed workers leave nothing in memory', async () => {
-  const { probe } = await stage.open()
+  const { probe, dir } = await stage.open()
+  script('ok')
+  for (let count = 0; count < 20; count++) await probe('worker', { dir })
   const { made, alive } = await probe('retained')
-  assert.ok(made > 10 && alive <= 1, `${alive} of ${made} sessions are still held`)
+  // A kept-alive connection holds on to the agent that opened it.
+  assert.ok(made >= 20 && alive <= 5, `${alive} of ${made} sessions are still held`)
 })
 
 test('closing the host ends a job and its processes, and the session opens again', async () => {
@@ -285,4 +306,27 @@ test('closing the host ends a job and its processes, and the session opens again
   const host = await stage.restart()
   await waitFor(() => survivors(dir).length === 0, 'the processes to end', 20_000)
   assert.equal((await host.openSession(session.id).send('still there?')).text, 'noted')
+})
+
+test('the card that a crash left open is closed by the next run', async () => {
+  const { dir, session } = await stage.open()
+  stage.model.respond = request => {
+    if (isWorker(request)) return { delayMs: 600_000 }
+    return request.step === 0 ? call('start_job', { dir }) : 'noted'
+  }
+  const cardEvents = async ({ events }) => (await events()).filter(({ type }) => type.startsWith('tool-workflow/'))
+  await session.send('start')
+  await waitFor(async () => (await cardEvents(session)).length === 2)
+  // DSH saves the log before each request.
+  await session.send('save')
+  process.kill(stage.host.pid, 'SIGKILL')
+  const reopened = (await stage.restart()).openSession(session.id)
+  script('ok')
+  await reopened.send('still there?')
+  await reopened.command(`/probe worker ${JSON.stringify({ dir })}`)
+  const [first, ...rest] = await cardEvents(reopened)
+  const endings = rest
+    .filter(({ data }) => data.runId === first.data.runId)
+    .map(({ data }) => data.outcome ?? data.stopReason)
+  assert.deepEqual(endings, [undefined, 'cancelled', 'cancelled'])
 })

@@ -1,31 +1,67 @@
 // A run's progress card: the one that DSH draws for its own workflows.
 import { randomUUID } from 'node:crypto'
-import type { Agent } from '../dsh/context.ts'
+import type { Agent, Session } from '../dsh/context.ts'
+import { history } from '../dsh/history.ts'
 
 export type CardOutcome = 'completed' | 'failed' | 'cancelled'
 
 export interface Card {
-  /** Adds a row, which opens the child's conversation. The returned function ends the row. */
+  /** Adds a row, which opens the child's conversation while it runs. The returned function ends the row. */
   add(row: { label: string; phase: string; childId: string }): (outcome: CardOutcome) => void
   /** Rows that are still open end as cancelled. Later calls do nothing. */
   close(outcome: CardOutcome): void
 }
 
+const OURS = 'router-trio-'
+const THIS_HOST = `${OURS}${performance.timeOrigin}-`
+
+/** Cards that a crashed host left open would show as running for ever. */
+function closeAbandonedCards(session: Session): void {
+  const abandoned = new Map<string, Set<number>>()
+  for (const { type, data } of history(session)) {
+    if (!type.startsWith('tool-workflow/')) continue
+    const { runId, seq } = data as { runId: string; seq: number }
+    if (!runId.startsWith(OURS) || runId.startsWith(THIS_HOST)) continue
+    if (type.endsWith('run-start')) abandoned.set(runId, new Set())
+    if (type.endsWith('agent-start')) abandoned.get(runId)?.add(seq)
+    if (type.endsWith('agent-end')) abandoned.get(runId)?.delete(seq)
+    if (type.endsWith('run-end')) abandoned.delete(runId)
+  }
+  for (const [runId, rows] of abandoned) {
+    for (const seq of rows) session.append('tool-workflow/agent-end', { runId, seq, outcome: 'cancelled' })
+    session.append('tool-workflow/run-end', { runId, stopReason: 'cancelled' })
+  }
+}
+
+/** DSH marks a card as interrupted once the turn that drew it ends, so during a turn the card waits for that end. */
 export function openCard(agent: Agent, title: string): Card {
-  const runId = randomUUID()
+  const runId = `${THIS_HOST}${randomUUID()}`
+  const waiting: [type: string, data: object][] = []
   const open = new Set<number>()
   let rows = 0
+  let drawn = false
   let closed = false
 
+  function draw(): void {
+    drawn = true
+    for (const [type, data] of waiting.splice(0)) agent.session.append(`tool-workflow/${type}`, { runId, ...data })
+  }
   // DSH refuses a log in which a row or a card ends twice, or a row outlasts its card.
   function record(type: string, data: object): void {
-    if (!closed) agent.session.append(`tool-workflow/${type}`, { runId, ...data })
+    if (!closed) waiting.push([type, data])
+    if (drawn) draw()
   }
   function endRow(seq: number, outcome: CardOutcome): void {
     if (open.delete(seq)) record('agent-end', { seq, outcome })
   }
 
+  closeAbandonedCards(agent.session)
   record('run-start', { name: title || 'Router Ultra' })
+  // A session that ends first has no use for the card.
+  agent
+    .whenIdle()
+    .then(draw)
+    .catch(() => {})
   return {
     add(row) {
       const seq = ++rows
@@ -37,6 +73,7 @@ export function openCard(agent: Agent, title: string): Card {
       for (const seq of open) endRow(seq, 'cancelled')
       record('run-end', { stopReason: outcome === 'failed' ? 'error' : outcome })
       closed = true
+      draw()
     },
   }
 }

@@ -3,8 +3,8 @@ import { Type } from '@sinclair/typebox'
 import { parser } from '../../schema.ts'
 import type { Outcome, Shell } from '../../ultra/checks/shell.ts'
 import type { WorkerSetup } from '../../ultra/workers/workers.ts'
-import type { ToolDefinition } from '../dsh/context.ts'
-import { textBlocks } from '../dsh/messages.ts'
+import type { ContentBlock, ToolDefinition } from '../dsh/context.ts'
+import { textBlocks, textOf } from '../dsh/messages.ts'
 import description from './shell-tool.md'
 
 const DEFAULT_SECONDS = 300
@@ -38,8 +38,18 @@ function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: Outco
   return parts.filter(Boolean).join('\n') || '(no output)'
 }
 
+/** Lets the UI open a call as a terminal. */
+const PRESENTATION = {
+  presentCall: ({ command }: { command?: unknown }) => ({ card: 'terminal', title: `${command}` }),
+  presentResult: (_: unknown, { content }: { content: ContentBlock[] }) => ({
+    card: 'terminal',
+    output: textOf(content),
+  }),
+}
+
 export function shellTool(name: string, shell: Shell, { dir, env }: WorkerSetup): ToolDefinition<string> {
   return {
+    ...PRESENTATION,
     name,
     description: description.trim(),
     parameters: JSON.parse(JSON.stringify(Arguments)),

@@ -3,7 +3,6 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import type { Readable } from 'node:stream'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { MAX_OUTPUT_BYTES, type Outcome } from '../shell.ts'
 import { readReport, SUPERVISOR } from '../supervisor.ts'
 
@@ -70,8 +69,9 @@ export async function runProgram(program: Program, signal: AbortSignal): Promise
     signal.removeEventListener('abort', stop)
   })
   const seen = { exitCode: timedOut ? null : exitCode, timedOut, seconds: (performance.now() - started) / 1000 }
-  await Promise.race([closed, sleep(DRAIN_MS, undefined, { ref: false })])
-  for (const stream of child.stdio) stream?.destroy()
+  const drain = setTimeout(() => child.stdio.map(stream => stream?.destroy()), DRAIN_MS)
+  await closed
+  clearTimeout(drain)
   signal.throwIfAborted()
   const [out, err] = [stdout(), stderr()]
   const ending = readReport(report().text) ?? seen

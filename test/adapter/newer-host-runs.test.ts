@@ -1,0 +1,130 @@
+// Contracts with hosts that cannot be run here. The stand-ins follow DSH 0.2.2-rc.5's jobs, sandbox and agent
+// packages, and the sandbox profiles and fetch tool of 0.1.0-rc.8.
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { createChild } from '../../_router-shared/src/host/dsh/children.ts'
+import { startJob } from '../../_router-shared/src/host/dsh/jobs.ts'
+import { confine, hostInterpreter } from '../../_router-shared/src/host/dsh/sandbox.ts'
+import { askUser } from '../../_router-shared/src/host/dsh/user.ts'
+import { checkSandbox, sandboxShell } from '../../_router-shared/src/host/ultra/shell.ts'
+import { stockTool } from '../../_router-shared/src/host/ultra/stock-tools.ts'
+import { scratch } from '../rig/scratch.ts'
+import { NEVER } from '../rig/shell-contract.ts'
+
+const NO_SECRETS = { names: [], values: [] }
+const hostWith = (services, rest = {}) => ({ get: name => services[name], ...rest })
+
+test('a newer host gets a job owned by a session id, awaited, with its text as the result', async () => {
+  const [woken, seen] = [[], {}]
+  const agent = { id: 's1', session: { header: { version: 4 } }, followup: message => woken.push(message) }
+  const jobs = {
+    events: {},
+    start({ owner, run }) {
+      Object.assign(seen, { owner, done: run({ id: 'ultra-1' }).done })
+      return 'ultra-1'
+    },
+    wait: async (id, _ms, caller) => Object.assign(seen, { awaited: [id, caller] }),
+  }
+  startJob(hostWith({ jobs }), agent, 'Run', async () => ({ status: 'completed', text: 'All of it.', summary: 'done' }))
+  assert.equal((await seen.done).result, 'All of it.')
+  assert.deepEqual([seen.owner, seen.awaited], ['s1', ['ultra-1', 's1']])
+  assert.deepEqual(
+    woken.map(({ source, content }) => [source.kind, content[0].text]),
+    [['plugin:router-trio', 'All of it.']],
+  )
+})
+
+test("a newer host's child comes as an argument, takes its effort as an option and has that host's descriptor", async () => {
+  const [log, hooks, made] = [new Map(), [], []]
+  const child = { model: {}, session: { append: (type, data) => log.set(type, data) } }
+  const childCtx = hostWith({ systemPrompt: { section() {} } }, { on: name => hooks.push(name) })
+  const agents = { create: options => made.push(options) && options.setup(childCtx, child) }
+  const loader = { import: async () => ({ SUBAGENT_DESCRIPTOR_VERSION: 4 }) }
+  const ctx = hostWith({ agentPresets: { async mount() {} } }, { root: { loader } })
+  const route = { provider: 'p', model: 'm', reasoningEffort: 'max' }
+  const parent = { id: 's1', ctx: hostWith({ agents }), session: { header: {} } }
+  await createChild(
+    ctx,
+    parent,
+    { label: 'w', dir: '/w', mode: 'workspace-write', route, persona: 'P', equip() {} },
+    NEVER,
+  )
+  assert.deepEqual([made[0].agentOptions, made[0].meta.cwd, log.get('subagent/descriptor').version], [route, '/w', 4])
+  assert.ok(!hooks.includes('agent/request'))
+})
+
+async function widened(profile) {
+  const sandbox = { confine: async (argv, policy) => ({ argv: [...profile(policy), '--', ...argv] }) }
+  const request = { mode: 'workspace-write', root: '/w', writable: ['/my "cache"'] }
+  return (await confine(hostWith({ sandbox }), ['env', '--', 'true'], request)).argv.slice(0, -4)
+}
+
+test("writable folders use a newer host's own option", async () => {
+  const profile = ({ workspaceRoot, additionalWritableRoots = [] }) => [
+    'runner',
+    workspaceRoot,
+    ...additionalWritableRoots,
+  ]
+  assert.deepEqual(await widened(profile), ['runner', '/w', '/my "cache"'])
+})
+
+test('writable folders are added to the profiles of bubblewrap and Seatbelt, and refused on Windows', async () => {
+  assert.deepEqual((await widened(() => ['bwrap', '--bind', '/w', '/w'])).slice(4), [
+    '--bind',
+    '/my "cache"',
+    '/my "cache"',
+  ])
+  const [, , rules] = await widened(() => ['sandbox-exec', '-p', '(version 1) (deny file-write*)'])
+  assert.equal(rules, '(version 1) (deny file-write*) (allow file-write* (subpath "/my \\"cache\\""))')
+  await assert.rejects(
+    widened(() => ['node', 'runner.js', '--workspace', '/w']),
+    /"writable" cannot work/,
+  )
+})
+
+test('a host with PowerShell has its own copy run the commands', () => {
+  const { name, argv } = hostInterpreter(hostWith({ shell: { pwshPath: 'C:\\pwsh.exe' } }))
+  assert.deepEqual([name, argv('dir')[0], argv('dir').at(-1).endsWith('; dir')], ['pwsh', 'C:\\pwsh.exe', true])
+})
+
+test('a machine with no sandbox, or a broken one, is refused with the remedy', async () => {
+  const dir = scratch()
+  const sandboxPolicy = { resolve: () => ({ mode: 'workspace-write', workspaceRoot: dir }) }
+  function check(confine) {
+    const options = { secrets: NO_SECRETS, passEnv: [], writable: [] }
+    return checkSandbox(sandboxShell(hostWith({ sandboxPolicy, sandbox: { confine } }), {}, options), dir, NEVER)
+  }
+  await assert.rejects(
+    check(() => Promise.reject({ code: 'SANDBOX_UNAVAILABLE' })),
+    /found none.*bubblewrap/,
+  )
+  const broken = { argv: ['sh', '-c', 'echo "bwrap: no permission" >&2; exit 1'], denialSignatures: [] }
+  await assert.rejects(
+    check(() => broken),
+    /\(bwrap: no permission\).*bubblewrap/,
+  )
+})
+
+test('a question is unavailable where nobody can answer', async () => {
+  const userQuestions = { ask: () => Promise.reject({ code: 'NO_PROVIDER' }) }
+  const answer = await askUser(hostWith({ userQuestions }), {}, { question: 'Go?', options: ['Yes'] }, NEVER)
+  assert.deepEqual(answer, { kind: 'unavailable' })
+})
+
+async function webTexts(name, value) {
+  const found = []
+  const render = (_, { url, statusCode, body }) => [
+    { type: 'text', text: `Fetched ${url} (HTTP ${statusCode})\n\n${body.content}` },
+  ]
+  const tool = { name, description: '', parameters: {}, output: { render }, execute: async () => value }
+  await stockTool(tool, NO_SECRETS, text => found.push(text)).execute({ url: 'https://example.com/old' }, {})
+  return found
+}
+
+test("a fetched page counts under both its addresses; an error page and a search's summary do not count", async () => {
+  const page = { url: 'https://example.com/new', statusCode: 200, body: { kind: 'text', content: 'Words.' } }
+  const expected = ['old', 'new'].map(path => ({ url: `https://example.com/${path}`, text: 'Words.', snippet: false }))
+  assert.deepEqual(await webTexts('web_fetch', page), expected)
+  assert.deepEqual(await webTexts('web_fetch', { ...page, statusCode: 404 }), [])
+  assert.deepEqual(await webTexts('web_search', { content: 'A model wrote this.', sources: [] }), [])
+})
