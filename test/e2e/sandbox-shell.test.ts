@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
-import { existsSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
+import { placeWorktrees } from '../../_router-shared/src/ultra/workspace/placement.ts'
 import { waitFor } from '../rig/host.ts'
 import { LANE_KEY, startProbe } from '../rig/probe.ts'
 import { STUBBORN, stubbornStarted, survivors } from '../rig/processes.ts'
@@ -42,6 +43,15 @@ test('in a read-only session a command writes nothing, not even to a writable fo
 test('a folder outside the workspace is refused', async () => {
   const { run } = await open()
   await assert.rejects(run('true', { dir: scratch() }), /outside the session's workspace/)
+})
+
+test("a worktree in DSH's home is confined like one in the workspace", async () => {
+  const { run } = await open()
+  process.env.DSH_HOME = stage.home
+  const dir = join(await placeWorktrees(stage.workspace, 'run', ['package.json']), 'slot')
+  mkdirSync(dir)
+  const { denied } = await run('echo mine > own; echo theirs > ../sibling', { dir })
+  assert.ok(dir.startsWith(stage.home) && denied && existsSync(join(dir, 'own')))
 })
 
 test('"writable" opens the folders that it names and no other', async () => {

@@ -2,10 +2,10 @@
 // It borrows the sandbox and not DSH's shell service, which caps a command's time and output and has one writable root.
 import { mkdir, realpath } from 'node:fs/promises'
 import type { Secrets } from '../../lanes/secrets.ts'
-import { isInside } from '../../ultra/checks/local/collect.ts'
 import { type Confined, localShell } from '../../ultra/checks/local/shell.ts'
 import { censor, chooseVariables, looksSecret } from '../../ultra/checks/secrecy.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
+import { isWithin, worktreeHomes } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { confine, confinedMode, hostInterpreter, type SandboxMode, sessionPolicy } from '../dsh/sandbox.ts'
 
@@ -21,23 +21,28 @@ const PLAIN_OUTPUT = { NO_COLOR: '1', TERM: 'dumb', PAGER: 'cat', GIT_PAGER: 'ca
 
 export const sandboxMode = (ctx: Context, agent: Agent): SandboxMode => sessionPolicy(ctx, agent).mode
 
-async function writableFolder(path: string, workspace: string): Promise<string> {
+async function writableFolder(path: string, guarded: string[]): Promise<string> {
   await mkdir(path, { recursive: true }).catch((cause: Error) => {
     throw new Error(`pools.json: "writable" names ${path}, which cannot be a folder: ${cause.message}`, { cause })
   })
   const folder = await realpath(path)
-  if (!isInside(folder, workspace)) return folder
-  throw new Error(`pools.json: "writable" names ${path}, which holds the workspace: name the cache's own folder`)
+  if (!guarded.some(home => isWithin(folder, home))) return folder
+  throw new Error(
+    `pools.json: "writable" names ${path}, which holds the workspace or its worktrees: name the cache's own folder`,
+  )
 }
 
 export function sandboxShell(ctx: Context, agent: Agent, options: SandboxOptions): Shell {
   async function confineTo(argv: string[], dir: string): Promise<Confined> {
     const { mode, workspaceRoot } = sessionPolicy(ctx, agent)
     const root = await realpath(dir)
-    if (mode !== 'danger-full-access' && !isInside(workspaceRoot, root)) {
+    // Some projects have their worktrees in DSH's home, which stand for the workspace there.
+    const { outside } = worktreeHomes(workspaceRoot)
+    const guarded = [workspaceRoot, await realpath(outside).catch(() => outside)]
+    if (mode !== 'danger-full-access' && !guarded.some(home => isWithin(home, root))) {
       throw new Error(`Cannot run a command in ${dir}: it lies outside the session's workspace, ${workspaceRoot}.`)
     }
-    const writable = await Promise.all(options.writable.map(path => writableFolder(path, workspaceRoot)))
+    const writable = await Promise.all(options.writable.map(path => writableFolder(path, guarded)))
     return confine(ctx, argv, { mode: confinedMode(ctx, agent), root, writable }).catch((cause: Error) => {
       throw (cause as { code?: string }).code === 'SANDBOX_UNAVAILABLE' ? noSandbox('DSH found none') : cause
     })

@@ -1,19 +1,15 @@
 // A command's result file. The engine is outside the sandbox, so it follows no link out of the worktree.
 import type { Stats } from 'node:fs'
 import { lstat, readFile, realpath, rm } from 'node:fs/promises'
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
+import { isWithin } from '../../workspace/layout.ts'
 import { MAX_OUTPUT_BYTES } from '../shell.ts'
-
-export function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path)
-  return way.split(sep)[0] !== '..' && !isAbsolute(way)
-}
 
 /** Undefined unless something is there, in a folder that is really inside `dir`. */
 async function locate(dir: string, file: string): Promise<{ path: string; stats: Stats } | undefined> {
   try {
     const path = join(await realpath(dirname(resolve(dir, file))), basename(file))
-    return isInside(await realpath(dir), path) ? { path, stats: await lstat(path) } : undefined
+    return isWithin(await realpath(dir), path) ? { path, stats: await lstat(path) } : undefined
   } catch {
     return undefined
   }
