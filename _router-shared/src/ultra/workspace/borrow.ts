@@ -60,8 +60,9 @@ export function planLoans(root: string, ignored: string[], files: Files): Loans 
     const original: Loan = { kind: 'link', target: join(root, path) }
     if (stats.isSymbolicLink()) loans.set(path, { kind: 'link', target: retarget(root, path) })
     else if (stats.isFile()) {
-      // A file of secrets stays in one place.
-      const copies = stats.size <= MAX_COPY_BYTES && copied < MAX_COPIED_BYTES && !/(^|\/)\.env/.test(path)
+      // Yarn's map of packages works from where it really lies, and a file of secrets stays in one place.
+      const small = stats.size <= MAX_COPY_BYTES && copied < MAX_COPIED_BYTES
+      const copies = basename(path).startsWith('.pnp.') || (small && !basename(path).startsWith('.env'))
       if (copies) copied += Math.max(stats.size, 16_384)
       loans.set(path, copies ? { kind: 'copy' } : original)
     } else if (stats.isDirectory()) {

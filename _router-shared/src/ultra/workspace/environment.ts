@@ -10,7 +10,6 @@ export const LASTING_CACHES = '.git/caches'
 const LASTING = {
   GOCACHE: 'go',
   npm_config_cache: 'npm',
-  YARN_CACHE_FOLDER: 'yarn',
   PIP_CACHE_DIR: 'pip',
   UV_CACHE_DIR: 'uv',
   CCACHE_DIR: 'ccache',
@@ -26,8 +25,11 @@ const PASSING = {
 /** Downloads in the user's cache that tools cannot do without, lent read-only. */
 const DOWNLOADS = ['huggingface/hub', 'torch/hub', 'ms-playwright', 'Cypress', 'node/corepack']
 
-/** Prepares a freshly reset worktree of `root`, and returns what its commands need on top of their environment. */
-export function prepareEnvironment(root: string, dir: string): Record<string, string> {
+/**
+ * Prepares `dir`, a freshly reset worktree of `root`, and returns what its commands need on top of their environment.
+ * `top` stands for the top of the user's repository.
+ */
+export function prepareEnvironment(root: string, dir: string, top: string): Record<string, string> {
   const cache = join(dir, '.git', 'cache')
   const python = join(dir, '.git', 'python')
   for (const folder of [cache, python]) mkdirSync(folder)
@@ -42,15 +44,16 @@ export function prepareEnvironment(root: string, dir: string): Record<string, st
   const under = (folder: string, names: Record<string, string>) =>
     Object.fromEntries(Object.entries(names).map(([variable, name]) => [variable, join(folder, name)]))
   const { PYTHONPATH, PYTEST_ADDOPTS = '', CARGO_TARGET_DIR } = process.env
+  const buildsElsewhere = CARGO_TARGET_DIR || (top !== dir && existsSync(join(dir, 'Cargo.toml')))
   return {
     ...under(join(dir, LASTING_CACHES), LASTING),
     ...under(cache, PASSING),
     ROUTER_WORKSPACE: root,
     PYTHONPATH: [python, PYTHONPATH].filter(Boolean).join(delimiter),
     // Without an ini file, pytest before version 8 loads every conftest.py above the worktree.
-    PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} --confcutdir=${JSON.stringify(dir)}`.trim(),
+    PYTEST_ADDOPTS: `${PYTEST_ADDOPTS} --confcutdir=${JSON.stringify(top)}`.trim(),
     // `uv run` would try to reinstall the project into the user's environment.
     ...(existsSync(join(dir, '.venv')) && { UV_NO_SYNC: '1' }),
-    ...(CARGO_TARGET_DIR && { CARGO_TARGET_DIR: join(dir, 'target') }),
+    ...(buildsElsewhere && { CARGO_TARGET_DIR: join(dir, 'target') }),
   }
 }

@@ -1,5 +1,6 @@
 // Runs git as a direct child process, in ways that start no hook, filter or other program.
 import { spawn } from 'node:child_process'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 export interface GitOptions {
@@ -21,11 +22,11 @@ export class GitError extends Error {
 const INERT = ['-c', 'core.fsmonitor=', '-c', 'protocol.allow=never']
 
 /** Git with the user's own configuration, for commands that only read their repository. */
-export const userGit: Git = (args, { cwd, env, input, maxBytes = 2 ** 30 } = {}) =>
+export const userGit: Git = (args, { cwd = tmpdir(), env, input, maxBytes = 2 ** 30 } = {}) =>
   new Promise((resolve, reject) => {
     const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!CONFIG_(GLOBAL|NOSYSTEM)$)/i.test(name))
-    const child = spawn('git', [...INERT, ...args], {
-      cwd,
+    // Not `cwd`: Windows would look there first for the program.
+    const child = spawn('git', ['-C', cwd, ...INERT, ...args], {
       env: { ...Object.fromEntries(inherited), LC_ALL: 'C', GIT_OPTIONAL_LOCKS: '0', ...env },
       windowsHide: true,
     })
@@ -44,7 +45,7 @@ export const userGit: Git = (args, { cwd, env, input, maxBytes = 2 ** 30 } = {})
       const tooLarge = bytes > maxBytes
       if (exitCode === 0 && !tooLarge) return resolve(Buffer.concat(chunks))
       const cause = tooLarge ? `it printed more than ${maxBytes} bytes` : stderr.trim()
-      const error = new GitError(`git ${args[0]} failed in ${cwd ?? process.cwd()}: ${cause}`)
+      const error = new GitError(`git ${args[0]} failed in ${cwd}: ${cause}`)
       reject(Object.assign(error, { exitCode, tooLarge }))
     })
   })

@@ -1,11 +1,13 @@
 // Refuses, before anything is spent or written, a workspace that a run cannot serve safely.
-import { access, constants, lstat, mkdtemp, realpath, rm } from 'node:fs/promises'
+import { existsSync } from 'node:fs'
+import { access, constants, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { homedir, tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { lineOf, privateGit, userGit } from './git.ts'
 import { routerDir } from './layout.ts'
 import { isVersioned, listFiles, plainLister, userLister } from './listing.ts'
 import { isTemporary } from './placement.ts'
+import { requireNoLinks } from './router-folder.ts'
 
 const OLDEST_GIT = '2.25'
 
@@ -23,17 +25,14 @@ export async function inspectWorkspace(folder: string, { allowTemp }: { allowTem
         'Move it, or set "allowTempWorkspace": true in pools.json.',
     )
   }
+  await requireNoLinks(root)
   await requireWritable(root)
   await requireGit()
   await requireListable(root)
 }
 
 async function requireWritable(root: string): Promise<void> {
-  const router = await lstat(routerDir(root)).catch(() => undefined)
-  if (router && !router.isDirectory()) {
-    throw new Error(`${routerDir(root)} is a file or a link, and runs need a folder of that name. Rename it.`)
-  }
-  for (const dir of router ? [root, routerDir(root)] : [root]) {
+  for (const dir of [root, routerDir(root)].filter(existsSync)) {
     await access(dir, constants.W_OK).catch(() => {
       throw new Error(`${dir} is not writable, and a run keeps its files there. Change its permissions, or use a copy.`)
     })

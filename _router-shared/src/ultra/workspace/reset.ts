@@ -1,10 +1,11 @@
 // Brings a folder in any state to exactly one tree and its loans, touching only what differs.
 import * as fs from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import type { Loan, Loans } from './borrow.ts'
 import { childOf, erase } from './erase.ts'
 import { onFolder } from './git.ts'
 import { parentsOf } from './layout.ts'
+import { plant } from './plant.ts'
 import type { Store, Tree } from './store.ts'
 
 export interface Target {
@@ -42,7 +43,9 @@ export async function reset(store: Store, dir: string, target: Target, { index, 
     if (loan.kind === 'link') return found.isSymbolicLink() && fs.readlinkSync(join(dir, path)) === loan.target
     return loan.kind === 'copy' ? copies.get(path) === stampOf(join(dir, path)) : found.isDirectory()
   }
-  // Synchronous calls are several times quicker here, and 10,000 files take them a few hundredths of a second.
+  // Git restores contents, but can miss a change of permissions.
+  const isUsable = (path: string) => files.has(path) && (fs.lstatSync(`${dir}/${path}`).mode & 0o600) === 0o600
+  // Synchronous calls are quicker here than a promise for each file.
   const visit = (prefix: string) => {
     const folder = join(dir, prefix)
     const { mode } = fs.lstatSync(folder)
@@ -51,7 +54,7 @@ export async function reset(store: Store, dir: string, target: Target, { index, 
     for (const found of fs.readdirSync(folder, { withFileTypes: true, encoding: 'buffer' })) {
       const path = prefix + found.name
       const loan = loans.get(path)
-      const stays = loan ? isIntact(path, found, loan) : found.isDirectory() ? folders.has(path) : files.has(path)
+      const stays = loan ? isIntact(path, found, loan) : found.isDirectory() ? folders.has(path) : isUsable(path)
       if (!stays) strays.push(childOf(folder, found.name))
       else if (found.isDirectory()) visit(`${path}/`)
       if (stays) missing.delete(path)
@@ -68,29 +71,6 @@ export async function reset(store: Store, dir: string, target: Target, { index, 
     if (loan.kind === 'copy') copies.set(path, stampOf(join(dir, path)))
   }
   return [...loans.keys()]
-}
-
-/** Older than any source, so that a build tool remakes a copy that turns out to be its output. */
-const LONG_AGO = new Date('2000-01-01')
-
-function plant(original: string, path: string, loan: Loan): void {
-  fs.mkdirSync(loan.kind === 'folder' ? path : dirname(path), { recursive: true })
-  if (loan.kind === 'link') fs.symlinkSync(loan.target, path, isFolder(original) ? 'junction' : 'file')
-  if (loan.kind !== 'copy' || !isReadable(original)) return
-  fs.copyFileSync(original, path, fs.constants.COPYFILE_FICLONE)
-  fs.utimesSync(path, LONG_AGO, LONG_AGO)
-}
-
-// Only Windows asks for a link's type. It lets any user link to a folder, as a junction.
-const isFolder = (path: string): boolean => process.platform === 'win32' && fs.existsSync(`${path}\\.`)
-
-function isReadable(path: string): boolean {
-  try {
-    fs.accessSync(path, fs.constants.R_OK)
-    return true
-  } catch {
-    return false
-  }
 }
 
 function stampOf(path: string): string {

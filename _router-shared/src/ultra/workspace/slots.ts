@@ -1,18 +1,20 @@
 // Named worktrees: each is reset to a tree for a worker or a check, and frozen into a tree afterwards.
 import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import type { Loans } from './borrow.ts'
 import { capture } from './capture.ts'
 import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
+import { erase } from './erase.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import { parentsOf, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { placeWorktrees } from './placement.ts'
 import { type Memory, reset } from './reset.ts'
 import type { Store, Tree } from './store.ts'
+import { surround } from './surroundings.ts'
 import { sweepRun } from './sweep.ts'
-import type { InTurn } from './turns.ts'
+import { takeTurns } from './turns.ts'
 import type { UserTree } from './user-tree.ts'
 import { plantRepository } from './worker-repository.ts'
 
@@ -43,28 +45,39 @@ interface Checkout {
 const MAX_NEW_FILES = 10_000
 const MAX_NEW_BYTES = 256 * 2 ** 20
 
-export function openSlots(store: Store, user: UserTree, runId: string, inTurn: InTurn): Slots {
+export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   const books = join(store.dir, 'slots')
   const bookOf = (slot: string, kind: string) => join(books, `${plainName(slot, 'slot name')}.${kind}`)
+  const turns = takeTurns()
   const memories = new Map<string, Memory>()
+  const prefix = user.versioned ? user.prefix : ''
   let home: Promise<string> | undefined
 
   async function checkout(slot: string, tree: Tree, withhold: string[]): Promise<Worktree> {
-    const memory = memories.get(slot) ?? { index: bookOf(slot, 'index'), copies: new Map() }
-    memories.set(slot, memory)
     await mkdir(books, { recursive: true })
     await rm(bookOf(slot, 'json'), { force: true })
     const [entries, loans, rules] = await Promise.all([store.entries(tree), user.loans(), user.rules()])
     home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...loans.keys()])
-    const dir = join(await home, slot)
+    const top = join(await home, slot)
+    const dir = resolve(top, prefix)
+    const memory = memories.get(slot) ?? (await startAfresh(slot, top))
 
     const target = { tree, loans: without(loans, withhold), root: user.root, spared: LASTING_CACHES }
     const lent = await reset(store, dir, target, memory)
     const unseen = lent.filter(path => !path.includes('node_modules/') && loans.get(path)?.kind !== 'folder')
     await plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
-    const env = prepareEnvironment(user.root, dir)
+    const env = prepareEnvironment(user.root, dir, top)
     await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
     return { dir, env }
+  }
+
+  /** Nothing that an earlier process left of a slot is trusted: a crash may have torn it. */
+  async function startAfresh(slot: string, top: string): Promise<Memory> {
+    const memory = { index: bookOf(slot, 'index'), copies: new Map() }
+    await Promise.all([erase(top), erase(memory.index)])
+    surround(top, user.root, prefix)
+    memories.set(slot, memory)
+    return memory
   }
 
   async function freeze(slot: string): Promise<Tree> {
@@ -83,10 +96,11 @@ export function openSlots(store: Store, user: UserTree, runId: string, inTurn: I
   }
 
   return {
-    checkout: (slot, tree, { withhold = [] } = {}) => inTurn(`slot ${slot}`, () => checkout(slot, tree, withhold)),
-    freeze: slot => inTurn(`slot ${slot}`, () => freeze(slot)),
+    checkout: (slot, tree, { withhold = [] } = {}) => turns.take(slot, () => checkout(slot, tree, withhold)),
+    freeze: slot => turns.take(slot, () => freeze(slot)),
     async removeWorktrees() {
-      await Promise.all([...memories.keys()].map(slot => inTurn(`slot ${slot}`, async () => memories.delete(slot))))
+      await turns.finished()
+      memories.clear()
       home = undefined
       await sweepRun(user.root, runId)
     },

@@ -1,12 +1,19 @@
 // Runs tasks that share a key one after another, and all others at once.
 
-export type InTurn = <T>(key: string, task: () => Promise<T>) => Promise<T>
+export interface Turns {
+  take<T>(key: string, task: () => Promise<T>): Promise<T>
+  /** Resolves when every task taken so far has ended, well or badly. */
+  finished(): Promise<unknown>
+}
 
-export function takeTurns(): InTurn {
+export function takeTurns(): Turns {
   const last = new Map<string, Promise<unknown>>()
-  return (key, task) => {
-    const result = (last.get(key) ?? Promise.resolve()).then(task, task)
-    last.set(key, result)
-    return result
+  return {
+    take(key, task) {
+      const result = (last.get(key) ?? Promise.resolve()).then(task, task)
+      last.set(key, result)
+      return result
+    },
+    finished: () => Promise.allSettled(last.values()),
   }
 }

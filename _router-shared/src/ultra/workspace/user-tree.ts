@@ -11,6 +11,8 @@ export interface UserTree {
   root: string
   /** The way from the top of the enclosing repository, if any, to `root`. */
   prefix: string
+  /** The enclosing repository does not ignore `root`. */
+  versioned: boolean
   snapshot(): Promise<Tree>
   /** Planned when first asked for after a snapshot. */
   loans(): Promise<Loans>
@@ -35,6 +37,7 @@ export async function openUserTree(store: Store, root: string): Promise<UserTree
   return {
     root,
     prefix,
+    versioned,
     async snapshot() {
       loans = undefined
       return capture(store, root, index, (await listFiles(root, lister)).files)

@@ -1,5 +1,5 @@
 // The throwaway repository that a worker finds in its worktree. The engine never reads it.
-import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { lineOf } from './git.ts'
 import { EXACT_BYTES, type Store, type Tree } from './store.ts'
@@ -37,5 +37,6 @@ export async function plantRepository(store: Store, dir: string, tree: Tree, ind
     mkdirSync(dirname(file), { recursive: true })
     writeFileSync(file, text)
   }
-  copyFileSync(index, join(dir, '.git', 'index'))
+  // Git goes by the index's age to notice an edit made in the same second as the checkout.
+  cpSync(index, join(dir, '.git', 'index'), { preserveTimestamps: true })
 }

@@ -1,11 +1,11 @@
 // One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
-import { appendFile, mkdir, realpath, stat } from 'node:fs/promises'
-import { join } from 'node:path'
+import { realpath } from 'node:fs/promises'
 import { LRUCache } from 'lru-cache'
 import { type Applied, apply } from './apply.ts'
 import { type Diff, diff, writePatch } from './diff.ts'
-import { gitDir, routerDir } from './layout.ts'
+import { gitDir } from './layout.ts'
 import { merge } from './merge.ts'
+import { makeRouterFolder } from './router-folder.ts'
 import { openSlots, type Slots } from './slots.ts'
 import { type Change, openStore, readFromTree, type Tree, withFiles } from './store.ts'
 import { takeTurns } from './turns.ts'
@@ -41,11 +41,10 @@ export interface Workspace extends Slots {
 /** Opens a run's workspace, new or left by a crash. The caller holds the run's lock. */
 export async function openWorkspace(folder: string, runId: string): Promise<Workspace> {
   const root = await realpath(folder)
-  await mkdir(routerDir(root), { recursive: true })
-  await hideFromGit(routerDir(root))
+  await makeRouterFolder(root)
   const store = await openStore(gitDir(root, runId))
   const user = await openUserTree(store, root)
-  const inTurn = takeTurns()
+  const turns = takeTurns()
   const merges = new LRUCache<string, { tree: Tree | undefined }, { onto: Tree; change: Change }>({
     max: 1000,
     fetchMethod: async (_key, _stale, { context }) => ({ tree: await merge(store, context.onto, context.change) }),
@@ -53,8 +52,8 @@ export async function openWorkspace(folder: string, runId: string): Promise<Work
 
   return {
     root,
-    ...openSlots(store, user, runId, inTurn),
-    snapshot: () => inTurn('snapshot', user.snapshot),
+    ...openSlots(store, user, runId),
+    snapshot: () => turns.take('snapshot', user.snapshot),
     diff: (from, to) => diff(store, { from, to }),
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),
     merge: async (onto, change) =>
@@ -62,13 +61,8 @@ export async function openWorkspace(folder: string, runId: string): Promise<Work
     withFiles: (tree, files) => withFiles(store, tree, files),
     read: (tree, path) => readFromTree(store, tree, path),
     list: async tree => [...(await store.entries(tree)).keys()],
-    pin: (name, tree) => inTurn('pin', async () => void (await store.git(['update-ref', `refs/pins/${name}`, tree]))),
+    pin: (name, tree) =>
+      turns.take('pin', async () => void (await store.git(['update-ref', `refs/pins/${name}`, tree]))),
     apply: change => apply(store, root, change),
   }
-}
-
-/** Appends, because another run may be reading the file, and a crash may have left it empty. */
-async function hideFromGit(dir: string): Promise<void> {
-  const file = join(dir, '.gitignore')
-  if (!(await stat(file).catch(() => undefined))?.size) await appendFile(file, '*\n')
 }
