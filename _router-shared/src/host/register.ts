@@ -48,15 +48,15 @@ function definition(id: PresetId, standard: object[]): Definition {
 
 async function registerPresets(ctx: Context): Promise<void> {
   const registry = service<Registry>(ctx, 'agentPresets')
-  if (!registry.register) {
+  const { register } = registry
+  if (!register) {
     ctx.logger(name).warn('This DSH reads presets from folders. Run "router-trio install" to put them there.')
     return
   }
   const standard = standardRows(ctx)
-  for (const id of PRESET_IDS) {
-    const unregister = await registry.register(definition(id, standard))
-    ctx.effect(() => unregister)
-  }
+  // All at once: the registry lists a preset from the moment of the call, and the host does not wait for this plugin.
+  const disposers = await Promise.all(PRESET_IDS.map(id => register.call(registry, definition(id, standard))))
+  for (const unregister of disposers) ctx.effect(() => unregister)
 }
 
 export function apply(ctx: RowContext): void {

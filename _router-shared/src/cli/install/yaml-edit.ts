@@ -1,6 +1,16 @@
 // Edits one value of a YAML text by a splice, where printing the document again would restyle the whole file.
 import { isDeepStrictEqual } from 'node:util'
-import { type Document, isCollection, isNode, isSeq, type Node, parseDocument, stringify } from 'yaml'
+import {
+  type Document,
+  isCollection,
+  isNode,
+  isSeq,
+  type Node,
+  parseDocument,
+  stringify,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml'
 import { lineEnding } from './text-file.ts'
 
 /** A number is a place in a list; one past the end appends. */
@@ -58,7 +68,9 @@ function proposals(text: string, document: Document, path: Path, wanted: unknown
   const replace = (inserted: string): Splice => ({ at: start, removed: text.slice(start, end), inserted })
   const whole = valueAt(wanted, path.slice(0, depth))
   const key = path[depth]
-  if (key === undefined) return [replace(flow(whole)), replace(` ${flow(whole)}`), replace(` ${flow(whole)} `)]
+  // An empty value has no spaces yet to part it from its key, or from a comment.
+  const inPlace = [flow(whole), ` ${flow(whole)}`, `${flow(whole)} `].map(replace)
+  if (key === undefined) return inPlace
 
   const eol = lineEnding(text)
   const item = typeof key === 'number' ? [valueAt(whole, [key])] : { [key]: valueAt(whole, [key]) }
@@ -74,25 +86,43 @@ function proposals(text: string, document: Document, path: Path, wanted: unknown
 
   if (!isCollection(node) || node.items.length === 0) {
     const asBlock = depth === 0 ? [replace(block)] : []
-    return [...atTheEnd, ...asBlock, replace(flow(whole)), replace(` ${flow(whole)}`), replace(` ${flow(whole)} `)]
+    return [...atTheEnd, ...asBlock, ...inPlace]
   }
-  if (!node.flow) return [...atTheEnd, addLines(text.indexOf('\n', end - 1) + 1 || text.length)]
+  if (!node.flow) return [...atTheEnd, addLines(endOfLine(text, end))]
   // JSON, because a file in flow style may be kept as JSON.
   const json = JSON.stringify(item).slice(1, -1)
   if (!isSeq(node)) return [{ at: start + 1, removed: '', inserted: `${json}, ` }]
   return [`, ${json}`, json].map(inserted => ({ at: end - 1, removed: '', inserted }))
 }
 
+const endOfLine = (text: string, end: number): number => text.indexOf('\n', end - 1) + 1 || text.length
+
 const flow = (value: unknown): string => stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trimEnd()
 
-/** Removes the value at `path`, and each collection that this empties. It may restyle the file; comments stay. */
+/** Removes the value at `path`, and each collection that this empties. */
 export function withoutValue(text: string, path: Path): string {
   const document = parseDocument(text)
-  for (let depth = path.length; depth > 0; depth--) {
-    document.deleteIn(path.slice(0, depth))
-    const parent = document.getIn(path.slice(0, depth - 1))
-    if (!isCollection(parent) || parent.items.length > 0) break
-  }
-  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : ''
-  return bom + document.toString({ lineWidth: 0 }).replace(/\r?\n/g, lineEnding(text))
+  const holder = (depth: number) => document.getIn(path.slice(0, depth)) as YAMLMap<Node, Node> | YAMLSeq<Node>
+  const depth = Math.max(
+    0,
+    path.findLastIndex((_, index) => isCollection(holder(index)) && holder(index).items.length > 1),
+  )
+  const owner = holder(depth)
+  const value = owner.get(path[depth], true)
+  const first = isSeq(owner) ? value : owner.items.find(pair => pair.value === value)?.key
+  const cut = withoutLines(text, first?.range?.[0] ?? 0, value?.range?.[1] ?? 0)
+
+  owner.delete(path[depth])
+  const printed = document.toString({ lineWidth: 0 }).replace(/\r?\n/g, lineEnding(text))
+  // DSH takes a file with nothing in it for an empty map, but not for an empty list.
+  const wanted = owner.items.length === 0 && !isSeq(owner) ? null : readYaml(printed)
+  return meansTheSame(cut, wanted) ? cut : printed
+}
+
+/** Without the lines that the range touches, except those that are comments. */
+function withoutLines(text: string, start: number, end: number): string {
+  const from = Math.max(text.lastIndexOf('\n', start), text.lastIndexOf('\uFEFF', start)) + 1
+  const to = endOfLine(text, end)
+  const comments = text.slice(from, to).match(/^[ \t]*#.*\r?\n/gm) ?? []
+  return text.slice(0, from) + comments.join('') + text.slice(to)
 }
