@@ -7,10 +7,10 @@ import { seeded } from '../test/rig/random.ts'
 import { type Example, isChinese, readLines } from './examples.ts'
 
 const EPOCHS = 30
-const RATE = 0.15
+const RATE = 0.1
 const DECAY_PER_EPOCH = 0.96
 /** Hiding features at random stops the model from leaning on any one of them, as unseen messages require. */
-const DROPOUT = 0.3
+const DROPOUT = 0.4
 const MIN_EXAMPLES = 2
 /** The share of an example's target that is spread over all its defensible classes. */
 const DOUBT = 0.7

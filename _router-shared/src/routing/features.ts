@@ -1,7 +1,7 @@
 // What the model sees of a message: its words, their concepts, where they stand and what was pasted.
 import { MARK, markMaterial } from './material.ts'
 import { normalise } from './normalise.ts'
-import { type Clause, clausesOf, type Lexicon, type Term } from './terms.ts'
+import { type Clause, clausesOf, type Lexicon, PREAMBLE, type Term } from './terms.ts'
 
 export interface Feature {
   name: string
@@ -10,9 +10,7 @@ export interface Feature {
   cue?: string | undefined
 }
 
-/** Concepts that stand before a request without being part of it. */
-const PREAMBLE = new Set(['polite', 'want', 'greeting', 'filler', 'only', 'but', `${MARK}mention`])
-const GRAMMAR = new Set(['', 'plain', 'article', 'filler'])
+const GRAMMAR = new Set(['', 'plain', 'filler'])
 const QUESTIONS = new Set(['what', 'how', 'howso', 'why', 'where', 'which', 'difference'])
 const OPENING_TERMS = 14
 
@@ -23,6 +21,8 @@ const THEMES = Object.entries({
   trouble: ['§error', 'fault', 'symptom', 'cannot', 'problem', 'why'],
   study: ['!research', '~research', 'sources', 'sector', 'world', 'trend', 'thorough'],
   contest: ['!optimise', '!maximise', '!try', 'metric', 'speed', 'utmost'],
+  building: ['!make', '!add', '!setup', '!run', 'product', 'want'],
+  mending: ['!fix', '!review', '!refactor', '!migrate', '!inspect', '!remove'],
   leisure: ['prose', 'life', 'maths', '§math', '!pretend'],
 })
 const THEME_STEPS = [1, 2, 3, 5, 8]
@@ -60,7 +60,7 @@ function wording(clauses: Clause[]): Feature[] {
       previous = key
     }
   }
-  return group(0.8, 8, found)
+  return group(1.3, 8, found)
 }
 
 function concepts(terms: Term[]): Feature[] {
@@ -97,10 +97,14 @@ function themes(terms: Term[], request: string): Feature[] {
   })
 }
 
+/** What opens each clause, and each verb that follows "please", "I want to" or "and". */
 function openings(clauses: Clause[]): Feature[] {
-  const found = clauses.flatMap(({ terms }): [string, string][] => {
+  const found = clauses.flatMap(({ terms }) => {
     const first = opener(terms)
-    return first && hasConcept(first) && !first.negated ? [[`s ${first.concept}`, first.cue]] : []
+    return terms
+      .filter((term, i) => term === first || (isAction(term) && PREAMBLE.has(terms[i - 1]?.concept ?? '')))
+      .filter(term => hasConcept(term) && !term.negated)
+      .map(({ concept, cue }): [string, string] => [`s ${concept}`, cue])
   })
   return group(1, 4, found)
 }
@@ -121,6 +125,7 @@ export function featuresOf(text: string, lexicon: Lexicon): Feature[] {
   const asks = clauses.some(({ end }) => end === '?')
   return [
     { name: 'bias', value: 1 },
+    { name: `familiar ${Math.round((4 * known.length) / all.length)}`, value: 0.5 },
     { name: `size ${size}`, value: 0.7 },
     { name: `asks ${asks}`, value: 0.7, cue: asks ? 'a question mark' : undefined },
     { name: `first ${first?.concept}`, value: 1, cue: first?.cue },

@@ -24,6 +24,7 @@ const CLAUSE_END = /^[,;:?!。\n.]$/
 const YEAR = /^20[0-4]\d$/
 const SUFFIX = /(?<=\w{3})(?:ing|ed|es|e|(?<![su])s)$/
 const INFLECTED = /\w{2}(?:ing|[^e]ed|[^su]s)$/
+const DESCRIBES = /^(?:[的了过时后]|之后|以后|出来的|失败|成功)/
 const NEGATION_REACH = 10
 
 export const tokenise = (text: string): string[] => text.toLowerCase().match(TOKEN) ?? []
@@ -57,11 +58,23 @@ function cite(words: string[]): string {
   return `"${words.join(first < '\u4e00' ? ' ' : '')}"`
 }
 
-/** "added", "the build", "won't build" and "already fixed" ask for nothing. */
-const isToldOf = (verb: string, before: Term[]): boolean =>
+/** Concepts that stand before a request without being part of it. */
+export const PREAMBLE = new Set(['polite', 'want', 'greeting', 'filler', 'only', 'but', `${MARK}mention`])
+
+/** "added", "the build", "won't build", "already fixed" and 导出的 ask for nothing. */
+const isToldOf = (verb: string, before: Term[], after: string): boolean =>
   INFLECTED.test(verb) ||
-  /^(?:article|cannot)$/.test(before.at(-1)?.concept ?? '') ||
+  DESCRIBES.test(after) ||
+  /^(?:the|a|cannot)$/.test(before.at(-1)?.concept ?? '') ||
   before.some(({ concept }) => concept === 'already')
+
+function inContext(concept: string, word: string, before: Term[], after: string): string {
+  if (concept === 'halt') {
+    const previous = before.at(-1)?.concept ?? 'filler'
+    return PREAMBLE.has(previous) || previous === 'my' ? 'forbid' : 'cannot'
+  }
+  return concept.startsWith('!') && isToldOf(word, before, after) ? `~${concept.slice(1)}` : concept
+}
 
 export function clausesOf(request: string, lexicon: Lexicon): Clause[] {
   const tokens = tokenise(request)
@@ -71,8 +84,8 @@ export function clausesOf(request: string, lexicon: Lexicon): Clause[] {
   let negatedFor = 0
   for (let at = 0; at < tokens.length; ) {
     const token = tokens[at] ?? ''
-    const { key, concept, length } = match(stems, at, lexicon)
-    const cue = concept && cite(tokens.slice(at, at + length))
+    const { key, concept: listed, length } = match(stems, at, lexicon)
+    const cue = listed && cite(tokens.slice(at, at + length))
     at += length
     if (CLAUSE_END.test(token)) {
       if (terms.length > 0) clauses.push({ terms, end: token })
@@ -80,9 +93,9 @@ export function clausesOf(request: string, lexicon: Lexicon): Clause[] {
       negatedFor = 0
       continue
     }
+    const concept = inContext(listed, token, terms, tokens.slice(at, at + 3).join(''))
     if (concept === 'only' || concept === 'but') negatedFor = 0
-    const told = concept.startsWith('!') && isToldOf(token, terms)
-    terms.push({ key, cue, concept: told ? `~${concept.slice(1)}` : concept, negated: negatedFor-- > 0 })
+    terms.push({ key, cue, concept, negated: negatedFor-- > 0 })
     if (concept === 'forbid') negatedFor = NEGATION_REACH
   }
   if (terms.length > 0) clauses.push({ terms, end: '' })
