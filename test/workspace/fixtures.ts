@@ -30,7 +30,8 @@ export function commit(dir: string, files: Files): string {
 }
 
 export function repository(dir: string, files: Files): string {
-  git(write(dir, {}), 'init', '--quiet', '--initial-branch=main')
+  git(write(dir, {}), 'init', '--quiet')
+  git(dir, 'symbolic-ref', 'HEAD', 'refs/heads/main')
   return commit(dir, files)
 }
 

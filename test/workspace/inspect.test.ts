@@ -42,6 +42,13 @@ test('a missing or old git is refused', async t => {
   await assert.rejects(inspect(scratch()), /git 2\.9\.5 is too old/)
 })
 
+test('a file whose name is not UTF-8 is refused, not left out', { skip: process.platform !== 'linux' }, async () => {
+  const root = write(scratch(), { 'unzipped/a': '' })
+  fs.writeFileSync(Buffer.concat([Buffer.from(`${root}/unzipped/`), Buffer.of(0xc4, 0xe3)]), '')
+  await assert.rejects(inspect(root), /unzipped.* is not UTF-8.*Rename it/)
+  await inspect(write(root, { '.gitignore': 'unzipped\n' }))
+})
+
 test('a .router that is not a folder is refused', async () => {
   await assert.rejects(inspect(write(scratch(), { '.router': '' })), /is a file or a link.*Rename it/)
 })

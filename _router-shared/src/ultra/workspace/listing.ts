@@ -84,6 +84,7 @@ export async function listFiles(root: string, lister: Lister, known: Iterable<st
 
     for (const path of [...tracked, ...others.filter(path => !parentsOf(path).some(folder => marked.has(folder)))]) {
       const stats = isReserved(path) || listing.files.has(path) ? undefined : stat(path)
+      if (!stats && path.includes('\uFFFD')) throw misnamed(join(root, path))
       if (stats?.isDirectory() && existsSync(join(root, path, '.git'))) listing.repositories.push(`${path}/`)
       if (!stats?.isFile() && !stats?.isSymbolicLink()) continue
       listing.files.set(path, stats.size)
@@ -110,3 +111,6 @@ const tooLarge = (dir: string, limit: string): Error =>
     `${dir} holds more than ${limit}, not counting what is ignored. List data and build folders in .gitignore ` +
       '(workers can still read ignored data), or open the session in a subfolder.',
   )
+
+const misnamed = (file: string): Error =>
+  new Error(`The name of ${file} is not UTF-8 (GBK from an archive, perhaps). Rename it, or have git ignore it.`)
