@@ -9,6 +9,9 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Com
   uninstall: { summary: 'Take back what install added', load: () => import('./uninstall.ts') },
   doctor: { summary: 'Show that the presets mount, or why not', load: () => import('./doctor.ts') },
   classify: { summary: 'Show how a message would be routed', load: () => import('./classify.ts') },
+  // name: { summary: 'One line without a full stop', load: () => import('./name.ts') },
+  runs: { summary: "List a workspace's ultra runs, or compare their sizes", load: () => import('./runs.ts') },
+  report: { summary: "Show a run's result and redraw its report", load: () => import('./report.ts') },
   lanes: { summary: 'Show which models serve each lane', load: () => import('./lanes.ts') },
 }
 

@@ -1,0 +1,95 @@
+// router-trio runs: a workspace's runs, or how its ensemble sizes compare.
+import { resolve } from 'node:path'
+import stringWidth from 'string-width'
+import { oneLine } from '../report/document.ts'
+import { compact, digits, duration, percent } from '../report/numbers.ts'
+import { sizeStats } from '../report/stats.ts'
+import { type RunSummary, summaryJson } from '../report/summary-json.ts'
+import { readRun } from '../ultra/ledger/log.ts'
+import { isDriven, listRuns } from '../ultra/ledger/runs.ts'
+import { runDir } from '../ultra/workspace/layout.ts'
+import { defineCommand } from './command.ts'
+
+function aligned(rows: string[][]): string {
+  const widths = rows[0]?.map((_, column) => Math.max(...rows.map(row => stringWidth(row[column] ?? '')))) ?? []
+  const padded = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell))
+  return rows.map(row => row.map(padded).join('  ').trimEnd()).join('\n')
+}
+
+const optional = (value: number | undefined, show: (value: number) => string): string =>
+  value === undefined ? '–' : show(value)
+
+function resultOf({ gain, criteria, answer }: RunSummary): string {
+  if (gain) return gain.before > 0 ? percent(gain.gain / gain.before) : digits(gain.gain)
+  if (criteria) return `${criteria.filter(each => each.passed).length}/${criteria.length} checks`
+  return answer ? `${answer.sources.length} cited` : '–'
+}
+
+const runsTable = (runs: RunSummary[]): string =>
+  aligned([
+    ['RUN', 'KIND', 'STATE', 'RESULT', 'TOKENS', 'TIME', 'TASK'],
+    ...runs.map(run => [
+      run.id,
+      `${run.kind} ${run.size}`,
+      `${(run.status === 'ended' && run.outcome) || run.status}${run.applied ? ', applied' : ''}`,
+      resultOf(run),
+      compact(run.tokens.total),
+      duration(run.activeSeconds * 1000),
+      oneLine(run.task, 40),
+    ]),
+  ])
+
+function statsTable(stats: ReturnType<typeof sizeStats>): string {
+  const table = aligned([
+    ['KIND', 'WIDTH', 'SUCCEEDED', 'TOKENS/SUCCESS', 'GAIN', 'TOKENS', 'TIME', 'ACCEPTED', 'DUPLICATES', 'SPEED-UP'],
+    ...stats.map(({ kind, size, runs, succeeded, researchersPerRound, tokensPerSuccess, median }) => [
+      `${kind} ${size}`,
+      optional(researchersPerRound, width => digits(width, 2)),
+      `${succeeded} of ${runs}`,
+      optional(tokensPerSuccess, compact),
+      percent(median.gainShare, 2),
+      optional(median.tokens, compact),
+      optional(median.seconds, seconds => duration(seconds * 1000)),
+      percent(median.acceptance, 2),
+      percent(median.duplicateRate, 2),
+      optional(median.speedUp, times => `${digits(times, 2)}×`),
+    ]),
+  ])
+  return `${table}
+
+WIDTH is the mean number of researchers in a round. From GAIN on, figures are medians over ended runs.
+Larger ensembles get harder tasks, so a difference between sizes is a hint and no proof.`
+}
+
+export default defineCommand({
+  options: {
+    stats: { type: 'boolean', help: 'compare ensemble sizes over the runs that have ended' },
+    dir: { type: 'string', value: 'DIR', help: 'the workspace (default: the current folder)' },
+  },
+  async run({ options, print }) {
+    const root = resolve(options.dir ?? '.')
+    const runs: RunSummary[] = []
+    const unreadable: { id: string; error: string }[] = []
+    for (const id of listRuns(root)) {
+      try {
+        const state = readRun(runDir(root, id))
+        if (!state) throw new Error('its log is empty')
+        runs.push(summaryJson(state, await isDriven(runDir(root, id)), root))
+      } catch (error) {
+        unreadable.push({ id, error: (error as Error).message })
+      }
+    }
+    const problems = unreadable.map(({ id, error }) => oneLine(`Run ${id} cannot be read: ${error}`))
+    if (options.stats) {
+      const stats = sizeStats(runs)
+      print(
+        { stats, unreadable },
+        [stats.length > 0 ? statsTable(stats) : `No ended run in ${root}.`, ...problems].join('\n'),
+      )
+    } else
+      print(
+        { runs, unreadable },
+        [runs.length > 0 ? runsTable(runs) : `No run to show in ${root}.`, ...problems].join('\n'),
+      )
+  },
+})

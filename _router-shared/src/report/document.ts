@@ -1,0 +1,149 @@
+// A document as data. Text in it is only ever text: Markdown, HTML and the terminal each escape it their own way.
+import { stripVTControlCharacters } from 'node:util'
+
+export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'live'
+
+export type Span =
+  | { type: 'code' | 'strong' | 'faint'; text: string }
+  | { type: 'badge'; text: string; tone: Tone }
+  | { type: 'link'; text: string; href: string }
+  | { type: 'cite'; text: string; source: number }
+  | { type: 'meter'; text: string; share: number }
+export type Inline = string | Span | Inline[]
+
+export type Fact = [label: string, value: Inline]
+
+/** A file of the run folder, shown in place on the page. */
+export interface Attachment {
+  title: string
+  path: string
+  as: 'prose' | 'diff' | 'log'
+  maxBytes: number
+}
+
+export interface Entry {
+  id: number
+  title: string
+  round: string
+  score: string
+  fate: Span
+  reason: string
+  inside: Block[]
+}
+
+export interface Point {
+  x: number
+  y?: number
+  interval?: [number, number]
+  tip: string
+}
+
+export interface ScoreChart {
+  type: 'scores'
+  label: string
+  /** Only whole numbers make sense on the score's axis. */
+  counts: boolean
+  line: Point[]
+  kept: Point[]
+  rejected: Point[]
+  verified?: Point
+  names: Record<'round' | 'kept' | 'rejected' | 'unscored' | 'verified', string>
+}
+
+export interface Bar {
+  row: string
+  role: string
+  from: number
+  to: number
+  failed: boolean
+  tip: string
+}
+
+export interface TimelineChart {
+  type: 'timeline'
+  label: string
+  bars: Bar[]
+  edges: [Bar, Bar][]
+  names: Record<'failed', string>
+}
+
+export interface Table {
+  type: 'table'
+  head: string[]
+  rows: Inline[][]
+  /** Columns from this one on hold numbers. */
+  numbersFrom?: number
+}
+
+export type Block =
+  | { type: 'text' | 'note'; text: Inline }
+  | { type: 'heading' | 'verbatim'; text: string }
+  /** Markdown that a model wrote. */
+  | { type: 'prose'; text: string }
+  | { type: 'list'; items: Inline[] }
+  | { type: 'facts'; facts: Fact[] }
+  | { type: 'tiles'; tiles: { label: string; value: string; note: string }[] }
+  | { type: 'sources'; sources: { number: number; claim: string; quote: string; place: Inline }[] }
+  | { type: 'entries'; head: string[]; entries: Entry[] }
+  | { type: 'fold'; title: string; blocks: Block[] }
+  | { type: 'attachment'; attachment: Attachment; open: boolean }
+  | { type: 'chart'; chart: ScoreChart | TimelineChart; caption: string }
+  | Table
+
+export interface Section {
+  title: string
+  blocks: Block[]
+}
+
+export interface Verdict {
+  tone: Tone
+  status: string
+  headline: string
+  facts: Fact[]
+}
+
+export interface Report {
+  title: string
+  task: string
+  verdict: Verdict
+  sections: Section[]
+  footer: string
+}
+
+export const code = (text: string): Span => ({ type: 'code', text })
+export const strong = (text: string): Span => ({ type: 'strong', text })
+export const faint = (text: string): Span => ({ type: 'faint', text })
+export const badge = (text: string, tone: Tone): Span => ({ type: 'badge', text, tone })
+
+export const joined = (items: Inline[], separator: string): Inline[] =>
+  items.flatMap((item, index) => (index > 0 ? [separator, item] : [item]))
+
+/** Drops the parts that a condition left out. */
+export const present = <T>(...parts: (T | false | undefined | '' | 0)[]): T[] => parts.filter(Boolean) as T[]
+
+export const list = (items: Inline[]): Block[] => (items.length > 0 ? [{ type: 'list', items }] : [])
+
+export const table = (head: string[], rows: Inline[][], numbersFrom?: number): Block[] =>
+  rows.length > 0 ? [{ type: 'table', head, rows, numbersFrom }] : []
+
+/** A heading with nothing under it is left out. */
+export const headed = (text: string, blocks: Block[]): Block[] =>
+  blocks.length > 0 ? [{ type: 'heading', text }, ...blocks] : []
+
+/** Without colours, cursor moves or marks that reorder text, which could make it read as something else. */
+export const printable = (text: string): string =>
+  stripVTControlCharacters(text)
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\ufeff]/gu, '')
+
+export function oneLine(text: string, maxLength = Number.POSITIVE_INFINITY): string {
+  const line = printable(text).replace(/\s+/g, ' ').trim()
+  return line.length > maxLength ? `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…` : line
+}
+
+/** For a chat or a terminal. */
+export function plain(inline: Inline): string {
+  if (Array.isArray(inline)) return inline.map(plain).join('')
+  if (typeof inline === 'string') return printable(inline).replace(/\s+/g, ' ')
+  return inline.type === 'code' ? `\`${oneLine(inline.text)}\`` : oneLine(inline.text)
+}

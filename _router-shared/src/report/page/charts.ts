@@ -1,0 +1,154 @@
+// The page's charts, as SVG. Colours are the page's own variables, so that they follow its theme.
+import {
+  areaY,
+  barX,
+  dot,
+  gridX,
+  gridY,
+  line,
+  link,
+  type Markish,
+  type PlotOptions,
+  plot,
+  ruleX,
+  ruleY,
+} from '@observablehq/plot'
+import { parseHTML } from 'linkedom'
+import type { Bar, Point, ScoreChart, TimelineChart } from '../document.ts'
+import { compact, digits } from '../numbers.ts'
+
+/** With more points than this, whiskers and large marks would hide one another. */
+const CROWDED = 80
+
+function svg(label: string, width: number, options: PlotOptions): string {
+  const { document } = parseHTML('<html></html>')
+  return plot({ document, width, className: 'plot', ariaLabel: label, ...options }).outerHTML
+}
+
+/** Fits the line and what was kept. One change that is a hundred times slower must not flatten them. */
+function scoreRange({ line, kept, rejected, verified, counts }: ScoreChart): [number, number] {
+  const values = (points: Point[]): number[] =>
+    points.flatMap(({ y, interval = [] }) => (y === undefined ? [] : [y, ...interval]))
+  const core = values([...line, ...kept, ...(verified ? [verified] : [])])
+  const [low, high] = [Math.min(...core), Math.max(...core)]
+  const room = Math.max(high - low, Math.abs(high) / 4) || 1
+  const all = [...core, ...values(rejected).filter(value => counts || (value > low - room && value < high + room))]
+  const [from, to] = [Math.min(...all), Math.max(...all)]
+  const margin = (to - from || room) * 0.08
+  return [from - margin, to + margin]
+}
+
+function wholeTicks(last: number, most: number): number[] {
+  const step = [1, 2, 5, 10, 20, 25, 50, 100].find(size => last / size <= most) ?? Math.ceil(last / most / 100) * 100
+  return Array.from({ length: Math.floor(last / step) + 1 }, (_, index) => index * step)
+}
+
+export function scoreChart(chart: ScoreChart, width: number, clean: (text: string) => string): string {
+  const { label, kept, rejected, verified, counts, names } = chart
+  const domain = scoreRange(chart)
+  const isCrowded = kept.length + rejected.length > CROWDED
+  const r = isCrowded ? 2 : 4.5
+  const title = (point: Point): string => clean(point.tip)
+  const low = (point: Point) => point.interval?.[0] ?? point.y
+  const high = (point: Point) => point.interval?.[1] ?? point.y
+  const scored = rejected.filter(point => point.y !== undefined)
+  const whiskers = (points: Point[], stroke: string, strokeWidth = 1): Markish =>
+    ruleX(
+      points.filter(point => point.interval),
+      { x: 'x', y1: low, y2: high, stroke, strokeWidth },
+    )
+  const final = verified ? [verified] : []
+  const rounds = chart.line.length - 1
+  const lastX = Math.max(rounds, ...[...kept, ...rejected, ...final].map(point => point.x))
+  const ticks = counts ? wholeTicks(domain[1], 5) : 5
+  return svg(clean(label), width, {
+    height: width < 500 ? 250 : 300,
+    marginLeft: 52,
+    marginTop: 14,
+    marginBottom: 40,
+    x: {
+      domain: [0, lastX],
+      inset: 10,
+      ticks: wholeTicks(rounds, width / 60),
+      tickFormat: 'd',
+      label: names.round,
+      labelAnchor: 'center',
+      labelArrow: 'none',
+    },
+    y: {
+      domain,
+      clamp: true,
+      ticks,
+      tickSize: 0,
+      label: null,
+      tickFormat: value => (Math.abs(value) >= 1e6 ? compact(value) : digits(value, 6)),
+    },
+    marks: [
+      gridY({ ticks, stroke: 'var(--rule)', strokeOpacity: 1 }),
+      ruleY(chart.line.slice(0, 1), { y: 'y', stroke: 'var(--faint)', strokeDasharray: '3 4', title }),
+      areaY(chart.line, { x: 'x', y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.14 }),
+      isCrowded ? null : [whiskers(scored, 'var(--faint)'), whiskers(kept, 'var(--good)')],
+      dot(scored, {
+        x: 'x',
+        y: 'y',
+        r: r * 0.85,
+        stroke: 'var(--faint)',
+        fill: 'var(--card)',
+        strokeWidth: 1.2,
+        title,
+      }),
+      dot(
+        rejected.filter(point => point.y === undefined),
+        { x: 'x', frameAnchor: 'bottom', dy: -6, r, symbol: 'times', stroke: 'var(--bad)', title },
+      ),
+      line(chart.line, { x: 'x', y: 'y', stroke: 'var(--accent)', strokeWidth: 2 }),
+      isCrowded ? null : dot(chart.line, { x: 'x', y: 'y', r: 3, fill: 'var(--accent)', title }),
+      dot(kept, { x: 'x', y: 'y', r, fill: 'var(--good)', title }),
+      whiskers(final, 'var(--ink)', 2),
+      dot(final, { x: 'x', y: 'y', r: 6, symbol: 'diamond2', fill: 'var(--ink)', title }),
+    ],
+  })
+}
+
+export function timelineChart(
+  { label, bars, edges }: TimelineChart,
+  width: number,
+  clean: (text: string) => string,
+): string {
+  const roles = [...new Set(bars.map(bar => bar.role))]
+  const rows = [...new Set(roles.flatMap(role => bars.filter(bar => bar.role === role).map(bar => bar.row)))]
+  const end = Math.max(...bars.map(bar => bar.to))
+  const [size, unit] = end > 3 * 3_600_000 ? [3_600_000, 'h'] : end > 180_000 ? [60_000, 'min'] : [1000, 's']
+  const ticks = width < 500 ? 3 : 7
+  return svg(label, width, {
+    height: rows.length * 22 + 36,
+    marginLeft: 88,
+    marginTop: 4,
+    marginRight: 24,
+    x: { ticks, label: null, tickFormat: value => `${digits(value)} ${unit}` },
+    y: { type: 'band', domain: rows, label: null, tickSize: 0, padding: 0.3 },
+    color: { type: 'identity' },
+    marks: [
+      gridX({ ticks, stroke: 'var(--rule)', strokeOpacity: 1 }),
+      link(edges, {
+        x1: ([from]) => from.to / size,
+        y1: ([from]) => from.row,
+        x2: ([, to]) => to.from / size,
+        y2: ([, to]) => to.row,
+        curve: 'bump-x',
+        stroke: 'var(--faint)',
+        strokeWidth: 0.7,
+        strokeOpacity: bars.length > CROWDED ? 0.25 : 0.8,
+      }),
+      barX(bars, {
+        x1: (bar: Bar) => bar.from / size,
+        // An instant's work still gets a sliver.
+        x2: (bar: Bar) => Math.max(bar.to, bar.from + end / 2000) / size,
+        y: 'row',
+        rx: bars.length > CROWDED ? 0 : 3,
+        fill: (bar: Bar) => `var(--${bar.failed ? 'bad' : bar.role})`,
+        title: (bar: Bar) => clean(bar.tip),
+      }),
+    ],
+  })
+}

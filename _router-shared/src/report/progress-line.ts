@@ -1,0 +1,95 @@
+// A run's events as lines on a terminal.
+import type { Logged } from '../ultra/ledger/events.ts'
+import type { RunState } from '../ultra/ledger/state.ts'
+import { oneLine, present } from './document.ts'
+import { gainText, idsText, scoreText, standingText } from './scores.ts'
+import { rejectionOf } from './sections/answer.ts'
+import { headlineOf, stopText } from './sections/verdict.ts'
+import { type View, viewOf } from './view.ts'
+
+const LONGEST = 300
+
+/** One line with no control character in it; nothing for an event of no interest. What happens within a step is indented. */
+export function progressLine(event: Logged, state: RunState): string | undefined {
+  const view = viewOf(state, 'cli')
+  const step = stepOf(event, view)
+  const parts = step ?? detailOf(event, view)
+  return parts && (step ? '' : '  ') + oneLine(present<string>(...parts).join(view.say('colon')), LONGEST)
+}
+
+type Parts = (string | undefined)[] | undefined
+
+function stepOf(event: Logged, view: View): Parts {
+  const { say } = view
+  switch (event.type) {
+    case 'run.resumed':
+      return [say('line.resumed')]
+    case 'run.paused':
+      return [say(`pause.${event.cause}`), event.detail]
+    case 'steer.added':
+      return [say('steer'), event.text]
+    case 'orchestrator.plan.created': {
+      const { round, phase, tasks, note } = event.plan
+      const researchers = tasks.filter(task => task.role === 'researcher').length
+      if (phase === 'survey') return [say('line.survey')]
+      if (researchers === 0) return undefined
+      const line = say('line.round', round, researchers)
+      return [note ? say('aside', line, note) : line]
+    }
+    case 'objective.amended':
+      return [say('amendments'), event.reasons.join(say('semicolon'))]
+    case 'round.ended':
+      return [say('line.roundEnded', event.summary.round), standingText(view)]
+    case 'climb.ended':
+      return [say('line.climbEnded', stopText(view, event))]
+    case 'climb.reopened':
+      return [say('reopened'), event.why]
+    case 'verify.planned':
+      return event.finalists.length > 0 ? [say('line.verify')] : undefined
+    case 'result.reached':
+      return [`${say(`outcome.${event.ending.outcome}`)} · ${headlineOf(view, event.ending)}`, event.ending.reason]
+    case 'apply.finished':
+      return [say('line.written')]
+    case 'apply.withheld':
+      return [say('line.withheld'), event.reason]
+    default:
+      return undefined
+  }
+}
+
+function detailOf(event: Logged, view: View): Parts {
+  const { state, say } = view
+  switch (event.type) {
+    case 'lane.probed':
+      return event.problem ? [say('line.slow', event.lane, event.endpoint), event.problem] : undefined
+    case 'objective.refused':
+      return [say('objective.refused'), event.problems.join(say('semicolon'))]
+    case 'orchestrator.task.failed': {
+      const line = `${event.task} ${say(`task.${event.status}`)}`
+      return [event.result ? line : say('aside', line, say('line.retry')), event.problem]
+    }
+    case 'claims.found':
+      return [say('line.claims', event.task, event.claims.length)]
+    case 'orchestrator.artifact.accepted':
+    case 'orchestrator.artifact.rejected': {
+      if ('claim' in event) {
+        const claim = state.claims[event.claim - 1]
+        return claim?.accepted === false ? [say('line.claimRejected', claim.id), rejectionOf(claim)] : undefined
+      }
+      const title = oneLine(state.candidates[event.candidate - 1]?.title ?? '', 70)
+      const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
+      return [`#${event.candidate} ${title} → ${fate}`, event.reason]
+    }
+    case 'orchestrator.gate.failed':
+      return [`${idsText(event.candidates)} → ${say('fate.guard')}`, event.reason]
+    case 'verify.finished': {
+      const { kept, failed, gain } = event.verification
+      return [
+        `${idsText(kept)} → ${say(failed ? 'ruledOut' : 'line.stands')}`,
+        failed ?? (gain && gainText(view, gain)),
+      ]
+    }
+    default:
+      return undefined
+  }
+}

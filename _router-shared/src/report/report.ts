@@ -1,0 +1,40 @@
+// A run's report, in the order in which a reader needs it. REPORT.md and report.html both show this.
+import type { Report, Section } from './document.ts'
+import { timestamp } from './numbers.ts'
+import { answerSections } from './sections/answer.ts'
+import { ensembleSection, tokensSection } from './sections/cost.ts'
+import { auditSection, changeSection, verificationSection } from './sections/evidence.ts'
+import { leaderboardSection } from './sections/leaderboard.ts'
+import { progressSection } from './sections/progress.ts'
+import { objectiveFacts, termsFacts } from './sections/terms.ts'
+import { timelineSection } from './sections/timeline.ts'
+import { verdictOf } from './sections/verdict.ts'
+import type { View } from './view.ts'
+
+export const briefSections = (view: View): Section[] => [
+  { title: view.say('task'), blocks: [{ type: 'verbatim', text: view.state.brief.task }] },
+  { title: view.say('objective'), blocks: [{ type: 'facts', facts: [...objectiveFacts(view), ...termsFacts(view)] }] },
+]
+
+export function reportOf(view: View): Report {
+  const { state, say } = view
+  const sections = [
+    ...answerSections(view),
+    progressSection(view),
+    changeSection(view),
+    verificationSection(view),
+    leaderboardSection(view),
+    auditSection(view),
+    timelineSection(view),
+    tokensSection(view),
+    ensembleSection(view),
+    ...briefSections(view),
+  ]
+  return {
+    title: say('run', state.id),
+    task: state.brief.task,
+    verdict: verdictOf(view),
+    sections: sections.filter(section => section.blocks.length > 0),
+    footer: say('footer', state.id, timestamp(state.updatedAt)),
+  }
+}

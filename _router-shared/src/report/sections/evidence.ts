@@ -1,0 +1,159 @@
+// Why the result can be believed: the change, its verification and the audit.
+import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
+import type { Verification } from '../../ultra/ledger/records.ts'
+import {
+  type Block,
+  badge,
+  code,
+  type Fact,
+  faint,
+  headed,
+  type Inline,
+  list,
+  present,
+  type Section,
+  strong,
+  table,
+} from '../document.ts'
+import { independence, verifiedResult } from '../figures.ts'
+import { gainText, idsText } from '../scores.ts'
+import type { View } from '../view.ts'
+import { rejectedClaims } from './answer.ts'
+
+const PATCH_BYTES = 200_000
+const MOST_ITEMS = 100
+
+const capped = ({ say }: View, items: Inline[]): Block[] =>
+  list(items.length > MOST_ITEMS ? [...items.slice(0, MOST_ITEMS), say('more', items.length - MOST_ITEMS)] : items)
+
+export function changeSection(view: View): Section {
+  const { state, say } = view
+  const { change, summary, answer } = state.ending ?? {}
+  // An answer holds cited sentences only, and the summary has no citations.
+  const words: Block[] =
+    summary && !answer && state.objective?.kind !== 'question' ? [{ type: 'prose', text: summary }] : []
+  if (!change) return { title: say('summary'), blocks: words }
+  const kept = (verifiedResult(state)?.kept ?? []).flatMap(id => state.candidates[id - 1] ?? [])
+  const files = change.files
+    .slice(0, MOST_ITEMS)
+    .map(({ path, added, removed }) => [code(path), `+${added} −${removed}`])
+  if (change.files.length > MOST_ITEMS) files.push([say('more', change.files.length - MOST_ITEMS), ''])
+  return {
+    title: say('change'),
+    blocks: [
+      ...words,
+      ...capped(
+        view,
+        kept.map(({ id, title, summary }) => [strong(`#${id} ${title}`), say('colon'), summary]),
+      ),
+      ...table([say('file'), say('lines')], files, 1),
+      {
+        type: 'attachment',
+        attachment: { title: say('patch'), path: RESULT_PATCH, as: 'diff', maxBytes: PATCH_BYTES },
+        open: false,
+      },
+    ],
+  }
+}
+
+export function verificationSection(view: View): Section {
+  const { state, say } = view
+  const { verifications, ending, reopenings } = state
+  const current = verifications.slice(reopenings.at(-1)?.verifications ?? 0)
+  const main = verifications[(ending?.verification ?? 0) - 1] ?? current.at(-1)
+  const others = verifications.filter(each => each !== main).map(each => finalistText(view, each, say('superseded')))
+  const concerns = (ending?.concerns ?? []).map(({ text, resolved, argument }) => [
+    badge(say(resolved ? 'resolved' : 'unresolved'), resolved ? 'good' : 'bad'),
+    ` ${text} `,
+    faint(argument),
+  ])
+  return {
+    title: say('verification'),
+    blocks: [
+      ...(main ? verificationBlocks(view, main) : []),
+      ...headed(say('concerns'), list(concerns)),
+      ...headed(say('otherFinalists'), capped(view, others)),
+      ...headed(say('reopened'), list(reopenings.map(each => each.why))),
+    ],
+  }
+}
+
+function finalistText({ say }: View, { kept, failed }: Verification, otherwise: string): Inline {
+  const name = say('finalist', idsText(kept) || say('none'))
+  return failed ? [name, ' ', badge(say('ruledOut'), 'bad'), ` ${failed}`] : [name, ' ', faint(otherwise)]
+}
+
+function verificationBlocks(view: View, verification: Verification): Block[] {
+  const { say } = view
+  const { gain, criteria = [], heldOut, judged, findings, failed } = verification
+  const result = (word: 'passed' | 'failed' | 'void'): Inline =>
+    badge(say(`check.${word}`), word === 'void' ? 'plain' : word === 'passed' ? 'good' : 'bad')
+  const checks = [
+    ...criteria.map(({ name, passed }) => [name, say('check.acceptance'), result(passed ? 'passed' : 'failed')]),
+    ...heldOut.map(each => [
+      each.name === each.command ? code(each.command) : [each.name, ' ', code(each.command)],
+      say(`check.${each.by}`),
+      result(each.result),
+    ]),
+  ]
+  const opinions = judged.map(({ item, met, note }) => [
+    [item, ' ', faint(note)],
+    badge(say(met ? 'met' : 'notMet'), met ? 'plain' : 'warn'),
+  ])
+  const tones = { P0: 'bad', P1: 'warn', P2: 'plain' } as const
+  const found = findings.map(({ severity, text, check }) =>
+    present<Inline>(badge(severity, tones[severity]), ` ${text}`, check && [' ', code(check)]),
+  )
+  const measured = present<Block>(
+    gain && { type: 'text', text: gainText(view, gain) },
+    ...table([say('check'), say('kind'), say('result')], checks),
+    heldOut.length === 0 && { type: 'note', text: say('heldOut.none') },
+  )
+  return [
+    ...present<Block>(failed && { type: 'text', text: finalistText(view, verification, '') }),
+    ...headed(say('measured'), measured),
+    ...headed(say('judged'), [...table([say('requirement'), say('result')], opinions), ...list(found)]),
+  ]
+}
+
+export function auditSection(view: View): Section {
+  const { state, say } = view
+  const { ending, candidates, amendments, gateFailures, refusals, steers } = state
+  const reviewers = independence(state).map(
+    ({ role, models, different }): Fact => [
+      say(`role.${role}`),
+      say(different ? 'independence.different' : 'independence.same', models.join(say('comma'))),
+    ],
+  )
+  const falseClaims = candidates.flatMap(({ id, title, ruling }) =>
+    ruling?.falseClaim ? [[strong(`#${id} ${title}`), say('colon'), ruling.falseClaim]] : [],
+  )
+  const noted = (note: string, items: Inline[]): Block[] =>
+    items.length > 0 ? [{ type: 'note', text: note }, ...capped(view, items)] : []
+  const failedSets = gateFailures.map(({ candidates, reason }) => [idsText(candidates), say('colon'), reason])
+  return {
+    title: say('audit'),
+    blocks: [
+      ...present<Block>(ending?.audit && { type: 'prose', text: ending.audit }),
+      ...headed(say('independence'), present<Block>(reviewers.length && { type: 'facts', facts: reviewers })),
+      ...headed(say('falseClaims'), noted(say('falseClaims.note'), falseClaims)),
+      ...headed(
+        say('amendments'),
+        noted(
+          say('amendments.note'),
+          amendments.flatMap(each => each.reasons),
+        ),
+      ),
+      ...headed(say('gateFailures'), capped(view, failedSets)),
+      ...headed(say('objective.refused'), capped(view, refusals.flat())),
+      ...rejectedClaims(view),
+      ...headed(
+        say('steers'),
+        capped(
+          view,
+          steers.map(steer => steer.text),
+        ),
+      ),
+    ],
+  }
+}

@@ -1,0 +1,91 @@
+// Every candidate, best first, each with its paper, diff, logs and the reason for its fate.
+import type { CheckResult } from '../../ultra/checks/check.ts'
+import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
+import type { CandidateState } from '../../ultra/ledger/state.ts'
+import {
+  type Attachment,
+  type Block,
+  code,
+  type Entry,
+  type Fact,
+  oneLine,
+  present,
+  type Section,
+} from '../document.ts'
+import { fateBadge, metricScale, scoreText } from '../scores.ts'
+import { some, type View } from '../view.ts'
+
+const MOST_ENTRIES = 1000
+/** The head of the board gets room to be read in full. The rest share a fixed amount, which bounds the page. */
+const HEAD = { entries: 12, bytesEach: 60_000 }
+const SHARED_BYTES = 1_200_000
+const LOGS_SHOWN = 2
+
+function merit({ ruling }: CandidateState): number {
+  if (!ruling?.score) return -Number.MAX_VALUE
+  return ruling.score.kind === 'metric' ? ruling.score.effect : ruling.score.passed.length
+}
+
+const isKept = ({ ruling }: CandidateState): number => Number(ruling?.fate === 'kept')
+
+export function leaderboardSection(view: View): Section {
+  const { state, say } = view
+  const ranked = state.candidates.toSorted((a, b) => isKept(b) - isKept(a) || merit(b) - merit(a) || a.id - b.id)
+  const shown = ranked.slice(0, MOST_ENTRIES)
+  const logs = new Map<number, [string, CheckResult][]>()
+  for (const [checkId, result] of state.checks) {
+    const [, id, name] = /^c(\d+)\.(.*)$/.exec(checkId) ?? []
+    if (name) logs.set(Number(id), [...(logs.get(Number(id)) ?? []), [name, result]])
+  }
+  const share = Math.min(HEAD.bytesEach, SHARED_BYTES / shown.length)
+  const entries = shown.map((candidate, rank) =>
+    entryOf(view, candidate, logs.get(candidate.id) ?? [], rank < HEAD.entries ? HEAD.bytesEach : share),
+  )
+  const isMetric = state.objective?.kind === 'metric'
+  const head = ['#', say('candidate'), say('round'), say(isMetric ? 'gain' : 'passes'), say('fate'), say('reason')]
+  const blocks = present<Block>(
+    isMetric && { type: 'note', text: say('leaderboard.note') },
+    { type: 'entries', head, entries },
+    ranked.length > shown.length && { type: 'note', text: say('leaderboard.cut', shown.length, ranked.length) },
+  )
+  return { title: say('leaderboard'), blocks: entries.length > 0 ? blocks : [] }
+}
+
+function entryOf(view: View, candidate: CandidateState, logs: [string, CheckResult][], bytes: number): Entry {
+  const { state, say } = view
+  const { id, title, round, summary, lesson, files, added, removed, ruling } = candidate
+  const { score, falseClaim } = ruling ?? {}
+  const { negativeResults = [], limitations = [] } = state.tasks.get(candidate.task)?.result ?? {}
+  const short = (text: string): string => oneLine(text, Math.max(200, bytes / 30))
+  const reason = short(ruling?.reason ?? '')
+  const { show } = metricScale(state)
+  const failedFirst = logs.toSorted(([, a], [, b]) => Number(a.passed) - Number(b.passed))
+  const moreLogs = failedFirst.splice(LOGS_SHOWN).map(([, result]) => code(result.log))
+  const facts = present<Fact>(
+    reason && [say('reason'), reason],
+    score?.kind === 'metric' && [say('interval'), say('range', ...score.interval.map(end => show(end)))],
+    score?.kind === 'criteria' && [say('passes'), some(view, score.passed, 8)],
+    falseClaim && [say('falseClaims'), short(falseClaim)],
+    summary && [say('change'), short(summary)],
+    files.length && [say('file'), [some(view, files.map(code), 4), ` +${added} −${removed}`]],
+    lesson && [say('lesson'), short(lesson)],
+    negativeResults.length && [say('negative'), short(negativeResults.join(say('semicolon')))],
+    limitations.length && [say('limitations'), short(limitations.join(say('semicolon')))],
+    moreLogs.length && [say('logs'), some(view, moreLogs, 3)],
+  )
+  const attach = (title: string, path: string, as: Attachment['as'], part: number): Block => ({
+    type: 'attachment',
+    attachment: { title, path, as, maxBytes: Math.floor(bytes * part) },
+    open: as !== 'log',
+  })
+  const inside: Block[] = [
+    { type: 'facts', facts },
+    attach(say('paper'), paperFile(id), 'prose', 0.25),
+    attach(say('diff'), diffFile(id), 'diff', 0.45),
+    ...failedFirst.map(([name, { log, passed }]) =>
+      attach(say('aside', say('log', name), say(passed ? 'check.passed' : 'check.failed')), log, 'log', 0.15),
+    ),
+  ]
+  const fate = fateBadge(view, candidate)
+  return { id, title: oneLine(title, 200), round: `${round}`, score: scoreText(state, score), fate, reason, inside }
+}

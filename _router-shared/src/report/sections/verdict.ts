@@ -1,0 +1,131 @@
+// The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
+import { join } from 'node:path'
+import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
+import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
+import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
+import { runDir } from '../../ultra/workspace/layout.ts'
+import { code, type Fact, type Inline, joined, oneLine, present, type Tone, type Verdict } from '../document.ts'
+import { kindOf, tally, verifiedResult } from '../figures.ts'
+import { compact, duration } from '../numbers.ts'
+import { gainText, relative, standingText } from '../scores.ts'
+import { command, some, type View } from '../view.ts'
+import { citedAnswer } from './answer.ts'
+
+const TONES: Record<Outcome, Tone> = {
+  verified: 'good',
+  answered: 'good',
+  partial: 'warn',
+  'no-gain': 'plain',
+  blocked: 'bad',
+  failed: 'bad',
+}
+
+export const inRunFolder = ({ root, state }: View, file = ''): Inline => code(join(runDir(root, state.id), file))
+
+export function verdictOf(view: View): Verdict {
+  const { state, say, driven } = view
+  const { ending, pause } = state
+  if (state.status === 'ended' && ending) {
+    const { outcome } = ending
+    const facts = endedFacts(view, ending)
+    return { tone: TONES[outcome], status: say(`outcome.${outcome}`), headline: headlineOf(view, ending), facts }
+  }
+  const standing = standingText(view)
+  const facts = present<Fact>(
+    pause?.detail && [say('reason'), pause.detail],
+    standing && [say('standing'), standing],
+    ...effortFacts(view),
+    (pause || !driven) && [say('delivery'), delivery(view)],
+    (pause || !driven) && resumeFact(view, pause?.cause === 'cap'),
+  )
+  if (pause) return { tone: 'warn', status: say('status.paused'), headline: say(`pause.${pause.cause}`), facts }
+  const phase = say(`phase.${state.phase}`)
+  if (!driven)
+    return { tone: 'warn', status: say('status.interrupted'), headline: say('headline.interrupted', phase), facts }
+  const inRound = !state.stop && (state.phase === 'climb' || state.phase === 'evaluate')
+  const headline = inRound ? say('headline.round', currentRound(state), phase) : say('headline.running', phase)
+  return { tone: 'live', status: say('status.running'), headline, facts }
+}
+
+const currentRound = ({ plans }: RunState): number => [...plans.values()].findLast(plan => plan.round > 0)?.round ?? 1
+
+export function headlineOf(view: View, { outcome }: Ending): string {
+  const { state, say } = view
+  const { gain, criteria } = verifiedResult(state) ?? {}
+  if (gain && state.objective?.kind === 'metric') {
+    const { name, direction } = state.objective.metric
+    return say(`headline.${direction}`, name, relative(state, gain, gain.gain))
+  }
+  if (criteria) return say('headline.criteria', criteria.filter(each => each.passed).length, criteria.length)
+  if (outcome !== 'answered') return say(`headline.${outcome}`)
+  const { cited } = citedAnswer(view)
+  return say('headline.answered', cited.length, new Set(cited.map(claim => claim.source)).size)
+}
+
+function endedFacts(view: View, { reason, change, concerns = [] }: Ending): Fact[] {
+  const { state, say } = view
+  const { gain, criteria = [], judged = [] } = verifiedResult(state) ?? {}
+  const failing = criteria.filter(each => !each.passed).map(each => each.name)
+  const unmet = judged.filter(each => !each.met).map(each => each.item)
+  const isCapped = state.stop?.reason.startsWith('max')
+  return present<Fact>(
+    reason && [say('reason'), reason],
+    gain && [say('gain'), gainText(view, gain)],
+    failing.length && [say('failing'), some(view, failing, 5)],
+    unmet.length && [say('unmet'), some(view, unmet, 5)],
+    ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
+    change && [say('changed'), changeText(view, change.files)],
+    kindOf(state) !== 'question' && [say('delivery'), delivery(view)],
+    change?.dependencies.length && [say('install'), joined(change.dependencies.map(code), say('comma'))],
+    ...effortFacts(view),
+    isCapped && resumeFact(view, true),
+  )
+}
+
+export function changeText(view: View, files: { path: string; added: number; removed: number }[]): Inline {
+  const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0)
+  const paths = files.map(file => code(file.path))
+  return view.rich('aside', some(view, paths, 3), view.say('changed.files', files.length, sum('added'), sum('removed')))
+}
+
+function delivery(view: View): Inline {
+  const { state, rich } = view
+  if (state.applying) {
+    const verb = state.applying.delivers === state.origin ? 'undo' : state.status === 'ended' ? 'apply' : 'resume'
+    return rich('delivery.halfway', command(view, verb))
+  }
+  if (isApplied(state)) return rich('delivery.applied', command(view, 'undo'))
+  if (state.ending?.change) {
+    const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
+    return state.withheld ? rich('delivery.withheld', ...ways, state.withheld) : rich('delivery.offered', ...ways)
+  }
+  return state.delivered === state.origin ? rich('delivery.untouched') : rich('delivery.earlier', command(view, 'undo'))
+}
+
+function resumeFact(view: View, isCapped: boolean): Fact {
+  const resume = command(view, 'resume')
+  return [view.say('next'), isCapped ? view.rich('next.raise', resume) : resume]
+}
+
+export function stopText({ say }: View, { reason, detail }: NonNullable<RunState['stop']>): string {
+  return detail ? say('aside', say(`stop.${reason}`), detail) : say(`stop.${reason}`)
+}
+
+function effortFacts(view: View): (Fact | false)[] {
+  const { state, say } = view
+  const { attempts, kept } = tally(state)
+  const delivered = verifiedResult(state)?.kept.length ?? 0
+  const isQuestion = kindOf(state) === 'question'
+  const rounds = Math.max(state.rounds.length, (state.candidates.at(-1) ?? state.claims.at(-1))?.round ?? 0)
+  const search = present<string>(
+    say(isQuestion ? 'search.claims' : 'search.changes', attempts, rounds, kept),
+    !isQuestion && state.ending && delivered !== kept && say('search.delivered', delivered),
+    state.stop && say('search.stopped', stopText(view, state.stop)),
+  )
+  const workers = [...state.tasks.values()].filter(task => task.attempts.length > 0).length
+  const { usage, activeMs } = state
+  return [
+    state.objective !== undefined && [say('search'), search.join(say('semicolon'))],
+    [say('cost'), say('cost.all', compact(tokensOf(usage)), compact(usage.cached), workers, duration(activeMs))],
+  ]
+}

@@ -1,0 +1,69 @@
+// A run as one reader sees it: in the run's language, with the commands that this reader can type.
+import type { Language } from '../ultra/brief.ts'
+import type { RunState } from '../ultra/ledger/state.ts'
+import { code, type Fact, type Inline, joined, plain } from './document.ts'
+import { WORDS } from './words.ts'
+
+/** Where the reader is: in a DSH session, or at the command line. */
+export type Surface = 'dsh' | 'cli'
+
+type Key = keyof typeof WORDS
+
+export interface Voice {
+  say(key: Key, ...values: (string | number)[]): string
+  /** The same, for values that hold code or links. */
+  rich(key: Key, ...values: (Inline | number)[]): Inline[]
+}
+
+export interface View extends Voice {
+  state: RunState
+  /** A process is driving the run. Without one, a log that says `running` was cut off by a crash. */
+  driven: boolean
+  surface: Surface
+  /** The workspace, as paths are to be shown. */
+  root: string
+}
+
+export function voiceOf(language: Language): Voice {
+  const rich: Voice['rich'] = (key, ...values) =>
+    WORDS[key][language === 'zh' ? 1 : 0].split(/\{(.+?)\}/).map((part, index) => {
+      if (index % 2 === 0) return part
+      const value = values[Number(part[0])] ?? ''
+      const noun = part.slice(1)
+      if (typeof value !== 'number') return value
+      return `${value.toLocaleString('en')}${noun}${noun && value !== 1 ? 's' : ''}`
+    })
+  return { rich, say: (key, ...values) => rich(key, ...values).join('') }
+}
+
+export const viewOf = (state: RunState, surface: Surface = 'dsh', driven = true, root = '.'): View => ({
+  ...voiceOf(state.language),
+  state,
+  surface,
+  driven,
+  root,
+})
+
+export const command = ({ surface, state }: View, verb: 'apply' | 'undo' | 'resume'): Inline =>
+  code(surface === 'dsh' ? `/ultra ${verb}` : `router-trio ${verb} ${state.id}`)
+
+export const factLine = ({ say }: Voice, [label, value]: Fact): string => plain([label, say('colon'), value])
+
+/** The first few of a list, and how many more there are. */
+export function some({ say }: Voice, items: Inline[], shown: number): Inline[] {
+  const rest = items.length - shown
+  return joined(rest > 1 ? [...items.slice(0, shown), say('more', rest)] : items, say('comma'))
+}
+
+/** Takes the user's held-out commands and paths out of a text that researchers could read. */
+export function concealer({ state, say }: View): (text: string) => string {
+  const { commands = [], paths = [] } = state.brief.heldOut ?? {}
+  const secrets = [...commands, ...paths.map(path => path.replace(/^\.[\\/]|[\\/]$/g, ''))]
+    .map(secret => secret.trim())
+    .filter(Boolean)
+    .sort((a, b) => b.length - a.length)
+    .map(secret => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s+'))
+  if (secrets.length === 0) return text => text
+  const pattern = new RegExp(`(?<!\\w)(?:${secrets.join('|')})(?:[\\\\/][\\w./\\\\-]*\\w)?(?!\\w)`, 'g')
+  return text => text.replace(pattern, say('concealed'))
+}
