@@ -12,7 +12,7 @@ export interface Classification {
 }
 
 /** Work taken for a question gets no guidance, and `ultra` is expensive, so both must win by a margin. */
-const PREFERENCE: Record<MessageClass, number> = { direct: 0.7, react: 1, spec: 1, ultra: 0.6 }
+const PREFERENCE: Record<MessageClass, number> = { direct: 0.8, react: 1, spec: 1, ultra: 0.6 }
 const SURE_FROM = 0.85
 const CUES_SHOWN = 2
 const WEAKEST_CUE = 0.3
@@ -45,7 +45,8 @@ export function decide(features: Feature[], weights: Weights): Classification {
   const cues = strongestCues(features, weights, best.index)
   return {
     class: best.name,
-    sure: best.chance >= SURE_FROM,
+    // Without a word that it knows, the model goes by length and punctuation alone.
+    sure: best.chance >= SURE_FROM && cues.length > 0,
     why: cues.length > 0 ? `${READING[best.name]}: ${cues.join(', ')}` : READING[best.name],
   }
 }

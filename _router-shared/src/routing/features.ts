@@ -1,7 +1,8 @@
 // What the model sees of a message: its words, their concepts, where they stand and what was pasted.
-import { MARK, markMaterial } from './material.ts'
+import { markMaterial } from './material.ts'
 import { normalise } from './normalise.ts'
-import { type Clause, clausesOf, type Lexicon, PREAMBLE, type Term } from './terms.ts'
+import { withoutTextToReword } from './reword.ts'
+import { type Clause, clausesOf, isAction, isMaterial, type Lexicon, PREAMBLE, type Term } from './terms.ts'
 
 export interface Feature {
   name: string
@@ -11,7 +12,7 @@ export interface Feature {
 }
 
 const GRAMMAR = new Set(['', 'plain', 'filler'])
-const QUESTIONS = new Set(['what', 'how', 'howso', 'why', 'where', 'which', 'difference'])
+const QUESTIONS = new Set(['what', 'how', 'howso', 'why', 'where', 'which', 'whatif', 'difference'])
 const OPENING_TERMS = 14
 
 /** Concepts that point the same way, so that what is learnt of one carries over to the others. */
@@ -27,21 +28,8 @@ const THEMES = Object.entries({
 })
 const THEME_STEPS = [1, 2, 3, 5, 8]
 
-const isAction = (term: Term): boolean => term.concept.startsWith('!')
-const isMaterial = (term: Term): boolean => term.concept.startsWith(MARK)
 const hasConcept = (term: Term): boolean => !GRAMMAR.has(term.concept)
 const opener = (terms: Term[]): Term | undefined => terms.find(term => !PREAMBLE.has(term.concept))
-
-/** After "translate this:" comes the text to work on, whatever it seems to ask. */
-function withoutTextToReword(clauses: Clause[]): Clause[] {
-  const intro = clauses.slice(0, 3).findIndex(({ end }) => end === ':' || end === '\n')
-  const request = clauses.slice(0, intro + 1)
-  if (request.flatMap(({ terms }) => terms).find(isAction)?.concept !== '!reword') return clauses
-  return [
-    ...request,
-    { terms: [{ key: `${MARK}quote`, concept: `${MARK}quote`, cue: 'quoted text', negated: false }], end: '' },
-  ]
-}
 
 /** Distinct features, scaled so that a group's weight grows only slowly with the length of the message. */
 function group(weight: number, damping: number, found: [name: string, cue?: string][]): Feature[] {
@@ -127,8 +115,10 @@ export function featuresOf(text: string, lexicon: Lexicon): Feature[] {
     { name: 'bias', value: 1 },
     { name: `familiar ${Math.round((4 * known.length) / all.length)}`, value: 0.5 },
     { name: `size ${size}`, value: 0.7 },
+    { name: `asks ${asks} ${request?.concept}`, value: 0.5 },
     { name: `asks ${asks}`, value: 0.7, cue: asks ? 'a question mark' : undefined },
     { name: `first ${first?.concept}`, value: 1, cue: first?.cue },
+    { name: `start ${first?.concept} ${first && asserted[asserted.indexOf(first) + 1]?.concept}`, value: 0.6 },
     { name: `request ${request?.concept}`, value: 1, cue: request?.cue },
     { name: `action ${action?.concept}`, value: 0.7, cue: action?.cue },
     { name: `request ${request?.concept} ${size >> 1}`, value: 0.5 },

@@ -1,4 +1,5 @@
 // Bounds a message and folds its spellings into one: full-width forms, traditional characters, line ends.
+import { stripVTControlCharacters } from 'node:util'
 
 // A request stands before or after a paste, so the middle of a long message is never read.
 const HEAD = 1600
@@ -31,8 +32,9 @@ const clip = (text: string): string =>
   text.length > HEAD + TAIL ? `${text.slice(0, HEAD)}\n${text.slice(-TAIL)}` : text
 
 export function normalise(text: string): string {
+  const plain = stripVTControlCharacters(clip(text.trim())).replace(/\r\n?/g, '\n')
   // NFKC can spell one character as eighteen, hence the second clip.
-  return clip(clip(text.trim()).replace(/\r\n?/g, '\n').normalize('NFKC'))
+  return clip(plain.normalize('NFKC'))
     .replace(/[\u200b\ufeff]/g, '')
     .replace(/[‘’]/g, "'")
     .replace(HAN, char => SIMPLIFIED.get(char) ?? char)

@@ -26,6 +26,12 @@ const SUFFIX = /(?<=\w{3})(?:ing|ed|es|e|(?<![su])s)$/
 const INFLECTED = /\w{2}(?:ing|[^e]ed|[^su]s)$/
 const DESCRIBES = /^(?:[的了过时后]|之后|以后|出来的|失败|成功)/
 const NEGATION_REACH = 10
+const ALREADY_REACH = 10
+/** Concepts that help the model but would explain nothing to a person. */
+const UNCITED = /^(?:the|a|done|my|filler|plain|)$/
+
+export const isAction = (term: Term): boolean => term.concept.startsWith('!')
+export const isMaterial = (term: Term): boolean => term.concept.startsWith(MARK)
 
 export const tokenise = (text: string): string[] => text.toLowerCase().match(TOKEN) ?? []
 
@@ -66,7 +72,7 @@ const isToldOf = (verb: string, before: Term[], after: string): boolean =>
   INFLECTED.test(verb) ||
   DESCRIBES.test(after) ||
   /^(?:the|a|cannot)$/.test(before.at(-1)?.concept ?? '') ||
-  before.some(({ concept }) => concept === 'already')
+  before.slice(-ALREADY_REACH).some(({ concept }) => concept === 'already')
 
 function inContext(concept: string, word: string, before: Term[], after: string): string {
   if (concept === 'halt') {
@@ -85,7 +91,7 @@ export function clausesOf(request: string, lexicon: Lexicon): Clause[] {
   for (let at = 0; at < tokens.length; ) {
     const token = tokens[at] ?? ''
     const { key, concept: listed, length } = match(stems, at, lexicon)
-    const cue = listed && cite(tokens.slice(at, at + length))
+    const cue = UNCITED.test(listed) ? '' : cite(tokens.slice(at, at + length))
     at += length
     if (CLAUSE_END.test(token)) {
       if (terms.length > 0) clauses.push({ terms, end: token })
