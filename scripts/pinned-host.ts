@@ -15,7 +15,9 @@ export function installPinnedHost(): Dsh {
   const present = installed()
   if (present) return present
   console.error('Installing the pinned DeepSeek Harness with its own Node (about 460 MB, once)…')
-  const { status } = spawn.sync('npm', ['ci', '--no-audit', '--no-fund'], { cwd: PINNED_HOST, stdio: ['ignore', 2, 2] })
+  // Its warnings are about the Node that runs npm, which the host does not use.
+  const args = ['ci', '--no-audit', '--no-fund', '--loglevel=error']
+  const { status } = spawn.sync('npm', args, { cwd: PINNED_HOST, stdio: ['ignore', 2, 2] })
   if (status !== 0) throw new Error(`npm could not install the pinned host in ${PINNED_HOST}; its messages are above`)
   const dsh = installed()
   if (dsh) return dsh

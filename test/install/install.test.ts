@@ -230,6 +230,7 @@ test('an install that stopped halfway can be repeated, and still undone exactly'
   assert.throws(() => installIn(home, { defaultPreset: 'router-ultra', force: true }), /EEXIST/)
   assert.ok(existsSync(join(presetsDir(home), 'router-ultra')))
   rmSync(obstacle)
+  put(join(presetsDir(home), 'router-spec', 'preset.yml.2265616230'), 'half writ')
   installIn(home, { defaultPreset: 'router-ultra' })
   assert.equal(defaultOf(home), 'router-ultra')
   uninstall(home)

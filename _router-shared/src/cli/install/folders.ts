@@ -22,8 +22,8 @@ export function ownerOf(home: string, folder: string): 'nobody' | 'us' | 'someon
   if (!found.isDirectory()) return 'someone else'
   if (folder === ENGINE) {
     if (mentions(join(dir, 'entry.mjs'), 'Router Trio')) return 'us'
-    // An interrupted write leaves a temporary file beside its target.
-    return readdirSync(dir).every(name => name.startsWith('entry.mjs.')) ? 'nobody' : 'someone else'
+    // Litter from a file manager, or the temporary file of an interrupted write, is nobody's work.
+    return readdirSync(dir).every(name => /^(entry\.mjs)?\./.test(name)) ? 'nobody' : 'someone else'
   }
   const composition = join(dir, 'agent.cordis.yml')
   if (mentions(composition, `${ENGINE}/entry.mjs`)) return 'us'
@@ -39,7 +39,7 @@ function filesIn(dir: string): string[] {
 /** A checkout may hold its developer's own pools.json, which is no part of a release. */
 const presetFiles = (id: string): string[] => filesIn(id).filter(file => file !== join(id, 'pools.json'))
 
-/** Each file comes after those that it loads, so a host that starts meanwhile finds a whole release. */
+/** In the order to write them: entry.mjs marks the folder as ours, and the chunks precede the files that load them. */
 export const engineFiles = (): string[] =>
   [ENGINE, join(ENGINE, 'dist', 'chunks'), join(ENGINE, 'dist')].flatMap(filesIn)
 
@@ -115,7 +115,10 @@ export function planFolderRemoval(plan: Plan): string[] {
       folder === ENGINE ? [join(ENGINE, 'dist'), join(ENGINE, 'src'), ...filesIn(ENGINE)] : presetFiles(folder)
     if (folder !== ENGINE) for (const file of files) planKeepingEdits(plan, file)
     plan.steps.push(() => {
-      for (const file of files) rmSync(join(presetsDir(home), file), { recursive: true, force: true })
+      for (const name of existsSync(dir) ? readdirSync(dir) : []) {
+        // An interrupted write leaves its file with a number after the name.
+        if (files.includes(join(folder, name.replace(/\.\d{6,10}$/, '')))) rmSync(join(dir, name), { recursive: true })
+      }
       removeIfEmpty(dir)
       if (hasBackup(folder)) restore(plan, folder)
       else if (existsSync(dir)) plan.notes.push(leftBehind(home, dir))
