@@ -204,7 +204,7 @@ export function criteriaRun({
     from: 't0',
     to: 'tz',
     files: [{ path: 'src/csv.js', added: 40, removed: 0 }],
-    dependencies: ['package.json'],
+    dependencies: ['csv-stringify ^6 (package.json)'],
   }
   const concerns = [
     {

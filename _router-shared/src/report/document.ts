@@ -43,6 +43,7 @@ export interface ScoreChart {
   label: string
   /** Only whole numbers make sense on the score's axis. */
   counts: boolean
+  lowerIsBetter: boolean
   line: Point[]
   kept: Point[]
   rejected: Point[]
@@ -102,6 +103,9 @@ export interface Verdict {
   facts: Fact[]
 }
 
+/** How many characters of the task stand beside the verdict. */
+export const TASK_SHOWN = 240
+
 export interface Report {
   title: string
   task: string
@@ -112,7 +116,8 @@ export interface Report {
 
 export const code = (text: string): Span => ({ type: 'code', text })
 export const strong = (text: string): Span => ({ type: 'strong', text })
-export const faint = (text: string): Span => ({ type: 'faint', text })
+/** A remark that follows something else. */
+export const faint = (text: string): Span => ({ type: 'faint', text: text && ` — ${text}` })
 export const badge = (text: string, tone: Tone): Span => ({ type: 'badge', text, tone })
 
 export const joined = (items: Inline[], separator: string): Inline[] =>

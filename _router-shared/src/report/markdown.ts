@@ -1,5 +1,5 @@
 // A document as CommonMark. Whatever a user or a model wrote is escaped, so a viewer shows it as typed.
-import { type Block, type Inline, oneLine, printable, type Report, type Section } from './document.ts'
+import { type Block, type Inline, oneLine, printable, type Report, type Section, TASK_SHOWN } from './document.ts'
 import type { View } from './view.ts'
 
 const ENTRIES_SHOWN = 100
@@ -53,11 +53,11 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
     if (typeof part === 'string' || text.trim() === '') return escaped(text)
     if (part.type === 'code') return inTable ? codeSpan(text).replaceAll('|', '\\|') : codeSpan(text)
     if (part.type === 'link') return `<${part.href.replace(/[<>|\s]/g, encodeURIComponent)}>`
-    if (part.type === 'badge') return `\\[${escaped(text)}\\]`
-    return part.type === 'strong' ? `**${escaped(text.trim())}** ` : escaped(text)
+
+    return part.type === 'strong' || part.type === 'badge' ? `**${escaped(text.trim())}**` : escaped(text)
   }
 
-  const line = (part: Inline): string => asLine(inline(part)).replace(/\*\* (?=[:,]|$)/g, '**')
+  const line = (part: Inline): string => asLine(inline(part))
   const bullets = (items: Inline[]): string => items.map(item => `- ${line(item)}`).join('\n')
 
   function grid(head: string[], rows: Inline[][], numbersFrom = head.length): string {
@@ -124,7 +124,7 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
 
   function report({ title, task, verdict, sections, footer }: Report): string {
     const opening: Block[] = [
-      { type: 'text', text: [title, say('colon'), oneLine(conceal(task), 200)] },
+      { type: 'text', text: [title, say('colon'), oneLine(conceal(task), TASK_SHOWN)] },
       { type: 'facts', facts: verdict.facts },
     ]
     return `${page(`${verdict.status} · ${verdict.headline}`, opening, sections)}\n${line(footer)}\n`

@@ -1,5 +1,5 @@
 // A run's report, in the order in which a reader needs it. REPORT.md and report.html both show this.
-import type { Report, Section } from './document.ts'
+import { oneLine, type Report, type Section, TASK_SHOWN } from './document.ts'
 import { timestamp } from './numbers.ts'
 import { answerSections } from './sections/answer.ts'
 import { ensembleSection, tokensSection } from './sections/cost.ts'
@@ -18,6 +18,8 @@ export const briefSections = (view: View): Section[] => [
 
 export function reportOf(view: View): Report {
   const { state, say } = view
+  const { task } = state.brief
+  const isShownWhole = oneLine(task, TASK_SHOWN) === task.trim()
   const sections = [
     ...answerSections(view),
     progressSection(view),
@@ -28,11 +30,11 @@ export function reportOf(view: View): Report {
     timelineSection(view),
     tokensSection(view),
     ensembleSection(view),
-    ...briefSections(view),
+    ...briefSections(view).slice(isShownWhole ? 1 : 0),
   ]
   return {
     title: say('run', state.id),
-    task: state.brief.task,
+    task,
     verdict: verdictOf(view),
     sections: sections.filter(section => section.blocks.length > 0),
     footer: say('footer', state.id, timestamp(state.updatedAt)),

@@ -22,8 +22,8 @@ export function gainText({ state, say }: View, gain: Gain): string {
   const [low, high] = gain.interval
   const share = (amount: number): string => relative(state, gain, amount)
   const figures = [show(gain.before, significant), show(gain.after, significant), share(gain.gain)]
-  if (low === high) return say('gain.exact', ...figures, gain.samples)
-  return say('gain.noisy', ...figures, say('range', share(low), share(high)), gain.samples)
+  if (low === high && low > 0) return say('gain.exact', ...figures, gain.samples)
+  return say(low > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, say('range', share(low), share(high)), gain.samples)
 }
 
 export function standingText({ state, say }: View): string | undefined {

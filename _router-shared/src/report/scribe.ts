@@ -15,8 +15,8 @@ export interface Scribe {
 
 const FIRST_DRAW_MS = 250
 const LEAST_REST_MS = 3000
-/** The rest after a drawing, in drawings: however long the run, drawing takes about 2% of its time. */
-const REST_FACTOR = 50
+/** The rest after a drawing, in drawings: however long the run, drawing takes under 5% of its time. */
+const REST_FACTOR = 20
 /** These come between timed checks, which a drawing would disturb. The ruling that follows them is drawn. */
 const QUIET = new Set<Logged['type']>(['search.learned', 'checks.sent', 'checks.finished'])
 

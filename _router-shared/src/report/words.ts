@@ -37,11 +37,11 @@ export const WORDS = {
 
   'fate.kept': ['kept', '保留'],
   'fate.empty': ['no change', '没有改动'],
-  'fate.protected': ['touched a protected file', '改了受保护文件'],
-  'fate.held-out': ['touched held-out files', '触及隐藏检查'],
+  'fate.protected': ['protected file', '改了受保护文件'],
+  'fate.held-out': ['held-out file', '触及隐藏检查'],
   'fate.duplicate': ['duplicate', '重复'],
   'fate.unreviewable': ['unreviewable', '无法审查'],
-  'fate.monitor': ['refused by the monitor', '监察未通过'],
+  'fate.monitor': ['refused by monitor', '监察未通过'],
   'fate.guard': ['broke a guard', '守护检查失败'],
   'fate.no-score': ['no score', '没有得分'],
   'fate.no-gain': ['no gain', '没有提升'],
@@ -105,6 +105,10 @@ export const WORDS = {
   'gain.exact': [
     '{0} → {1}, a gain of {2} (no noise in {3 fresh sample})',
     '{0} → {1}，提升 {2}（重新采样 {3} 次，未见波动）',
+  ],
+  'gain.unclear': [
+    '{0} → {1}, which is no clear gain ({2}, 95% interval {3}; {4 fresh sample})',
+    '{0} → {1}，看不出明确提升（{2}，95% 区间 {3}；重新采样 {4} 次）',
   ],
   standing: ['So far', '目前'],
   'standing.metric': ['{0} about {1}, from {2}; not verified', '{0} 约为 {1}，基线 {2}；尚未验证'],
@@ -227,7 +231,11 @@ export const WORDS = {
   requirement: ['Requirement', '要求'],
   'check.passed': ['passed', '通过'],
   'check.failed': ['failed', '未通过'],
-  'check.void': ['void: fails on the baseline too', '无效：在基线上同样失败'],
+  'check.void': ['void', '无效'],
+  'check.voidNote': [
+    'A void check fails on the baseline too, so it says nothing of the change.',
+    '无效的检查在基线上同样失败，因此不能说明改动的好坏。',
+  ],
   'check.acceptance': ['acceptance', '验收'],
   'check.user': ['held out by you', '你提供的隐藏检查'],
   'check.verifier': ['held out, written by the verifier', '验证员编写的隐藏检查'],
@@ -310,8 +318,8 @@ export const WORDS = {
 
   timeline: ['Workers over time', '子代理时间线'],
   'timeline.note': [
-    'Each bar is one worker, and lines lead from a task to those that waited for it. In the gaps the engine ran checks.',
-    '每个色条是一个子代理，连线从一项任务指向依赖它的任务；空白处是引擎在运行检查。',
+    'Each bar is one worker, and lines lead from a task to those that waited for it. Gaps are work by the engine, such as running checks.',
+    '每个色条是一个子代理，连线从一项任务指向依赖它的任务；空白处是引擎自身的工作，例如运行检查。',
   ],
   'timeline.cut': [
     'The last {0} of {1} are shown. execution-plan.json has them all.',

@@ -59,13 +59,15 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
     )
   const final = verified ? [verified] : []
   const rounds = chart.line.length - 1
-  const lastX = Math.max(rounds, ...[...kept, ...rejected, ...final].map(point => point.x))
+  // The last round's step needs some length to be seen.
+  const steps = [...chart.line, ...chart.line.slice(-1).map(last => ({ ...last, x: last.x + 0.2 }))]
+  const lastX = Math.max(...[...steps, ...kept, ...rejected, ...final].map(point => point.x))
   const ticks = counts ? wholeTicks(domain[1], 5) : 5
   return svg(clean(label), width, {
     height: width < 500 ? 250 : 300,
     marginLeft: 52,
     marginTop: 14,
-    marginBottom: 40,
+    marginBottom: 44,
     x: {
       domain: [0, lastX],
       inset: 10,
@@ -86,7 +88,7 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
     marks: [
       gridY({ ticks, stroke: 'var(--rule)', strokeOpacity: 1 }),
       ruleY(chart.line.slice(0, 1), { y: 'y', stroke: 'var(--faint)', strokeDasharray: '3 4', title }),
-      areaY(chart.line, { x: 'x', y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.14 }),
+      areaY(steps, { x: 'x', curve: 'step-after', y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.14 }),
       isCrowded ? null : [whiskers(scored, 'var(--faint)'), whiskers(kept, 'var(--good)')],
       dot(scored, {
         x: 'x',
@@ -99,9 +101,16 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
       }),
       dot(
         rejected.filter(point => point.y === undefined),
-        { x: 'x', frameAnchor: 'bottom', dy: -6, r, symbol: 'times', stroke: 'var(--bad)', title },
+        {
+          x: 'x',
+          frameAnchor: chart.lowerIsBetter ? 'top' : 'bottom',
+          r,
+          symbol: 'times',
+          stroke: 'var(--bad)',
+          title,
+        },
       ),
-      line(chart.line, { x: 'x', y: 'y', stroke: 'var(--accent)', strokeWidth: 2 }),
+      line(steps, { x: 'x', curve: 'step-after', y: 'y', stroke: 'var(--accent)', strokeWidth: 2 }),
       isCrowded ? null : dot(chart.line, { x: 'x', y: 'y', r: 3, fill: 'var(--accent)', title }),
       dot(kept, { x: 'x', y: 'y', r, fill: 'var(--good)', title }),
       whiskers(final, 'var(--ink)', 2),
@@ -122,7 +131,7 @@ export function timelineChart(
   const ticks = width < 500 ? 3 : 7
   return svg(label, width, {
     height: rows.length * 22 + 36,
-    marginLeft: 88,
+    marginLeft: 96,
     marginTop: 4,
     marginRight: 24,
     x: { ticks, label: null, tickFormat: value => `${digits(value)} ${unit}` },

@@ -10,6 +10,7 @@ import {
   printable,
   type Report,
   type ScoreChart,
+  TASK_SHOWN,
   type Table,
   type TimelineChart,
 } from '../document.ts'
@@ -86,8 +87,8 @@ export async function htmlOf(
     )
   }
 
-  async function attached(attachment: Attachment): Promise<string> {
-    const excerpt = await excerptOf(dir, attachment)
+  function attached(attachment: Attachment): string {
+    const excerpt = excerptOf(dir, attachment)
     const path = tag('code', text(attachment.path))
     if (!excerpt) return tag('p', `${text(say('missing'))} ${path}`, 'note')
     const { shownBytes, bytes: all } = excerpt
@@ -182,19 +183,22 @@ export async function htmlOf(
             .join(''),
           'head',
         )
-        for (const one of each.entries) rows += await entry(one)
+        for (const one of each.entries) {
+          await breathe()
+          rows += await entry(one)
+        }
         return tag('div', rows, 'entries')
       }
       case 'fold':
         return tag('details', tag('summary', text(each.title)) + (await blocks(each.blocks)))
       case 'attachment':
-        return `<details${each.open ? ' open' : ''}>${tag('summary', text(each.attachment.title))}${await attached(each.attachment)}</details>`
+        return `<details${each.open ? ' open' : ''}>${tag('summary', text(each.attachment.title))}${attached(each.attachment)}</details>`
       case 'chart':
         return figure(each.chart, each.caption)
     }
   }
 
-  // One after another: each file that is read gives the host its turn, and only a few are open at once.
+  // One after another, so that the host gets its turn between charts and between candidates.
   async function blocks(all: Block[]): Promise<string> {
     let html = ''
     for (const each of all) html += await block(each)
@@ -221,7 +225,7 @@ export async function htmlOf(
 <header class="${verdict.tone}">
 <p class="eyebrow">${tag('span', text(verdict.status), `badge ${verdict.tone}`)}${tag('span', text(title))}</p>
 <h1>${text(verdict.headline)}</h1>
-<p class="task">${escapeHtml(oneLine(conceal(task), 240))}</p>
+<p class="task">${escapeHtml(oneLine(conceal(task), TASK_SHOWN))}</p>
 ${await block({ type: 'facts', facts: verdict.facts })}
 </header>
 <main>${body}</main>

@@ -64,7 +64,7 @@ export function verificationSection(view: View): Section {
   const others = verifications.filter(each => each !== main).map(each => finalistText(view, each, say('superseded')))
   const concerns = (ending?.concerns ?? []).map(({ text, resolved, argument }) => [
     badge(say(resolved ? 'resolved' : 'unresolved'), resolved ? 'good' : 'bad'),
-    ` ${text} `,
+    ` ${text}`,
     faint(argument),
   ])
   return {
@@ -80,7 +80,7 @@ export function verificationSection(view: View): Section {
 
 function finalistText({ say }: View, { kept, failed }: Verification, otherwise: string): Inline {
   const name = say('finalist', idsText(kept) || say('none'))
-  return failed ? [name, ' ', badge(say('ruledOut'), 'bad'), ` ${failed}`] : [name, ' ', faint(otherwise)]
+  return failed ? [name, ' ', badge(say('ruledOut'), 'bad'), ` ${failed}`] : [name, faint(otherwise)]
 }
 
 function verificationBlocks(view: View, verification: Verification): Block[] {
@@ -97,7 +97,7 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
     ]),
   ]
   const opinions = judged.map(({ item, met, note }) => [
-    [item, ' ', faint(note)],
+    [item, faint(note)],
     badge(say(met ? 'met' : 'notMet'), met ? 'plain' : 'warn'),
   ])
   const tones = { P0: 'bad', P1: 'warn', P2: 'plain' } as const
@@ -107,6 +107,7 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
   const measured = present<Block>(
     gain && { type: 'text', text: gainText(view, gain) },
     ...table([say('check'), say('kind'), say('result')], checks),
+    heldOut.some(each => each.result === 'void') && { type: 'note', text: say('check.voidNote') },
     heldOut.length === 0 && { type: 'note', text: say('heldOut.none') },
   )
   return [

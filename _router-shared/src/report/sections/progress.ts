@@ -12,7 +12,7 @@ export function progressSection(view: View): Section {
   const { state, say } = view
   const { objective, rounds } = state
   const title = say('progress')
-  if (!objective || rounds.length === 0) return { title, blocks: [] }
+  if (!objective || rounds.length < (objective.kind === 'question' ? 2 : 1)) return { title, blocks: [] }
   const { size, unit, show } = metricScale(state)
   const isMetric = objective.kind === 'metric'
   const sign = isMetric ? signOf(objective.metric.direction) : 1
@@ -44,7 +44,8 @@ export function progressSection(view: View): Section {
         score?.kind === 'metric'
           ? moved(x, tip, from, score.effect, score.interval)
           : point(x, tip, score?.passed.length)
-      ;(fate === 'kept' ? kept : rejected).push(found)
+      if (fate === 'kept') kept.push(found)
+      else rejected.push(found)
     }
   }
   const gain = verifiedResult(state)?.gain
@@ -57,6 +58,7 @@ export function progressSection(view: View): Section {
         )
       : say(`axis.${objective.kind}`),
     counts: !isMetric,
+    lowerIsBetter: sign < 0,
     line: [
       point(0, `${say('baseline')} · ${show(start)}`, start),
       ...rounds.map(({ round, standing, interval }) =>

@@ -8,7 +8,7 @@ import type { View } from '../view.ts'
 const MOST_BARS = 400
 const MOST_ROWS = 100
 
-export function taskStatus({ say, driven }: View, { result, attempts }: TaskState): string {
+function taskStatus({ say, driven }: View, { result, attempts }: TaskState): string {
   const last = attempts.at(-1)
   const status = result?.status ?? last?.status
   if (status) return say(`task.${status}`)
@@ -77,7 +77,7 @@ function taskTable(view: View): Block[] {
     return [
       [say(`role.${task.role}`), ' ', code(id)],
       oneLine(lead?.title ?? reason, 200),
-      [taskStatus(view, task), problem ? [' ', faint(oneLine(problem, 200))] : ''],
+      [taskStatus(view, task), faint(oneLine(problem ?? '', 200))],
       duration(ms),
       compact(attempts.reduce((sum, attempt) => sum + tokensOf(attempt.usage), 0)),
     ]

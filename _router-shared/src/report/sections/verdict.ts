@@ -4,7 +4,7 @@ import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
 import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
-import { code, type Fact, type Inline, joined, oneLine, present, type Tone, type Verdict } from '../document.ts'
+import { code, type Fact, type Inline, oneLine, present, type Tone, type Verdict } from '../document.ts'
 import { kindOf, tally, verifiedResult } from '../figures.ts'
 import { compact, duration } from '../numbers.ts'
 import { gainText, relative, standingText } from '../scores.ts'
@@ -62,27 +62,29 @@ export function headlineOf(view: View, { outcome }: Ending): string {
   return say('headline.answered', cited.length, new Set(cited.map(claim => claim.source)).size)
 }
 
-function endedFacts(view: View, { reason, change, concerns = [] }: Ending): Fact[] {
+function endedFacts(view: View, { outcome, reason, change, concerns = [] }: Ending): Fact[] {
   const { state, say } = view
   const { gain, criteria = [], judged = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
+  const last = state.verifications.at(-1)
+  const measured = gain ?? (outcome === 'no-gain' && last?.noGain ? last.gain : undefined)
   const isCapped = state.stop?.reason.startsWith('max')
   return present<Fact>(
     reason && [say('reason'), reason],
-    gain && [say('gain'), gainText(view, gain)],
+    measured && [say('gain'), gainText(view, measured)],
     failing.length && [say('failing'), some(view, failing, 5)],
     unmet.length && [say('unmet'), some(view, unmet, 5)],
     ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
     change && [say('changed'), changeText(view, change.files)],
     kindOf(state) !== 'question' && [say('delivery'), delivery(view)],
-    change?.dependencies.length && [say('install'), joined(change.dependencies.map(code), say('comma'))],
+    change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     ...effortFacts(view),
     isCapped && resumeFact(view, true),
   )
 }
 
-export function changeText(view: View, files: { path: string; added: number; removed: number }[]): Inline {
+function changeText(view: View, files: { path: string; added: number; removed: number }[]): Inline {
   const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0)
   const paths = files.map(file => code(file.path))
   return view.rich('aside', some(view, paths, 3), view.say('changed.files', files.length, sum('added'), sum('removed')))

@@ -13,7 +13,8 @@ const LEADING_NUMBER = new RegExp(`^${NUMBER.source}`, NUMBER.flags)
 const PLAIN = /^[-+]?(?:\d+|[1-9]\d{0,2}([,_'\u00a0\u202f])\d{3}(?:\1\d{3})*)?(?:\.\d*)?(?:e[-+]?\d+)?$/i
 const UNIT = /^\s*(%|[\p{L}]+)(?:\s?\/\s?(\p{L}+))?/u
 /** As the shell's `time` and Go print them: `0m1.204s`, `1h2m3s`. */
-const SEVERAL_UNITS = /^(?:(\d+) ?h ?)?(\d+) ?m(?:in)? ?(\d+(?:\.\d+)?) ?s(?![a-z])/
+const SEVERAL_UNITS = /^(?:\d+ ?(?:h|min|m|s) ?){1,3}\d+(?:\.\d+)? ?(?:min|ms|m|s)(?![a-z\d])/
+const PART_SECONDS: Record<string, number> = { h: 3600, min: 60, m: 60, s: 1, ms: 1e-3 }
 
 const PREFIXES = { '': 1, k: 1e3, m: 1e6, g: 1e9, t: 1e12 }
 const SECONDS: [RegExp, number][] = [
@@ -26,10 +27,16 @@ const SECONDS: [RegExp, number][] = [
   [/^(?:h|hrs?|hours?|小时)$/, 3600],
 ]
 
+/** Or 950 ms and 0.95 s would differ in their last bit. */
+const rounded = (value: number): number => Number(value.toPrecision(15))
+
 /** Reads the number that `text` starts with. Undefined when it starts with something else. */
 export function leadingQuantity(text: string): Read | undefined {
-  const clock = SEVERAL_UNITS.exec(text)
-  if (clock) return { value: Number(clock[1] ?? 0) * 3600 + Number(clock[2]) * 60 + Number(clock[3]), unit: 's' }
+  const parts = [...(SEVERAL_UNITS.exec(text)?.[0].matchAll(/([\d.]+) ?([a-z]+)/g) ?? [])]
+  if (parts.length > 0) {
+    const seconds = parts.reduce((sum, [, count, name = '']) => sum + Number(count) * (PART_SECONDS[name] ?? 0), 0)
+    return { value: rounded(seconds), unit: 's' }
+  }
   const digits = LEADING_NUMBER.exec(text)?.[0]
   if (digits === undefined) return undefined
   const rest = text.slice(digits.length)
@@ -40,8 +47,7 @@ export function leadingQuantity(text: string): Read | undefined {
   }
   const { scale, unit } = unitOf(rest)
   const number = Number(typed.replace(/[,_'\u00a0\u202f]/g, ''))
-  // Rounded, or 950 ms and 0.95 s would differ in their last bit.
-  const value = scale === 1 ? number : Number((number * scale).toPrecision(15))
+  const value = scale === 1 ? number : rounded(number * scale)
   if (!Number.isFinite(value)) return { problem: `"${digits.slice(0, 40)}" is not a finite number` }
   return { value: value + 0, ...(unit && { unit }) }
 }

@@ -5,12 +5,14 @@ import { leadingQuantity, NUMBER, type Read } from './quantity.ts'
 const PATTERN_LIMIT_MS = 2000
 /** No number with its unit is longer. */
 const REACH = 400
+/** Indents, bullets, comment marks, and the sign with which `node --test` starts its totals, which counts as a letter. */
+const DECORATION = '(?:[^\\p{L}\\p{N}_]|ℹ){0,200}'
 
 /** `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key=1.5` or `key 1.5` at its start, after any decoration. */
 export function inLines(text: string, key: string): Read[] {
   const name = key.trim().replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
   const tagged = new RegExp(`(?<=[\\s,;])${name}[ \\t]*[=:：]`, 'giu')
-  const labelled = new RegExp(`^[^\\p{Lu}\\p{Ll}\\p{Lo}\\p{N}_]{0,200}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
+  const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
   return text.split('\n').flatMap(line => {
     const valueAt = (index: number): Read | undefined => leadingQuantity(line.slice(index).trimStart().slice(0, REACH))
     const tag = line.search(/METRIC[\s:]/i)
@@ -74,17 +76,18 @@ type Span = [start: number, end: number]
 
 /** The pattern is a model's, so it runs under a time limit. */
 export function inPattern(text: string, pattern: string): Read[] {
-  let matches: [Span, Span | undefined][]
+  const reads: Read[] = []
+  const search = (): void => {
+    for (const { indices } of text.matchAll(new RegExp(pattern, 'dgm'))) {
+      if (indices?.[0] && indices[1]) reads.push(captured(text, indices[0], indices[1]))
+    }
+  }
   try {
-    matches = runInNewContext(
-      'Array.from(text.matchAll(new RegExp(pattern, "dgm")), match => match.indices)',
-      { text, pattern },
-      { timeout: PATTERN_LIMIT_MS },
-    )
+    runInNewContext('search()', { search }, { timeout: PATTERN_LIMIT_MS })
   } catch {
     return [{ problem: 'the pattern takes too long on this output; start it with fixed text and nest no repeats' }]
   }
-  return Array.from(matches).flatMap(([match, group]) => (group ? [captured(text, match, group)] : []))
+  return reads
 }
 
 /** The whole number that the group touches: `(\d+) ns` must not read 5 from `12.5 ns`. */
@@ -98,6 +101,11 @@ function captured(text: string, match: Span, [start, end]: Span): Read {
     for (const number of line.matchAll(new RegExp(NUMBER, 'giu'))) {
       const at = offset + number.index
       if (at + number[0].length <= start || at >= end) continue
+      if (`${text.slice(at, start)}${text.slice(end, at + number[0].length)}`.includes(',')) {
+        return {
+          problem: `the group takes part of "${number[0].slice(0, 40)}"; put the comma in the group, or beside it if it parts columns`,
+        }
+      }
       // What the group leaves out of "3/4" or of a row of columns is not part of its number.
       const after = line.slice(number.index + number[0].length)
       const isApart = at + number[0].length >= end && /^[:/ ]\d/.test(after)
