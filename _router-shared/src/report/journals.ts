@@ -50,8 +50,14 @@ function leaderboardRow(event: Logged, state: RunState): string | undefined {
   if ('candidate' in event) {
     const { candidate, fate, reason, score, falseClaim } = event
     const { round, task, title = '', added, removed } = state.candidates[candidate - 1] ?? {}
-    const told = { title: conceal(title), fate, reason: conceal(reason), score, falseClaim: falseClaim && conceal(falseClaim) }
- return JSON.stringify({ ...row, candidate, round, task, ...told, added, removed })
+    const told = {
+      title: conceal(title),
+      fate,
+      reason: conceal(reason),
+      score,
+      falseClaim: falseClaim && conceal(falseClaim),
+    }
+    return JSON.stringify({ ...row, candidate, round, task, ...told, added, removed })
   }
   const claim = state.claims[event.claim - 1]
   if (!claim) return undefined

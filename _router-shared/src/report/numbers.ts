@@ -18,11 +18,16 @@ const LARGER_UNITS: Record<string, Steps> = {
   ],
 }
 
+/** By significant digits. Making one costs far more than using it. */
+const formats: Intl.NumberFormat[] = []
+
 export function digits(value: number, significant = 3): string {
   const size = Math.abs(value)
   if (size !== 0 && (size < 1e-5 || size >= 1e15)) return value.toExponential(significant - 1).replace(/^-/, '−')
   const whole = Math.floor(Math.log10(size || 1)) + 1
-  return (value + 0).toLocaleString('en', { maximumSignificantDigits: Math.max(significant, whole) }).replace('-', '−')
+  const most = Math.max(significant, whole)
+  formats[most] ??= new Intl.NumberFormat('en', { maximumSignificantDigits: most })
+  return formats[most].format(value + 0).replace('-', '−')
 }
 
 export const signed = (text: string): string => (/^(?:−|0(?![.\d]))/.test(text) ? text : `+${text}`)

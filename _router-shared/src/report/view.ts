@@ -2,6 +2,7 @@
 import type { Language } from '../ultra/brief.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { code, type Fact, type Inline, joined, plain } from './document.ts'
+import { digits } from './numbers.ts'
 import { WORDS } from './words.ts'
 
 /** Where the reader is: in a DSH session, or at the command line. */
@@ -31,7 +32,7 @@ export function voiceOf(language: Language): Voice {
       const value = values[Number(part[0])] ?? ''
       const noun = part.slice(1)
       if (typeof value !== 'number') return value
-      return `${value.toLocaleString('en')}${noun}${noun && value !== 1 ? 's' : ''}`
+      return `${digits(value)}${noun}${noun && value !== 1 ? 's' : ''}`
     })
   return { rich, say: (key, ...values) => rich(key, ...values).join('') }
 }

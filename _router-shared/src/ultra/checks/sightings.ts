@@ -13,20 +13,25 @@ export function inLines(text: string, key: string): Read[] {
   const name = key.trim().replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
   const tagged = new RegExp(`(?<=[\\s,;])${name}[ \\t]*[=:：]`, 'giu')
   const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
-  return text.split('\n').flatMap(line => {
-    const valueAt = (index: number): Read | undefined => leadingQuantity(line.slice(index).trimStart().slice(0, REACH))
-    const tag = line.search(/METRIC[\s:]/i)
-    const pairs = tag < 0 ? [] : [...line.matchAll(tagged)].filter(pair => pair.index > tag)
-    if (pairs.length > 0) {
-      return pairs.map(
-        pair => valueAt(pair.index + pair[0].length) ?? { problem: `"${line.trim().slice(0, 80)}" holds no number` },
-      )
-    }
-    const label = labelled.exec(line)
-    // Without a colon, a sentence such as "time 3 of 5 began" would count.
-    if (!label || (label[1] && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim()))) return []
-    return valueAt(label[0].length) ?? []
-  })
+  const named = new RegExp(name, 'iu')
+  return text
+    .split('\n')
+    .filter(line => named.test(line))
+    .flatMap(line => {
+      const valueAt = (index: number): Read | undefined =>
+        leadingQuantity(line.slice(index).trimStart().slice(0, REACH))
+      const tag = line.search(/METRIC[\s:]/i)
+      const pairs = tag < 0 ? [] : [...line.matchAll(tagged)].filter(pair => pair.index > tag)
+      if (pairs.length > 0) {
+        return pairs.map(
+          pair => valueAt(pair.index + pair[0].length) ?? { problem: `"${line.trim().slice(0, 80)}" holds no number` },
+        )
+      }
+      const label = labelled.exec(line)
+      // Without a colon, a sentence such as "time 3 of 5 began" would count.
+      if (!label || (label[1] && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim()))) return []
+      return valueAt(label[0].length) ?? []
+    })
 }
 
 /** The whole text as JSON, or else each object or list that starts a line of it. */
