@@ -2,6 +2,7 @@
 declare module 'jstat' {
   const jStat: {
     mean(values: number[]): number
+    median(values: number[]): number
     sum(values: number[]): number
     variance(values: number[], ofSample: boolean): number
     normal: { cdf(x: number, mean: number, sd: number): number }

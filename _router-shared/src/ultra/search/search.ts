@@ -1,7 +1,14 @@
-// The search: which sets of changes to measure, which to keep, and what they gained.
-import jStat from 'jstat'
-import type { Fact, Sample } from './facts.ts'
-import { type Block, type ChangeSet, contains, type Mergeable, minus, plus, same } from './sets.ts'
+// The search: which sets of changes to measure, which to keep, and what they gained. See docs/search.md.
+import { type Budget, Clock } from './clock.ts'
+import { type Confirmation, pairsToShow, Trial } from './confirmation.ts'
+import type { Fact } from './facts.ts'
+import { Moves } from './moves.ts'
+import { plan } from './plan.ts'
+import { type Estimate, Selection } from './selection.ts'
+import { type Block, type ChangeSet, type Mergeable, minus, same } from './sets.ts'
+import { samplePrice } from './value.ts'
+
+export type { Budget, Confirmation, Estimate }
 
 /** Where blocks run. Remote blocks may land on different machines, up to `slots` at once. */
 export interface Machines {
@@ -9,31 +16,11 @@ export interface Machines {
   remote: boolean
 }
 
-export interface Budget {
-  /** Time for the climb, the pruning and the confirmation together. No block is planned that would overrun it. */
-  secondsLeft: number
-  /** Rounds that may still be started. */
-  roundsLeft: number
-}
-
-/** What one change adds to the score, in the score's units. Selection biases it: only a confirmation is a result. */
-export interface Estimate {
-  id: number
-  effect: number
-  interval: [low: number, high: number]
-  /** The probability that the change helps. */
-  helps: number
-}
-
-export interface Confirmation {
-  gain: number
-  /** 95%. */
-  interval: [low: number, high: number]
-  baseline: number
-  result: number
-  /** Fresh samples of each of the two trees. */
-  samples: number
-}
+/** Time that no further round can use is cheaper, but not free: someone is waiting. */
+const IDLE_PRICE = 0.25
+/** A round samples for about as long as its proposals took, within these counts. */
+const SAMPLES_IN_ROUND = { fewest: 24, most: 200 }
+const LEFT_OUT_IN_TURN = 12
 
 /**
  * A fold over facts: log each one, `learn` it, and after a crash learn them all again. Questions change nothing, use
@@ -55,96 +42,122 @@ export interface Confirmation {
  *     keep:    run the guards on `search.choice()`; learn 'failed' and ask again, or learn 'chosen'.
  */
 export class Search {
-  /** The last set chosen: the next round's base. */
-  kept: ChangeSet = []
   /** Rounds in a row that kept nothing new. */
   staleRounds = 0
+  readonly #slots: number
   readonly #mergeable: Mergeable
-  readonly #estimates = new Map<number, Estimate>()
-  readonly #failed: ChangeSet[] = []
-  readonly #earlier: ChangeSet[] = [[]]
-  #ids: number[] = []
-  #samples: Sample[] = []
-  #confirming: ChangeSet | undefined
-  #roundSeconds = 0
-  #checkSeconds = 0
+  readonly #clock = new Clock()
+  readonly #selection = new Selection(this.#clock)
+  readonly #everKept = new Set<number>()
+  #moves: Moves
+  #trial: Trial | undefined
+  #pruning = false
+  #blocksRun = 0
 
-  constructor(_machines: Machines, mergeable: Mergeable) {
+  constructor({ slots, remote }: Machines, mergeable: Mergeable) {
+    this.#slots = remote ? slots : 1
     this.#mergeable = mergeable
+    this.#moves = new Moves(this.#selection, mergeable)
+  }
+
+  /** The last set chosen: the next round's base. */
+  get kept(): ChangeSet {
+    return this.#selection.kept
   }
 
   learn(fact: Fact): void {
-    if (fact.kind === 'failed') this.#failed.push(fact.set)
-    else if (fact.kind === 'measured') this.#measured(fact.samples)
-    else if (fact.kind === 'chosen') {
-      this.staleRounds = contains(this.kept, fact.set) ? this.staleRounds + 1 : 0
-      if (!same(this.kept, fact.set)) this.#earlier.unshift(fact.set)
-      this.kept = fact.set
-    } else {
-      this.#samples = []
-      this.#ids = fact.kind === 'proposed' ? fact.ids : []
-      this.#confirming = fact.kind === 'confirming' ? fact.set : undefined
-      if (fact.kind === 'proposed') this.#roundSeconds = fact.seconds
+    switch (fact.kind) {
+      case 'proposed':
+        this.#clock.proposed(fact.ids.length, fact.seconds)
+        this.#openRound(fact.ids, false)
+        break
+      case 'pruning':
+        this.#openRound([], true)
+        break
+      case 'measured':
+        this.#clock.measured(fact.samples)
+        if (this.#trial) this.#trial.add(fact.samples)
+        else this.#selection.measured(fact.samples)
+        this.#blocksRun++
+        break
+      case 'failed':
+        this.#selection.failed(fact.set)
+        break
+      case 'chosen':
+        if (fact.set.some(id => !this.#everKept.has(id))) this.staleRounds = 0
+        else if (!this.#pruning) this.staleRounds++
+        for (const id of fact.set) this.#everKept.add(id)
+        this.#selection.chosen(fact.set)
+        break
+      case 'confirming':
+        this.#trial = new Trial(fact.set, this.#pairsFor(fact.set), this.#selection.evidence.exact)
+        break
+      default:
+        fact satisfies never
     }
   }
 
   /** Whether another round fits, with the reserve for the confirmation left over. */
-  affordsRound({ secondsLeft, roundsLeft }: Budget): boolean {
-    return roundsLeft > 0 && secondsLeft > this.#roundSeconds + 25 * this.#checkSeconds
+  affordsRound(budget: Budget): boolean {
+    return budget.roundsLeft > 0 && this.#clock.spare(budget) >= this.#clock.round
   }
 
   /** Up to `slots` blocks that can run side by side; none when this stage has measured enough. */
-  async nextBlocks({ secondsLeft }: Budget): Promise<Block[]> {
-    const sets = this.#confirming ? [[], this.#confirming] : [this.kept]
-    for (const id of this.#ids) if (await this.#mergeable(plus(this.kept, [id]))) sets.push(plus(this.kept, [id]))
-    const done = this.#samples.length >= sets.length * (this.#confirming ? 5 : 3) || !sets[1]?.length
-    return done || secondsLeft < sets.length * this.#checkSeconds ? [] : [sets]
+  async nextBlocks(budget: Budget): Promise<Block[]> {
+    const [clock, slots, selection] = [this.#clock, this.#slots, this.#selection]
+    if (this.#trial) return this.#trial.nextBlocks(slots, Math.floor(budget.secondsLeft / clock.pair))
+    const runs = Math.floor(clock.spare(budget) / clock.check)
+    const demand = this.#pruning ? 0 : Math.min(1, clock.needed(budget.roundsLeft) / budget.secondsLeft)
+    const price = Math.max(IDLE_PRICE, demand) * samplePrice(clock, selection.evidence.model.prior)
+    const allowance = Math.min(SAMPLES_IN_ROUND.most, Math.max(SAMPLES_IN_ROUND.fewest, clock.proposals / clock.check))
+    if (selection.samples.length >= 2 * allowance) return []
+    const blocks = await plan({ selection, moves: this.#moves, slots, runs, price, allowance })
+    // Every other block runs backwards, so that no set always comes first.
+    return blocks
+      .filter(block => block.length <= runs)
+      .map((block, at) => ((this.#blocksRun + at) % 2 ? block.toReversed() : block))
   }
 
   /** The set to keep: one that has been measured as a whole and holds no failed set, or else the one kept before. */
   choice(): ChangeSet {
-    const [best] = this.#ids
-      .flatMap(id => this.#estimates.get(id) ?? [])
-      .filter(({ id, helps }) => helps > 0.5 && !this.#failed.some(set => contains(plus(this.kept, [id]), set)))
-      .sort((a, b) => b.effect - a.effect)
-    return best ? plus(this.kept, [best.id]) : this.kept
+    return this.#selection.choice()
   }
 
   /** The latest estimate for any change of the run; none if no set with it ever got a score. */
   estimate(id: number): Estimate | undefined {
-    return this.#estimates.get(id)
+    return this.#selection.estimate(id)
   }
 
-  /** What to try if the verifier rejects the kept set, best first. The last is the empty set. */
+  /**
+   * What to try if the verifier rejects the kept set, best first: earlier choices, and the kept set less one change,
+   * which has met no guard yet. The last is the empty set.
+   */
   async fallbacks(): Promise<ChangeSet[]> {
-    return this.#earlier.slice(1)
+    const selection = this.#selection
+    const lessOne = this.kept.slice(-LEFT_OUT_IN_TURN).map(id => minus(this.kept, [id]))
+    const sets: ChangeSet[] = []
+    for (const set of [...selection.earlier, ...lessOne]) {
+      const isNew = set.length > 0 && minus(this.kept, set).length > 0 && !sets.some(other => same(other, set))
+      if (isNew && (await this.#moves.usable(set))) sets.push(set)
+    }
+    return [...sets.sort((a, b) => selection.expectedGain(b) - selection.expectedGain(a)), []]
   }
 
   /** The gain of the set being confirmed; none if the set is empty, failed to score, or time ran out too soon. */
   confirmation(): Confirmation | undefined {
-    return this.#confirming && this.#compare([], this.#confirming)
+    return this.#trial?.result()
   }
 
-  #measured(samples: Sample[]): void {
-    this.#samples.push(...samples)
-    this.#checkSeconds = Math.max(...samples.map(sample => sample.seconds))
-    for (const id of this.#ids) {
-      const found = this.#compare(minus(this.kept, [id]), plus(this.kept, [id]))
-      if (!found) continue
-      this.#estimates.set(id, { id, effect: found.gain, interval: found.interval, helps: +(found.interval[0] > 0) })
-    }
+  #openRound(ids: number[], pruning: boolean): void {
+    this.#selection.openRound(ids)
+    this.#moves = new Moves(this.#selection, this.#mergeable)
+    this.#pruning = pruning
+    this.#trial = undefined
   }
 
-  #compare(from: ChangeSet, to: ChangeSet): Confirmation | undefined {
-    const scores = (set: ChangeSet) => this.#samples.flatMap(each => (same(each.set, set) ? (each.score ?? []) : []))
-    const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length
-    const [before, after] = [scores(from), scores(to)]
-    const samples = after.length
-    if (samples < 2 || before.length !== samples) return undefined
-    const gains = after.map((score, at) => score - (before[at] ?? score))
-    const gain = mean(gains)
-    const margin =
-      jStat.studentt.inv(0.975, samples - 1) * Math.sqrt(mean(gains.map(each => (each - gain) ** 2)) / (samples - 1))
-    return { gain, interval: [gain - margin, gain + margin], baseline: mean(before), result: mean(after), samples }
+  #pairsFor(set: ChangeSet): number {
+    const { noise } = this.#selection.evidence.model
+    const gain = noise ? this.#selection.expectedGain(set) / noise.fullSpread : Infinity
+    return Math.max(this.#clock.pairsOwed(), pairsToShow(gain, this.#clock.spent / this.#clock.pair))
   }
 }

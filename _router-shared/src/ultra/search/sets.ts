@@ -10,8 +10,11 @@ export type Mergeable = (set: ChangeSet) => Promise<boolean>
 
 export const plus = (set: ChangeSet, ids: number[]): ChangeSet => [...new Set([...set, ...ids])].sort((a, b) => a - b)
 
-export const minus = (set: ChangeSet, ids: number[]): ChangeSet => set.filter(id => !ids.includes(id))
+export function minus(set: ChangeSet, ids: number[]): ChangeSet {
+  const gone = new Set(ids)
+  return set.filter(id => !gone.has(id))
+}
 
-export const contains = (set: ChangeSet, ids: number[]): boolean => ids.every(id => set.includes(id))
+export const contains = (set: ChangeSet, ids: number[]): boolean => minus(ids, set).length === 0
 
 export const same = (a: ChangeSet, b: ChangeSet): boolean => a.length === b.length && a.every((id, at) => id === b[at])

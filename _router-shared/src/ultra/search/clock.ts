@@ -1,0 +1,71 @@
+// What rounds and checks have been seen to cost, and what the time left allows.
+import jStat from 'jstat'
+import type { Sample } from './facts.ts'
+
+export interface Budget {
+  /** Time for the climb, the pruning and the confirmation together. No block is planned that would overrun it. */
+  secondsLeft: number
+  /** Rounds that may still be started. */
+  roundsLeft: number
+}
+
+/** Fewer pairs than this make a t interval too wide to show anything. */
+const FEWEST_PAIRS = 4
+const MOST_RESERVED_PAIRS = 30
+/** Nothing is free: a check or a round that reports no time must not buy endless samples. */
+const INSTANT = 1e-3
+
+export class Clock {
+  /** One run of the check on the trees measured lately, and on the original tree. */
+  check = INSTANT
+  baseline = INSTANT
+  /** A round of proposals, and the changes that it brings, on average. */
+  proposals = INSTANT
+  changes = 0
+  spent = 0
+  #rounds = 0
+
+  proposed(changes: number, seconds: number): void {
+    // A running mean at first, then one that follows the latest rounds.
+    const share = 1 / Math.min(++this.#rounds, 5)
+    this.proposals += share * (Math.max(seconds, INSTANT) - this.proposals)
+    this.changes += share * (changes - this.changes)
+    this.spent += seconds
+  }
+
+  measured(samples: Sample[]): void {
+    const cost = (some: Sample[]) => Math.max(INSTANT, jStat.mean(some.map(sample => sample.seconds)))
+    const scored = samples.filter(sample => sample.score !== null)
+    const original = scored.filter(sample => sample.set.length === 0)
+    if (scored.length > 0) this.check = cost(scored)
+    if (original.length > 0) this.baseline = cost(original)
+    this.spent += jStat.sum(samples.map(sample => sample.seconds))
+  }
+
+  /** One sample each of the original tree and the result. */
+  get pair(): number {
+    return this.baseline + this.check
+  }
+
+  /** The least that a round takes: its proposals, and one look at each change beside the kept set. */
+  get round(): number {
+    return this.proposals + (this.changes + 1) * this.check
+  }
+
+  /** Roughly what the rest of the climb would take with time to spare. */
+  needed(roundsLeft: number): number {
+    return 2 * (roundsLeft + 1) * this.round
+  }
+
+  /** The pairs that the confirmation is owed. The longer a run, the closer it can afford to state its gain. */
+  pairsOwed(secondsToCome = 0): number {
+    const pairs = (this.spent + secondsToCome) / this.pair
+    return Math.min(MOST_RESERVED_PAIRS, Math.max(FEWEST_PAIRS, Math.round(0.5 * Math.sqrt(pairs))))
+  }
+
+  /** The time left for the climb once the confirmation has its reserve. */
+  spare({ secondsLeft, roundsLeft }: Budget): number {
+    const owed = this.pairsOwed(Math.min(secondsLeft, this.needed(roundsLeft))) * this.pair
+    return secondsLeft - Math.min(owed, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
+  }
+}

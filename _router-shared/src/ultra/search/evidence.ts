@@ -1,0 +1,125 @@
+// The recent samples and what they say of each change. Older ones are let go, so a round's cost does not grow.
+import jStat from 'jstat'
+import type { Sample } from './facts.ts'
+import { type Finding, Model, type Scored } from './model.ts'
+import type { Table } from './regression.ts'
+import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
+
+interface Measured extends Table<Scored> {
+  round: number
+}
+
+const ROUNDS_KEPT = 8
+/** Effects of this many spreads can overlap by more than the noise hides, so they are not trusted to add up. */
+const LARGE = 3.5
+/** After a gain of this ratio, or this many spreads, the noise and the other effects are no longer what they were. */
+const LEAP = { ratio: 1.5, spreads: 30 }
+/** A coarse timer often gives the same score two or three times. */
+const REPEATS_TO_BE_EXACT = 4
+
+function tabulate(rows: Scored[], round: number): Measured {
+  const first = rows[0]?.set ?? []
+  const differences = rows.flatMap(({ set }) => [...minus(set, first), ...minus(first, set)])
+  const varied = plus([], differences)
+  return { round, varied, rows: rows.map(row => ({ ...row, has: varied.map(id => Number(row.set.includes(id))) })) }
+}
+
+export class Evidence {
+  /** The changes that can still be taken in or out. */
+  open = new Map<number, Finding>()
+  model = new Model()
+  /** The sign of all scores so far, which lets effects and noise be ratios, on a log scale; 0 if they have none. */
+  #sign: number | undefined
+  #round = 0
+  #blocks: Measured[] = []
+  /** Changes whose first samples are gone. The rest would say less than was known, so their fate is settled. */
+  #settled: number[] = []
+
+  /** Whether the check has given the same score for the same set often enough to be called deterministic. */
+  get exact(): boolean {
+    return !this.model.noise && this.model.repeats >= REPEATS_TO_BE_EXACT
+  }
+
+  add(samples: Sample[]): void {
+    const scored = samples.flatMap(({ set, score }) => (score === null ? [] : { set, score }))
+    if (!scored[0]) return
+    this.#sign ??= Math.sign(scored[0].score)
+    const sign = this.#sign
+    if (sign !== 0 && scored.some(({ score }) => score * sign <= 0)) this.#leaveLogScale()
+    const rows = scored.map(row => ({ ...row, value: this.#scaled(row.score), has: [], weight: 1, stall: 0 }))
+    const block = tabulate(rows, this.#round)
+    for (const id of block.varied.filter(id => this.isLarge(id))) this.#supersede(id, block)
+    this.#blocks.push(block)
+    this.#fit()
+  }
+
+  nextRound(): void {
+    const oldest = ++this.#round - ROUNDS_KEPT
+    const leaving = this.#blocks.flatMap(block => (block.round > oldest ? [] : block.varied))
+    this.#blocks = this.#blocks.filter(block => block.round > oldest)
+    const findings = [...this.open.values()]
+    this.model.learnPrior(
+      findings.filter(({ id }) => leaving.includes(id)),
+      findings.filter(({ id }) => !leaving.includes(id)),
+    )
+    const varied = new Set(this.#blocks.flatMap(block => block.varied))
+    this.#settled = plus(this.#settled, leaving).filter(id => varied.has(id))
+    this.#fit()
+  }
+
+  isLarge(id: number): boolean {
+    return this.#effect(id) > LARGE * (this.model.noise?.spread ?? 0)
+  }
+
+  isLeap(ids: number[]): boolean {
+    const gain = jStat.sum(ids.map(id => this.#effect(id)))
+    if (this.#sign && gain > Math.log(LEAP.ratio)) return true
+    return gain > LEAP.spreads * (this.model.noise?.spread ?? Infinity)
+  }
+
+  /** For each sample of this set, whether it fell far short of what its changes promise. */
+  shortfalls(set: ChangeSet): boolean[] {
+    return this.#blocks.flatMap(block => block.rows.filter(row => same(row.set, set)).map(row => row.stall > 0.5))
+  }
+
+  /** Turns effects of an open change into the score's own units, at the level at which it was last measured. */
+  inScoreUnits(id: number): (effect: number) => number {
+    const sign = this.#sign
+    if (!sign) return effect => effect
+    const rows = this.#blocks.findLast(block => block.varied.includes(id))?.rows ?? []
+    const [without] = rows
+      .filter(row => !row.set.includes(id))
+      .map(row => row.score)
+      .sort((a, b) => b - a)
+    return effect => (without ?? 0) * Math.expm1(sign * effect)
+  }
+
+  #effect(id: number): number {
+    return this.open.get(id)?.belief.mean ?? 0
+  }
+
+  #scaled(score: number): number {
+    return this.#sign ? this.#sign * Math.log(Math.abs(score)) : score
+  }
+
+  #leaveLogScale(): void {
+    this.#sign = 0
+    this.model = new Model()
+    for (const row of this.#blocks.flatMap(block => block.rows)) row.value = row.score
+  }
+
+  /** What a large change adds on top of other large ones replaces what it seemed to add without them. */
+  #supersede(id: number, block: Measured): void {
+    const sets = block.rows.map(row => row.set).filter(set => set.includes(id))
+    const beneath = [...this.open.keys()].filter(other => this.isLarge(other) && sets.every(set => set.includes(other)))
+    const stands = (row: Scored) => !row.set.includes(id) || contains(row.set, beneath)
+    this.#blocks = this.#blocks.map(old =>
+      old.varied.includes(id) ? tabulate(old.rows.filter(stands), old.round) : old,
+    )
+  }
+
+  #fit(): void {
+    const findings = this.model.fit(this.#blocks).filter(({ id }) => !this.#settled.includes(id))
+    this.open = new Map(findings.map(finding => [finding.id, finding]))
+  }
+}

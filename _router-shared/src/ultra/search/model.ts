@@ -1,0 +1,114 @@
+// Fits effects, noise and outliers to the samples in turn until they agree. Each fit starts from the one before.
+import jStat from 'jstat'
+import { differ, type Noise, type NoisyRow, openingNoise, resolution, reweigh } from './noise.ts'
+import { type Belief, believe, certain, learnPrior, openingGuess, type Prior } from './prior.ts'
+import { type Gaussian, regress, type Table } from './regression.ts'
+import type { ChangeSet } from './sets.ts'
+
+export interface Scored extends NoisyRow {
+  set: ChangeSet
+  score: number
+}
+
+export interface Finding {
+  id: number
+  /** What the samples alone say of its effect, and the same in the light of the prior. */
+  seen: Gaussian
+  belief: Belief
+  /** The number of blocks in which it varied. */
+  looks: number
+}
+
+const CHANGES_REMEMBERED = 100
+const MAX_PASSES = 8
+/** A fit ends when a pass moves nothing by more than this many standard errors, or this ratio. */
+const CONVERGED = 0.15
+const NO_PRIOR: Gaussian = { mean: 0, variance: 1e12 }
+/** All stand-ins move at once; without these two brakes, changes that share their samples would chase each other. */
+const DAMPING = 0.4
+const LEAST_PULL = 0.3
+
+export class Model {
+  /** None while no set has scored differently twice. */
+  noise: Noise | undefined
+  prior: Prior = openingGuess(0)
+  /** The most samples seen to repeat an earlier set, counted until there is noise and enough to size it. */
+  repeats = 0
+  #remembered: Gaussian[] = []
+  /** For each change, the Gaussian that stands in for the prior in the regression (expectation propagation). */
+  #standIns = new Map<number, Gaussian>()
+
+  learnPrior(settled: Finding[], open: Finding[]): void {
+    if (!this.noise) return
+    this.#remembered = [...this.#remembered, ...settled.map(({ seen }) => seen)].slice(-CHANGES_REMEMBERED)
+    this.prior = learnPrior([...this.#remembered, ...open.map(({ seen }) => seen)], this.noise.spread)
+  }
+
+  fit(tables: Table<Scored>[]): Finding[] {
+    const rows = tables.flatMap(table => table.rows)
+    if (!this.noise || this.repeats < 2) this.#compareRepeats(rows)
+    const looks = new Map<number, number>()
+    for (const id of tables.flatMap(table => table.varied)) looks.set(id, (looks.get(id) ?? 0) + 1)
+    this.#standIns = new Map([...looks.keys()].map(id => [id, this.#standIns.get(id) ?? NO_PRIOR]))
+    const leastSpread = resolution(rows.map(row => row.value))
+    for (let pass = 1; ; pass++) {
+      const { noise } = this
+      const fit = regress(tables, this.#standIns)
+      let moved = 0
+      const findings = [...fit.effects].map(([id, fitted]) => {
+        const seen = noise ? this.#withoutStandIn(id, fitted, noise) : exactly(fitted.mean, rows)
+        const belief = noise ? believe(this.prior, seen) : certain(seen)
+        if (noise) this.#replaceStandIn(id, seen, belief, noise)
+        moved = Math.max(moved, Math.abs(belief.mean - fitted.mean) / Math.sqrt(seen.variance))
+        return { id, seen, belief, looks: looks.get(id) ?? 0 }
+      })
+      if (!noise) return findings
+      // New samples first get the chance to show an effect, and only then may be called outliers.
+      if (pass === 1) continue
+      const weights = rows.map(row => row.weight)
+      this.noise = reweigh(fit.residuals(), noise, leastSpread)
+      const ratios = [
+        (this.noise.spread / noise.spread) ** 4,
+        ...rows.map((row, at) => row.weight / (weights[at] ?? 1)),
+      ]
+      for (const ratio of ratios) moved = Math.max(moved, Math.abs(Math.log(ratio)) / 2)
+      if (moved < CONVERGED || pass === MAX_PASSES) return findings
+    }
+  }
+
+  /** Only one set scoring differently twice proves noise; changes that do not add up are something else. */
+  #compareRepeats(rows: Scored[]): void {
+    const last = new Map<string, Scored>()
+    const gaps = rows.flatMap(row => {
+      const earlier = last.get(row.set.join())
+      last.set(row.set.join(), row)
+      return earlier ? [differ(earlier.score, row.score) ? row.value - earlier.value : 0] : []
+    })
+    this.repeats = Math.max(this.repeats, gaps.length)
+    if (gaps.every(gap => gap === 0)) return
+    this.noise = openingNoise(Math.sqrt(jStat.mean(gaps.map(gap => gap ** 2)) / 2))
+    this.prior = openingGuess(this.noise.spread)
+  }
+
+  #withoutStandIn(id: number, fitted: Gaussian, { spread }: Noise): Gaussian {
+    const standIn = this.#standIns.get(id) ?? NO_PRIOR
+    const precision = Math.max(1 / fitted.variance - 1 / standIn.variance, 1e-6)
+    const mean = fitted.mean + (fitted.mean - standIn.mean) / standIn.variance / precision
+    return { mean, variance: spread ** 2 / precision }
+  }
+
+  #replaceStandIn(id: number, seen: Gaussian, belief: Belief, { spread }: Noise): void {
+    const old = this.#standIns.get(id) ?? NO_PRIOR
+    const own = spread ** 2 / seen.variance
+    const added = Math.max(spread ** 2 / belief.variance - own, LEAST_PULL * own)
+    const pull = belief.mean * (own + added) - seen.mean * own
+    const precision = (1 - DAMPING) * added + DAMPING / old.variance
+    const mean = ((1 - DAMPING) * pull + (DAMPING * old.mean) / old.variance) / precision
+    this.#standIns.set(id, { mean, variance: 1 / precision })
+  }
+}
+
+/** A noiseless effect, which is zero if it is within rounding of the scores. */
+function exactly(mean: number, rows: Scored[]): Gaussian {
+  return { mean: rows.some(row => !differ(row.value, row.value + mean)) ? 0 : mean, variance: 0 }
+}

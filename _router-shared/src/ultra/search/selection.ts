@@ -1,0 +1,141 @@
+// What is kept, what this round has measured, and which set to keep next.
+import jStat from 'jstat'
+import { Bans } from './bans.ts'
+import type { Clock } from './clock.ts'
+import { Evidence } from './evidence.ts'
+import type { Sample } from './facts.ts'
+import type { Finding } from './model.ts'
+import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
+import { junkCost } from './value.ts'
+
+/** What one change adds to the score, in the score's units. Selection biases it: only a confirmation is a result. */
+export interface Estimate {
+  id: number
+  effect: number
+  interval: [low: number, high: number]
+  /** The probability that the change helps. */
+  helps: number
+}
+
+const CHOICES_REMEMBERED = 12
+/** After so many failed guards in one round, only single changes are tried; after twice as many, none. */
+const FAILURES_BORNE = 3
+
+export class Selection {
+  kept: ChangeSet = []
+  /** Earlier choices, the latest first. */
+  earlier: ChangeSet[] = []
+  evidence = new Evidence()
+  /** Changes that have yet to be measured on the kept set. */
+  waiting: number[] = []
+  /** This round's samples. */
+  samples: Sample[] = []
+  readonly #bans = new Bans()
+  readonly #settled = new Map<number, { estimate: Estimate; effect: number }>()
+  /** Changes that a leap left undecided, for the next round to measure afresh. */
+  #carried: number[] = []
+  #failures = 0
+  readonly #clock: Clock
+
+  constructor(clock: Clock) {
+    this.#clock = clock
+  }
+
+  openRound(ids: number[]): void {
+    this.#record()
+    this.evidence.nextRound()
+    this.waiting = plus(this.#carried, ids)
+    this.#bans.retire(this.kept, [...this.waiting, ...this.evidence.open.keys()])
+    this.#carried = []
+    this.samples = []
+    this.#failures = 0
+  }
+
+  measured(samples: Sample[]): void {
+    this.samples.push(...samples)
+    this.evidence.add(samples)
+    this.waiting = this.waiting.filter(id => !this.evidence.open.has(id))
+    const failed = samples.filter(sample => sample.score === null)
+    // Where even the kept set has no score, the fault is not the changes'.
+    if (failed.some(({ set }) => same(set, this.kept))) return
+    for (const { set } of failed) this.#bans.add(set, this.kept)
+  }
+
+  failed(set: ChangeSet): void {
+    this.#bans.add(set, this.kept)
+    this.#failures++
+  }
+
+  chosen(set: ChangeSet): void {
+    if (this.evidence.isLeap(minus(set, this.kept))) {
+      this.#record()
+      const hopeful = [...this.evidence.open.values()].filter(({ belief }) => belief.harms < 0.99).map(({ id }) => id)
+      this.#carried = minus(hopeful, set).filter(id => this.samples.some(sample => sample.set.includes(id)))
+      this.evidence = new Evidence()
+    }
+    if (!same(set, this.kept)) this.earlier = [this.kept, ...this.earlier].slice(0, CHOICES_REMEMBERED)
+    this.kept = set
+  }
+
+  /** Not ruled out, by a failure or by scoring twice far below what its changes promise one by one. */
+  allows(set: ChangeSet): boolean {
+    if (!this.#bans.allow(set)) return false
+    const shortfalls = this.evidence.shortfalls(set)
+    return same(set, this.kept) || shortfalls.length < 2 || shortfalls.includes(false)
+  }
+
+  /** Measured as a whole in this round, and found to be what its changes promise. */
+  proven(set: ChangeSet): boolean {
+    if (!this.samples.some(sample => sample.score !== null && same(sample.set, set))) return false
+    const shortfalls = this.evidence.shortfalls(set)
+    return shortfalls.length === 0 || shortfalls.includes(false)
+  }
+
+  /** How much better it would be to keep `to` than `from`. */
+  advantage(from: ChangeSet, to: ChangeSet): number {
+    const total = (ids: number[]) => jStat.sum(ids.map(id => this.worth(id)))
+    return total(minus(to, from)) - total(minus(from, to))
+  }
+
+  /** A change is worth keeping when this is positive. */
+  worth(id: number): number {
+    const belief = this.evidence.open.get(id)?.belief
+    return belief ? belief.mean - (1 - belief.helps) * junkCost(this.#clock, this.evidence.model.prior) : 0
+  }
+
+  choice(): ChangeSet {
+    const start = [this.kept, ...this.earlier].find(set => this.#bans.allow(set)) ?? []
+    const mostAdded = [Infinity, 1][Math.floor(this.#failures / FAILURES_BORNE)] ?? -1
+    return this.samples
+      .map(sample => sample.set)
+      .filter(set => minus(set, this.kept).length <= mostAdded)
+      .reduce((best, set) => {
+        const advantage = this.advantage(best, set)
+        const better = advantage > 0 || (advantage === 0 && set.length < best.length && contains(set, start))
+        return better && this.allows(set) && this.proven(set) ? set : best
+      }, start)
+  }
+
+  estimate(id: number): Estimate | undefined {
+    const finding = this.evidence.open.get(id)
+    return finding ? this.#estimate(finding) : this.#settled.get(id)?.estimate
+  }
+
+  /** What a set is expected to gain, on the scale of the evidence. */
+  expectedGain(set: ChangeSet): number {
+    return jStat.sum(set.map(id => this.evidence.open.get(id)?.belief.mean ?? this.#settled.get(id)?.effect ?? 0))
+  }
+
+  #estimate({ id, belief }: Finding): Estimate {
+    const inUnits = this.evidence.inScoreUnits(id)
+    const margin = 1.96 * Math.sqrt(belief.variance)
+    const interval: Estimate['interval'] = [inUnits(belief.mean - margin), inUnits(belief.mean + margin)]
+    return { id, effect: inUnits(belief.mean), interval, helps: belief.helps }
+  }
+
+  #record(): void {
+    for (const finding of this.evidence.open.values()) {
+      this.#settled.set(finding.id, { estimate: this.#estimate(finding), effect: finding.belief.mean })
+    }
+  }
+}

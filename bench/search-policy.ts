@@ -1,0 +1,39 @@
+// Drives the search through a simulated world as the engine drives it through a run, with no cap on rounds or plateau.
+import { Search } from '../_router-shared/src/ultra/search/search.ts'
+import type { Outcome, World } from './search/worlds.ts'
+
+const RESEARCHERS = 4
+
+export default async function policy(world: World): Promise<Outcome> {
+  const search = new Search({ slots: 1, remote: false }, async set => world.mergeable(set))
+  const budget = () => ({ secondsLeft: world.timeLeft, roundsLeft: Infinity })
+
+  function timed<Result>(work: () => Result): [result: Result, seconds: number] {
+    const before = world.timeLeft
+    return [work(), before - world.timeLeft]
+  }
+
+  async function measure(): Promise<void> {
+    for (let [block] = await search.nextBlocks(budget()); block; [block] = await search.nextBlocks(budget())) {
+      const samples = block.map(set => {
+        const [score, seconds] = timed(() => world.measure(set))
+        return { set, score, seconds }
+      })
+      search.learn({ kind: 'measured', samples })
+    }
+  }
+
+  while (search.affordsRound(budget())) {
+    const [ids, seconds] = timed(() => world.propose(RESEARCHERS, search.kept))
+    search.learn({ kind: 'proposed', base: search.kept, ids, seconds })
+    await measure()
+    search.learn({ kind: 'chosen', set: search.choice() })
+  }
+  search.learn({ kind: 'pruning' })
+  await measure()
+  search.learn({ kind: 'chosen', set: search.choice() })
+  search.learn({ kind: 'confirming', set: search.kept })
+  await measure()
+  const confirmed = search.confirmation()
+  return confirmed ? { kept: search.kept, ...confirmed } : { kept: [], gain: 0, interval: [0, 0] }
+}
