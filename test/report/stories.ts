@@ -55,7 +55,7 @@ function finish(story, say, verification, ending) {
     audit: say('The verifier wrote two checks of its own, on inputs that no researcher saw.'),
   }
   story.log('result.reached', { ending: { outcome: 'verified', verification: 1, change, ...words, ...ending } })
-  if (story.state.ending.change && story.state.terms.apply === 'auto') {
+  if (['verified', 'partial'].includes(story.state.ending.outcome) && story.state.terms.apply === 'auto') {
     story.log('apply.started', { change, delivers: 'tz' }).log('apply.finished')
   }
   return story.log('run.ended')
@@ -247,7 +247,7 @@ export function questionRun({
       quote: say('most polls return nothing'),
       evidence: 'snippet',
     },
-    INVENTED,
+    { ...INVENTED, evidence: 'page' },
     {
       text: say('Polling is cheap with an index.'),
       source: 'https://blog.example.test/a_(b)',
@@ -260,7 +260,7 @@ export function questionRun({
   for (const claim of [1, 2, 4]) story.log('orchestrator.artifact.accepted', { claim })
   story.log('orchestrator.artifact.rejected', {
     claim: 3,
-    reason: `"${INVENTED.quote}" does not occur in ${INVENTED.source}`,
+    reason: `"${INVENTED.quote}" is an advertisement on ${INVENTED.source}`,
     duplicate: false,
   })
   const disagreements = [

@@ -87,23 +87,23 @@ test('a difference within the noise is not called a gain', () => {
   const gain = { before: 0.2, after: 0.198, gain: 0.002, interval: [-0.004, 0.008], samples: 12 }
   const { state } = metricRun({
     verification: { gain, noGain: true, failed: 'no gain' },
-    ending: { outcome: 'no-gain', change: undefined },
+    ending: { outcome: 'no-gain' },
   })
   has(
     finalSummary(state),
     'No gain · Nothing could be shown',
     'no clear gain (1%, 95% interval −2% to 4%',
     'Your files: unchanged',
-    '3 kept; 0 delivered',
+    'did not pass can be read in',
   )
   assert.equal(summaryJson(state).gain, undefined)
 })
 
 test('a blocked run shows its open P0 and not the gain of its finalist', () => {
   const concerns = [{ text: 'It drops the last row.', resolved: false, argument: '' }]
-  const summary = finalSummary(metricRun({ ending: { outcome: 'blocked', change: undefined, concerns } }).state)
+  const summary = finalSummary(metricRun({ ending: { outcome: 'blocked', concerns } }).state)
   has(summary, 'Blocked', 'Open P0: It drops the last row.')
-  assert.doesNotMatch(summary, /35%/)
+  assert.doesNotMatch(summary, /35%|Changed|\/ultra (apply|undo)/)
 })
 
 test('a summary follows the result through withholding, applying and undoing', () => {

@@ -1,5 +1,5 @@
 // What a run's state adds up to: attempts, tokens, and whether the ensemble paid.
-import type { Role, Verification } from '../ultra/ledger/records.ts'
+import type { Ending, Role, Verification } from '../ultra/ledger/records.ts'
 import { type Attempt, addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ultra/ledger/state.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
 
@@ -18,6 +18,9 @@ export function verifiedResult({ ending, verifications }: RunState): Verificatio
   if (ending?.outcome !== 'verified' && ending?.outcome !== 'partial') return undefined
   return verifications[(ending.verification ?? 0) - 1]
 }
+
+/** A blocked run has a change too, which is only for reading. */
+export const verifiedChange = (state: RunState): Ending['change'] => verifiedResult(state) && state.ending?.change
 
 /** Candidates, or for a question claims. */
 export function tally({ candidates, claims }: RunState) {

@@ -44,7 +44,8 @@ export function openJournals(dir: string): (event: Logged, state: RunState) => v
 function leaderboardRow(event: Logged, state: RunState): string | undefined {
   if (event.type !== 'orchestrator.artifact.accepted' && event.type !== 'orchestrator.artifact.rejected')
     return undefined
-  const conceal = concealer(viewOf(state))
+  const view = viewOf(state)
+  const conceal = concealer(view)
   const accepted = event.type === 'orchestrator.artifact.accepted'
   const row = { seq: event.seq, at: event.at, accepted }
   if ('candidate' in event) {
@@ -62,7 +63,7 @@ function leaderboardRow(event: Logged, state: RunState): string | undefined {
   const claim = state.claims[event.claim - 1]
   if (!claim) return undefined
   const { round, task, text, source, evidence, duplicate } = claim
-  const told = accepted ? { text, source, evidence } : { reason: rejectionOf(claim), duplicate }
+  const told = accepted ? { text, source, evidence } : { reason: rejectionOf(view, claim), duplicate }
   return JSON.stringify({ ...row, claim: claim.id, round, task, ...told })
 }
 

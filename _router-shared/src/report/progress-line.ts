@@ -4,7 +4,7 @@ import type { RunState } from '../ultra/ledger/state.ts'
 import { oneLine, present } from './document.ts'
 import { gainText, idsText, scoreText, standingText } from './scores.ts'
 import { rejectionOf } from './sections/answer.ts'
-import { headlineOf, stopText } from './sections/verdict.ts'
+import { outcomeOf, stopText } from './sections/verdict.ts'
 import { type View, viewOf } from './view.ts'
 
 const LONGEST = 300
@@ -46,8 +46,10 @@ function stepOf(event: Logged, view: View): Parts {
       return [say('reopened'), event.why]
     case 'verify.planned':
       return event.finalists.length > 0 ? [say('line.verify')] : undefined
-    case 'result.reached':
-      return [`${say(`outcome.${event.ending.outcome}`)} · ${headlineOf(view, event.ending)}`, event.ending.reason]
+    case 'result.reached': {
+      const { status, headline } = outcomeOf(view, event.ending)
+      return [`${status} · ${headline}`, event.ending.reason]
+    }
     case 'apply.finished':
       return [say('line.written')]
     case 'apply.withheld':
@@ -74,7 +76,7 @@ function detailOf(event: Logged, view: View): Parts {
     case 'orchestrator.artifact.rejected': {
       if ('claim' in event) {
         const claim = state.claims[event.claim - 1]
-        return claim?.accepted === false ? [say('line.claimRejected', claim.id), rejectionOf(claim)] : undefined
+        return claim?.accepted === false ? [say('line.claimRejected', claim.id), rejectionOf(view, claim)] : undefined
       }
       const title = oneLine(state.candidates[event.candidate - 1]?.title ?? '', 70)
       const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
@@ -83,6 +85,7 @@ function detailOf(event: Logged, view: View): Parts {
     case 'orchestrator.gate.failed':
       return [`${idsText(event.candidates)} → ${say('fate.guard')}`, event.reason]
     case 'verify.finished': {
+      if (state.objective?.kind === 'question') return undefined
       const { kept, failed, gain } = event.verification
       return [
         `${idsText(kept)} → ${say(failed ? 'ruledOut' : 'line.stands')}`,

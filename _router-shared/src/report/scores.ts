@@ -2,7 +2,6 @@
 import type { Gain, Score } from '../ultra/ledger/records.ts'
 import type { CandidateState, RunState } from '../ultra/ledger/state.ts'
 import { badge, type Span } from './document.ts'
-import { verifiedResult } from './figures.ts'
 import { digitsToTell, percent, type Scale, scaleFor, signed } from './numbers.ts'
 import type { View } from './view.ts'
 
@@ -50,12 +49,9 @@ export function scoreText(state: RunState, score: Score | undefined): string {
 }
 
 /** Red is for breaking a rule. A change that merely did not help is an ordinary result. */
-export function fateBadge({ state, say }: View, { id, ruling }: CandidateState): Span {
+export function fateBadge({ say }: View, { ruling }: CandidateState): Span {
   if (!ruling) return badge(say('fate.pending'), 'live')
   const { fate } = ruling
-  if (fate === 'kept' && state.ending && !verifiedResult(state)?.kept.includes(id)) {
-    return badge(say('fate.undelivered'), 'warn')
-  }
   const isBreach = fate === 'protected' || fate === 'held-out' || fate === 'monitor' || fate === 'guard'
   return badge(say(`fate.${fate}`), fate === 'kept' ? 'good' : isBreach ? 'bad' : 'plain')
 }

@@ -12,6 +12,7 @@ import {
   sizeOf,
   tally,
   usageBy,
+  verifiedChange,
   verifiedResult,
 } from './figures.ts'
 import { citedAnswer } from './sections/answer.ts'
@@ -46,8 +47,8 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     criteria: result?.criteria,
     judged: result?.judged,
     answer: ending?.answer && answerJson(state),
-    files: ending?.change?.files,
-    dependencies: ending?.change?.dependencies,
+    files: verifiedChange(state)?.files,
+    dependencies: verifiedChange(state)?.dependencies,
     applied: isApplied(state),
     withheld: state.withheld,
     attempts,

@@ -48,7 +48,6 @@ export const WORDS = {
   'fate.outdone': ['outdone', '被更优者取代'],
   'fate.dropped': ['dropped later', '后被剔除'],
   'fate.pending': ['not judged yet', '尚未判定'],
-  'fate.undelivered': ['kept, not delivered', '保留但未交付'],
 
   'stop.target': ['the target was reached', '已达到目标值'],
   'stop.all-pass': ['every acceptance check passes', '验收检查全部通过'],
@@ -81,6 +80,7 @@ export const WORDS = {
   'outcome.partial': ['Partly done', '部分完成'],
   'outcome.answered': ['Answered', '已回答'],
   'outcome.no-gain': ['No gain', '没有提升'],
+  'outcome.unanswered': ['Not answered', '未能回答'],
   'outcome.blocked': ['Blocked', '未通过验证'],
   'outcome.failed': ['Failed', '失败'],
   'headline.running': ['In the {0} phase', '正处于{0}阶段'],
@@ -93,6 +93,7 @@ export const WORDS = {
   'headline.partial': ['Some acceptance checks still fail', '仍有验收检查未通过'],
   'headline.answered': ['{0 checked claim} from {1 source}', '依据 {1} 个来源的 {0} 条已核实论据'],
   'headline.no-gain': ['Nothing could be shown to be better', '没有能证实更好的结果'],
+  'headline.unanswered': ['No answer could be backed by sources', '没有找到有来源支持的回答'],
   'headline.blocked': ['No result passed verification', '没有结果通过验证'],
   'headline.failed': ['No sound objective could be fixed', '未能确定可靠的目标'],
 
@@ -130,12 +131,16 @@ export const WORDS = {
     'they hold an earlier result of this run; take it back with {0}',
     '其中仍有本次运行较早的结果；撤销请用 {0}',
   ],
+  'delivery.unverified': [
+    'unchanged; the change that did not pass can be read in {0}',
+    '未改动；未通过验证的改动可在 {0} 中查看',
+  ],
   'delivery.untouched': ['unchanged', '未改动'],
   install: ['Dependencies to install', '需要安装的依赖'],
   search: ['Search', '探索过程'],
   'search.changes': ['{0 attempt} in {1 round}, {2} kept', '{1} 轮共尝试 {0} 次，保留 {2} 次'],
   'search.claims': ['{0 claim} in {1 round}, {2} accepted', '{1} 轮共提出 {0} 条论据，采纳 {2} 条'],
-  'search.delivered': ['{0} delivered', '交付 {0} 次'],
+
   'search.stopped': ['stopped because {0}', '停止原因：{0}'],
   cost: ['Cost', '成本'],
   'cost.all': [
@@ -218,8 +223,8 @@ export const WORDS = {
   leads: ['Leads', '探索方向'],
   'leads.after': ['after lead {0}', '在方向 {0} 之后'],
 
-  summary: ["The judge's summary", '裁判的总结'],
   change: ['What changed', '改动内容'],
+  'change.unverified': ['The change that did not pass', '未通过验证的改动'],
   patch: ['The whole patch', '完整补丁'],
   file: ['File', '文件'],
   lines: ['Lines', '行数'],
@@ -239,6 +244,7 @@ export const WORDS = {
   'check.acceptance': ['acceptance', '验收'],
   'check.user': ['held out by you', '你提供的隐藏检查'],
   'check.verifier': ['held out, written by the verifier', '验证员编写的隐藏检查'],
+  'guards.held': ['Every guard held.', '所有守护检查均通过。'],
   'heldOut.none': ['No held-out check was run.', '没有运行隐藏检查。'],
   met: ['met', '满足'],
   notMet: ['not met', '未满足'],
@@ -274,12 +280,14 @@ export const WORDS = {
   disagreements: ['Where sources disagree', '来源之间的分歧'],
   unknown: ['Still unknown', '仍不清楚'],
   rejectedClaims: ['Rejected claims', '未采纳的论据'],
+  'claim.duplicate': ['repeats another claim', '与其他论据重复'],
+  'claim.unfound': ['its quotation is not in a source that the researcher opened', '引文不在研究员打开过的来源中'],
   count: ['Count', '数量'],
 
   progress: ['Score by round', '各轮得分'],
   'progress.metric': [
-    'The line is the running estimate, with its 95% interval. Selection flatters it; only the verified point comes from fresh samples. Candidates with no score, or far off the scale, lie at the edge.',
-    '折线是探索过程中的估计值及其 95% 区间，因经过筛选而偏乐观；只有“已验证”的点来自重新采样。没有得分或远超范围的候选画在边缘。',
+    'The line is where the run stood, and the band the spread of its samples. Whiskers are 95% intervals. Selection flatters all but the verified point, which comes from fresh samples. Candidates with no score, or far off the scale, lie at the edge.',
+    '折线是各轮结束时的水平，色带是样本的波动范围，竖线是 95% 区间。它们因经过筛选而偏乐观；只有“已验证”的点来自重新采样。没有得分或远超范围的候选画在边缘。',
   ],
   'progress.criteria': [
     'Acceptance checks passed after each round. Candidates with no score lie at the edge.',

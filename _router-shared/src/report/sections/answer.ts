@@ -62,7 +62,11 @@ export function placeOf({ say }: View, { source, line, evidence }: ClaimState): 
 }
 
 /** Why a claim was rejected, without the claim's own words or source. */
-export function rejectionOf({ reason = '', text, quote, source }: ClaimState): string {
+export function rejectionOf(
+  { say }: View,
+  { reason = '', text, quote, source, duplicate, evidence }: ClaimState,
+): string {
+  if (duplicate || !evidence) return say(duplicate ? 'claim.duplicate' : 'claim.unfound')
   const own = [quote, text, source].filter(Boolean).sort((a, b) => b.length - a.length)
   return oneLine(
     own.reduce((left, words) => left.replaceAll(words, '…'), reason),
@@ -100,9 +104,11 @@ export function answerSections(view: View): Section[] {
   ]
 }
 
-export function rejectedClaims({ state, say }: View): Block[] {
+export function rejectedClaims(view: View): Block[] {
+  const { state, say } = view
   const counts = new Map<string, number>()
-  for (const reason of state.claims.filter(claim => claim.accepted === false).map(rejectionOf)) {
+  for (const claim of state.claims.filter(each => each.accepted === false)) {
+    const reason = rejectionOf(view, claim)
     counts.set(reason, (counts.get(reason) ?? 0) + 1)
   }
   const rows = [...counts].sort((a, b) => b[1] - a[1])

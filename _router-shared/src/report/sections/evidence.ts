@@ -28,20 +28,18 @@ const capped = ({ say }: View, items: Inline[]): Block[] =>
 
 export function changeSection(view: View): Section {
   const { state, say } = view
-  const { change, summary, answer } = state.ending ?? {}
-  // An answer holds cited sentences only, and the summary has no citations.
-  const words: Block[] =
-    summary && !answer && state.objective?.kind !== 'question' ? [{ type: 'prose', text: summary }] : []
-  if (!change) return { title: say('summary'), blocks: words }
+  const { change, summary } = state.ending ?? {}
+  const title = say(verifiedResult(state) ? 'change' : 'change.unverified')
+  if (!change) return { title, blocks: [] }
   const kept = (verifiedResult(state)?.kept ?? []).flatMap(id => state.candidates[id - 1] ?? [])
   const files = change.files
     .slice(0, MOST_ITEMS)
     .map(({ path, added, removed }) => [code(path), `+${added} −${removed}`])
   if (change.files.length > MOST_ITEMS) files.push([say('more', change.files.length - MOST_ITEMS), ''])
   return {
-    title: say('change'),
+    title,
     blocks: [
-      ...words,
+      ...present<Block>(summary && { type: 'prose', text: summary }),
       ...capped(
         view,
         kept.map(({ id, title, summary }) => [strong(`#${id} ${title}`), say('colon'), summary]),
@@ -59,6 +57,8 @@ export function changeSection(view: View): Section {
 export function verificationSection(view: View): Section {
   const { state, say } = view
   const { verifications, ending, reopenings } = state
+  // A question's verification is its citation pass, which the answer itself shows.
+  if (state.objective?.kind === 'question') return { title: say('verification'), blocks: [] }
   const current = verifications.slice(reopenings.at(-1)?.verifications ?? 0)
   const main = verifications[(ending?.verification ?? 0) - 1] ?? current.at(-1)
   const others = verifications.filter(each => each !== main).map(each => finalistText(view, each, say('superseded')))
@@ -84,7 +84,8 @@ function finalistText({ say }: View, { kept, failed }: Verification, otherwise: 
 }
 
 function verificationBlocks(view: View, verification: Verification): Block[] {
-  const { say } = view
+  const { state, say } = view
+  const hasGuards = state.objective?.kind !== 'question' && state.objective?.guards.length
   const { gain, criteria = [], heldOut, judged, findings, failed } = verification
   const result = (word: 'passed' | 'failed' | 'void'): Inline =>
     badge(say(`check.${word}`), word === 'void' ? 'plain' : word === 'passed' ? 'good' : 'bad')
@@ -106,6 +107,7 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
   )
   const measured = present<Block>(
     gain && { type: 'text', text: gainText(view, gain) },
+    !failed && hasGuards && { type: 'text', text: say('guards.held') },
     ...table([say('check'), say('kind'), say('result')], checks),
     heldOut.some(each => each.result === 'void') && { type: 'note', text: say('check.voidNote') },
     heldOut.length === 0 && { type: 'note', text: say('heldOut.none') },

@@ -5,7 +5,7 @@ import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
 import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, oneLine, present, type Tone, type Verdict } from '../document.ts'
-import { kindOf, tally, verifiedResult } from '../figures.ts'
+import { kindOf, tally, verifiedChange, verifiedResult } from '../figures.ts'
 import { compact, duration } from '../numbers.ts'
 import { gainText, relative, standingText } from '../scores.ts'
 import { command, some, type View } from '../view.ts'
@@ -26,9 +26,7 @@ export function verdictOf(view: View): Verdict {
   const { state, say, driven } = view
   const { ending, pause } = state
   if (state.status === 'ended' && ending) {
-    const { outcome } = ending
-    const facts = endedFacts(view, ending)
-    return { tone: TONES[outcome], status: say(`outcome.${outcome}`), headline: headlineOf(view, ending), facts }
+    return { tone: TONES[ending.outcome], ...outcomeOf(view, ending), facts: endedFacts(view, ending) }
   }
   const standing = standingText(view)
   const facts = present<Fact>(
@@ -49,7 +47,14 @@ export function verdictOf(view: View): Verdict {
 
 const currentRound = ({ plans }: RunState): number => [...plans.values()].findLast(plan => plan.round > 0)?.round ?? 1
 
-export function headlineOf(view: View, { outcome }: Ending): string {
+export function outcomeOf(view: View, ending: Ending): Pick<Verdict, 'status' | 'headline'> {
+  const { state, say } = view
+  return kindOf(state) === 'question' && ending.outcome === 'no-gain'
+    ? { status: say('outcome.unanswered'), headline: say('headline.unanswered') }
+    : { status: say(`outcome.${ending.outcome}`), headline: headlineOf(view, ending) }
+}
+
+function headlineOf(view: View, { outcome }: Ending): string {
   const { state, say } = view
   const { gain, criteria } = verifiedResult(state) ?? {}
   if (gain && state.objective?.kind === 'metric') {
@@ -62,13 +67,14 @@ export function headlineOf(view: View, { outcome }: Ending): string {
   return say('headline.answered', cited.length, new Set(cited.map(claim => claim.source)).size)
 }
 
-function endedFacts(view: View, { outcome, reason, change, concerns = [] }: Ending): Fact[] {
+function endedFacts(view: View, { reason, verification = 0, concerns = [] }: Ending): Fact[] {
   const { state, say } = view
   const { gain, criteria = [], judged = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
-  const last = state.verifications.at(-1)
-  const measured = gain ?? (outcome === 'no-gain' && last?.noGain ? last.gain : undefined)
+  const finalist = state.verifications[verification - 1]
+  const measured = finalist?.noGain ? finalist.gain : gain
+  const change = verifiedChange(state)
   const isCapped = state.stop?.reason.startsWith('max')
   return present<Fact>(
     reason && [say('reason'), reason],
@@ -97,11 +103,14 @@ function delivery(view: View): Inline {
     return rich('delivery.halfway', command(view, verb))
   }
   if (isApplied(state)) return rich('delivery.applied', command(view, 'undo'))
-  if (state.ending?.change) {
+  if (verifiedChange(state)) {
     const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
     return state.withheld ? rich('delivery.withheld', ...ways, state.withheld) : rich('delivery.offered', ...ways)
   }
-  return state.delivered === state.origin ? rich('delivery.untouched') : rich('delivery.earlier', command(view, 'undo'))
+  if (state.delivered !== state.origin) return rich('delivery.earlier', command(view, 'undo'))
+  return state.ending?.change
+    ? rich('delivery.unverified', inRunFolder(view, RESULT_PATCH))
+    : rich('delivery.untouched')
 }
 
 function resumeFact(view: View, isCapped: boolean): Fact {
@@ -116,12 +125,12 @@ export function stopText({ say }: View, { reason, detail }: NonNullable<RunState
 function effortFacts(view: View): (Fact | false)[] {
   const { state, say } = view
   const { attempts, kept } = tally(state)
-  const delivered = verifiedResult(state)?.kept.length ?? 0
+
   const isQuestion = kindOf(state) === 'question'
   const rounds = Math.max(state.rounds.length, (state.candidates.at(-1) ?? state.claims.at(-1))?.round ?? 0)
   const search = present<string>(
     say(isQuestion ? 'search.claims' : 'search.changes', attempts, rounds, kept),
-    !isQuestion && state.ending && delivered !== kept && say('search.delivered', delivered),
+
     state.stop && say('search.stopped', stopText(view, state.stop)),
   )
   const workers = [...state.tasks.values()].filter(task => task.attempts.length > 0).length
