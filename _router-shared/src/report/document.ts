@@ -48,7 +48,9 @@ export interface ScoreChart {
   kept: Point[]
   rejected: Point[]
   verified?: Point
-  names: Record<'round' | 'kept' | 'rejected' | 'unscored' | 'verified', string>
+  /** The target, or the number of acceptance checks. */
+  goal?: number
+  names: Record<'round' | 'kept' | 'rejected' | 'unscored' | 'verified' | 'goal', string>
 }
 
 export interface Bar {

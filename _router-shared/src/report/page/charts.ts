@@ -26,13 +26,14 @@ function svg(label: string, width: number, options: PlotOptions): string {
 }
 
 /** Fits the line and what was kept. One change that is a hundred times slower must not flatten them. */
-function scoreRange({ line, kept, rejected, verified, counts }: ScoreChart): [number, number] {
+function scoreRange({ line, kept, rejected, verified, goal, counts }: ScoreChart): [number, number] {
   const values = (points: Point[]): number[] =>
     points.flatMap(({ y, interval = [] }) => (y === undefined ? [] : [y, ...interval]))
   const core = values([...line, ...kept, ...(verified ? [verified] : [])])
   const [low, high] = [Math.min(...core), Math.max(...core)]
   const room = Math.max(high - low, Math.abs(high) / 4) || 1
-  const all = [...core, ...values(rejected).filter(value => counts || (value > low - room && value < high + room))]
+  const others = [...values(rejected), ...(goal === undefined ? [] : [goal])]
+  const all = [...core, ...others.filter(value => counts || (value > low - room && value < high + room))]
   const [from, to] = [Math.min(...all), Math.max(...all)]
   const margin = (to - from || room) * 0.08
   return [from - margin, to + margin]
@@ -57,6 +58,7 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
       points.filter(point => point.interval),
       { x: 'x', y1: low, y2: high, stroke, strokeWidth },
     )
+  const goals = chart.goal !== undefined && chart.goal > domain[0] && chart.goal < domain[1] ? [chart.goal] : []
   const final = verified ? [verified] : []
   const rounds = chart.line.length - 1
   // The last round's step needs some length to be seen.
@@ -88,6 +90,7 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
     marks: [
       gridY({ ticks, stroke: 'var(--rule)', strokeOpacity: 1 }),
       ruleY(chart.line.slice(0, 1), { y: 'y', stroke: 'var(--faint)', strokeDasharray: '3 4', title }),
+      ruleY(goals, { stroke: 'var(--good)', strokeDasharray: '6 4' }),
       areaY(steps, { x: 'x', curve: 'step-after', y1: low, y2: high, fill: 'var(--accent)', fillOpacity: 0.14 }),
       isCrowded ? null : [whiskers(scored, 'var(--faint)'), whiskers(kept, 'var(--good)')],
       dot(scored, {

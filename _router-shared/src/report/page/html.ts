@@ -139,6 +139,7 @@ export async function htmlOf(
             chart.rejected.some(point => point.y === undefined),
             chart.names.unscored,
           ) +
+          key('goal', chart.goal !== undefined, chart.names.goal) +
           key('verified', chart.verified, chart.names.verified)
     return tag('figure', tag('div', legend, 'legend') + drawings + tag('figcaption', text(caption), 'note'))
   }

@@ -49,6 +49,11 @@ export function progressSection(view: View): Section {
     }
   }
   const gain = verifiedResult(state)?.gain
+  const goal = isMetric
+    ? objective.metric.target
+    : objective.kind === 'criteria'
+      ? objective.criteria.length
+      : undefined
   const chart: ScoreChart = {
     type: 'scores',
     label: isMetric
@@ -76,7 +81,9 @@ export function progressSection(view: View): Section {
         gain.gain,
         gain.interval,
       ),
+    goal: goal === undefined ? undefined : goal / size,
     names: {
+      goal: say('target').toLowerCase(),
       round: say('round'),
       kept: say('fate.kept'),
       rejected: say('rejected'),
