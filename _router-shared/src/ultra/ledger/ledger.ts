@@ -20,11 +20,11 @@ export interface Ledger {
   close(): Promise<void>
 }
 
-/** Locks the run. `first` gives a new run's first event; without it the log is replayed. */
+/** Locks the run. `first` is a new run's first event; without it the log is replayed. */
 export async function openLedger(
   dir: string,
   listen: Listener,
-  first?: () => Promise<Event & { type: 'run.started' }>,
+  first?: Event & { type: 'run.started' },
 ): Promise<Ledger> {
   const failure = new AbortController()
   mkdirSync(dir, { recursive: true })
@@ -33,7 +33,7 @@ export async function openLedger(
   const close = (): Promise<void> => unlock().catch(() => {})
   try {
     const append = logWriter(dir, basename(dir))
-    const started = first && (append(await first(), 1) as Logged & { type: 'run.started' })
+    const started = first && (append(first, 1) as Logged & { type: 'run.started' })
     const state = started ? initialState(started) : readRun(dir)
     if (!state) throw new Error(`${dir} holds no started run`)
     if (started) listen(started, state)

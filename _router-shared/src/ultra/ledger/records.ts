@@ -174,6 +174,8 @@ export interface Verification {
   /** The finalist with the verifier's check files. */
   probed?: Change
   findings: Finding[]
+  /** What became of its P0 findings, when one of them put it out. */
+  concerns?: Ending['concerns']
 }
 
 export interface Answer {

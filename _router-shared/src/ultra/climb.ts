@@ -1,0 +1,56 @@
+// Phases 1 and 2: one fan-out a round, then the engine's own evaluation, until there is a reason to stop.
+import type { Kind } from './kinds/kind.ts'
+import type { Plan, StopReason } from './ledger/records.ts'
+import { type RunState, tokensOf } from './ledger/state.ts'
+import { dryRounds, fanOut, planRound, roundPlanId } from './planner.ts'
+import { enter, type Run, together } from './run.ts'
+
+const FAILURES_IN_A_ROW = 3
+
+export async function climb(run: Run, kind: Kind): Promise<void> {
+  const { state } = run
+  while (!state.stop) {
+    const round = state.rounds.length + 1
+    const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, kind)
+    if (reason)
+      return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
+
+    const plan = await propose(run, kind, round)
+    enter(run, 'evaluate')
+    const evaluated = kind.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
+    await together<unknown>([evaluated, ...(canRunAhead(run, kind, round) ? [propose(run, kind, round + 1)] : [])])
+  }
+}
+
+async function propose(run: Run, kind: Kind, round: number): Promise<Plan> {
+  enter(run, 'climb')
+  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, round, kind.reviewer))
+  await kind.propose(plan)
+  return plan
+}
+
+function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined {
+  const { caps } = state.terms
+  const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
+  if (state.rounds.at(-1)?.done && !reopened) return kind.doneReason()
+  if (state.failuresInARow >= FAILURES_IN_A_ROW) return 'failures'
+  if (dryRounds(state) >= caps.plateauRounds) return 'plateau'
+  if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
+  // A round that would be cut off in its first half is money spent on nothing.
+  return budget.shortOf(roundTokens(state, state.rounds.length) / 2) ?? (kind.affordsRound() ? undefined : 'maxHours')
+}
+
+/** Only when the round being measured cannot be the one that reaches a cap or the plateau. */
+function canRunAhead(run: Run, kind: Kind, round: number): boolean {
+  const { caps } = run.state.terms
+  const room = round < caps.maxRounds && dryRounds(run.state) + 2 < caps.plateauRounds
+  return kind.overlaps && room && !stopReason(run, kind)
+}
+
+function roundTokens({ plans, tasks }: RunState, round: number): number {
+  const results = plans.get(roundPlanId(round))?.tasks.flatMap(({ id }) => tasks.get(id)?.result ?? []) ?? []
+  return results.reduce((sum, { usage }) => sum + tokensOf(usage), 0)
+}
+
+const lastFailure = ({ tasks }: RunState): string | undefined =>
+  [...tasks.values()].findLast(task => task.result?.problem)?.result?.problem

@@ -1,0 +1,153 @@
+// Starts and resumes runs, and sees to it that however one stops, nothing is lost and nothing is left running.
+import { rm } from 'node:fs/promises'
+import { LaneDown, type Lanes } from '../lanes/lease.ts'
+import type { Pools } from '../lanes/pools.ts'
+import { languageOf } from './brief.ts'
+import { watchBudget } from './budget.ts'
+import { type Checker, openChecker } from './checks/checker.ts'
+import type { Shell } from './checks/shell.ts'
+import { applyResult, type Delivery } from './deliver.ts'
+import { withoutHeldOutFiles } from './kinds/change/held-out.ts'
+import { FORMAT } from './ledger/events.ts'
+import { type Listener, openLedger } from './ledger/ledger.ts'
+import { isDriven } from './ledger/runs.ts'
+import type { RunState } from './ledger/state.ts'
+import { conduct } from './protocol.ts'
+import { Pause, type Run } from './run.ts'
+import { openStored } from './stored.ts'
+import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from './terms.ts'
+import { withoutHeldOut } from './workers/briefing.ts'
+import { openCrew } from './workers/crew.ts'
+import type { Workers } from './workers/workers.ts'
+import { inspectWorkspace } from './workspace/inspect.ts'
+import { runDir } from './workspace/layout.ts'
+import { dropBulk, sweepWorktrees } from './workspace/sweep.ts'
+import { openWorkspace } from './workspace/workspace.ts'
+
+const MAX_STEER_CHARACTERS = 2000
+
+/** Everything outside the engine. */
+export interface Ports {
+  /** The user's workspace. */
+  root: string
+  pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
+  lanes: Lanes
+  workers: Workers
+  shell: Shell
+  cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
+  listen: Listener
+}
+
+/** A locked run that is ready to go. Call `drive` once. */
+export interface Driver {
+  state: RunState
+  /** Resolves when the run has ended or paused, and all is cleaned up. Aborting `stop` pauses it. */
+  drive(stop: AbortSignal): Promise<void>
+  steer(text: string): void
+}
+
+export async function startRun(ports: Ports, id: string, given: unknown): Promise<Driver> {
+  const { root } = ports
+  const brief = checkedBrief(given, root)
+  await inspectWorkspace(root, { allowTemp: ports.pools.allowTempWorkspace || brief.kind === 'question' })
+  await sweepWorktrees(root, other => isDriven(runDir(root, other)))
+  try {
+    const workspace = await openWorkspace(root, id)
+    const snapshot = await workspace.snapshot()
+    const origin = await withoutHeldOutFiles(workspace, brief, snapshot)
+    const ledger = await openLedger(runDir(root, id), ports.listen, {
+      type: 'run.started',
+      format: FORMAT,
+      brief,
+      language: languageOf(brief.task),
+      terms: termsOf(ports, brief.caps),
+      snapshot,
+      origin,
+    })
+    return driverOf(ports, { ...ledger, workspace })
+  } catch (error) {
+    await dropBulk(root, id)
+    await rm(runDir(root, id), { recursive: true, force: true })
+    throw error
+  }
+}
+
+export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
+  const opened = await openStored(ports.root, id, ports.listen)
+  try {
+    const { state } = opened
+    await inspectWorkspace(ports.root, { allowTemp: ports.pools.allowTempWorkspace || state.brief.kind === 'question' })
+    const terms = resumedTerms(ports, state)
+    if (state.status === 'ended' && state.ending)
+      opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms) })
+    opened.record({ type: 'run.resumed', terms })
+    return driverOf(ports, opened)
+  } catch (error) {
+    await opened.close()
+    throw error
+  }
+}
+
+/** Applies an ended run's result. Resolves to why nothing was changed, or to nothing. */
+export async function applyRun(ports: Ports, id: string, signal: AbortSignal): Promise<string | undefined> {
+  const opened = await openStored(ports.root, id, ports.listen)
+  try {
+    return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
+  } finally {
+    await opened.workspace.removeWorktrees().finally(opened.close)
+  }
+}
+
+function checkerOf({ shell, cluster }: Ports, opened: Delivery, signal: AbortSignal): Checker {
+  async function consent(commands: string[]): Promise<void> {
+    const unseen = [...new Set(commands)].filter(command => !opened.state.approvedCommands.includes(command))
+    if (unseen.length === 0) return
+    if (!(await cluster?.approve(unseen, signal)))
+      throw new Pause('consent', 'the checks were not allowed to run on the cluster')
+    opened.record({ type: 'runner.approved', commands: unseen })
+  }
+  return openChecker(opened, opened.workspace, { local: shell, cluster: cluster?.shell, consent }, signal)
+}
+
+function driverOf(ports: Ports, opened: Delivery): Driver {
+  const { state, workspace } = opened
+  const stopping = new AbortController()
+  const budget = watchBudget(state)
+  const signal = AbortSignal.any([stopping.signal, opened.broken, budget.all])
+  const crew = openCrew(opened, ports.workers, ports.lanes, signal)
+  const run: Run = { ...opened, lanes: ports.lanes, crew, checker: checkerOf(ports, opened, signal), budget, signal }
+
+  async function drive(stop: AbortSignal): Promise<void> {
+    const halt = (): void => stopping.abort(new Pause('stopped', 'it was stopped'))
+    if (stop.aborted) halt()
+    stop.addEventListener('abort', halt)
+    try {
+      await conduct(run)
+      if (state.ending?.outcome === 'verified' && state.terms.apply === 'auto' && !state.withheld)
+        await applyResult(run)
+      run.record({ type: 'run.ended' })
+    } catch (error) {
+      // If the log itself is broken this throws, and the caller hears of the cause.
+      run.record({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error) })
+    } finally {
+      stop.removeEventListener('abort', halt)
+      budget.close()
+      await workspace.removeWorktrees().finally(opened.close)
+    }
+  }
+
+  function steer(text: string): void {
+    if (text.length > MAX_STEER_CHARACTERS)
+      throw new Error(`a steer may have ${MAX_STEER_CHARACTERS} characters; this has ${text.length}`)
+    run.record({ type: 'steer.added', text })
+    for (const worker of crew.steerable)
+      worker.steer(`The user adds this, which outranks the task:\n${withoutHeldOut(state, text)}`)
+  }
+
+  return { state, drive, steer }
+}
+
+function pauseOf(error: unknown): { cause: Pause['kind']; detail: string } {
+  const cause = error instanceof Pause ? error.kind : error instanceof LaneDown ? 'lane-down' : 'error'
+  return { cause, detail: error instanceof Error ? error.message : String(error) }
+}

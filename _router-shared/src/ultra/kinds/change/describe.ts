@@ -1,0 +1,69 @@
+// The objective and the run's history, as workers are told them. None of it grows with the rounds.
+import type { Reading } from '../../checks/check.ts'
+import type { CandidateState, RunState } from '../../ledger/state.ts'
+import type { ChangeObjective } from '../../objective.ts'
+import { bullets, line } from '../../workers/briefing.ts'
+import { SCAFFOLDING } from './protection.ts'
+
+const LEADERS_SHOWN = 4
+const LESSONS_SHOWN = 6
+
+export const number = (value: number): string => `${Number(value.toPrecision(4))}`
+
+const how = ({ from, key }: Reading): string => (from === 'time' ? 'its wall time in seconds' : `its output (${key})`)
+
+export function describeChecks(objective: ChangeObjective): string {
+  const scored =
+    objective.kind === 'metric'
+      ? [
+          `Metric to ${objective.metric.direction}, "${objective.metric.name}": \`${objective.metric.command}\`, read from ${how(objective.metric.read)}`,
+        ]
+      : [
+          ...objective.criteria.map(({ name, command }) => `Must come to pass, "${name}": \`${command}\``),
+          ...objective.judged.map(item => `Required, though no command tests it: ${item}`),
+        ]
+  const guards = objective.guards.map(({ name, command, limit, worst }) => {
+    const bound = limit && worst !== undefined ? `; ${how(limit.read)} must be no worse than ${number(worst)}` : ''
+    return `Must keep passing, "${name}": \`${command}\`${bound}`
+  })
+  return bullets([
+    ...(objective.setup ? [`Run first in a fresh copy: \`${objective.setup}\``] : []),
+    ...scored,
+    ...guards,
+  ])
+}
+
+export function describeProtected({ protect, checkFiles }: ChangeObjective): string {
+  const named = [...protect, ...checkFiles.filter(path => !path.startsWith(`${SCAFFOLDING}/`))]
+  return `Existing tests, test settings, ${line([`${SCAFFOLDING}/`, ...named].join(', '), 600)}`
+}
+
+function entry({ id, title, ruling }: CandidateState): string {
+  const { score } = ruling ?? {}
+  const measured =
+    score?.kind === 'metric'
+      ? `, gain ${number(score.effect)}`
+      : score
+        ? `, passes ${score.passed.length} of ${score.total}`
+        : ''
+  return `#${id} ${line(title, 70)} (${ruling?.fate ?? 'not measured yet'}${measured})`
+}
+
+export function leaderboardHead({ candidates }: RunState, base: number[]): string {
+  const effect = ({ ruling }: CandidateState): number => (ruling?.score?.kind === 'metric' ? ruling.score.effect : 0)
+  const kept = base.flatMap(id => candidates[id - 1] ?? []).sort((a, b) => effect(b) - effect(a))
+  return bullets(kept.slice(0, LEADERS_SHOWN).map(entry))
+}
+
+export function forumLessons({ candidates }: RunState, round: number): string {
+  return bullets(
+    candidates
+      .filter(candidate => candidate.round < round)
+      .slice(-LESSONS_SHOWN)
+      .map(candidate => {
+        const { ruling, lesson } = candidate
+        const why = ruling && !['kept', 'no-gain'].includes(ruling.fate) ? ` ${line(ruling.reason, 160)}.` : ''
+        return `${entry(candidate)}.${why} ${line(lesson, 200)}`
+      }),
+  )
+}

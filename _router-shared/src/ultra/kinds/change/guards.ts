@@ -1,0 +1,81 @@
+// Guards: what must hold for every tree that is kept, always against the original baseline.
+import { type CheckResult, type Guard, signOf } from '../../checks/check.ts'
+import type { Conditions, Trial } from '../../checks/checker.ts'
+import type { RunState } from '../../ledger/state.ts'
+import type { FixedGuard } from '../../objective.ts'
+import type { Run } from '../../run.ts'
+import type { Tree } from '../../workspace/workspace.ts'
+import { objectiveOf } from './candidates.ts'
+import { protection } from './protection.ts'
+
+const FLAKY_RETRIES = 2
+
+export function conditionsOf(state: RunState): Conditions {
+  const objective = objectiveOf(state)
+  const isProtected = protection(objective)
+  return {
+    setup: objective.setup,
+    timeoutSeconds: Math.max(120, 10 * objective.baselineSeconds),
+    litter: objective.litter,
+    isSealed: path => objective.sources.includes(path) || isProtected(path, false),
+    withhold: state.brief.heldOut?.paths,
+  }
+}
+
+export const guardTrial = (guard: Guard, tree: Tree): Trial => ({ tree, check: { ...guard, read: guard.limit?.read } })
+
+/** A guard as its runs on the baseline show it to be; undefined when it never passed. */
+export function fixGuard(guard: Guard, results: CheckResult[]): FixedGuard | undefined {
+  const values = results.flatMap(result => result.value ?? [])
+  const flaky = results.some(result => !result.passed) || new Set(values).size > 1
+  if (!results.some(result => result.passed)) return undefined
+  if (!guard.limit) return { ...guard, flaky }
+  const { direction, bound, tolerancePercent = 0 } = guard.limit
+  const sign = signOf(direction)
+  const scores = values.map(value => sign * value)
+  const [poorest, best] = [Math.min(...scores), Math.max(...scores)]
+  if (bound !== undefined) return best >= sign * bound ? { ...guard, flaky, worst: bound } : undefined
+  // A number that varies by itself gets at least its own spread as tolerance.
+  const tolerance = Math.max((Math.abs(poorest) * tolerancePercent) / 100, best - poorest)
+  return { ...guard, flaky, worst: sign * (poorest - tolerance) }
+}
+
+export function breachOf(guard: FixedGuard, result: CheckResult): string | undefined {
+  if (!result.passed) return `guard ${result.problem}`
+  if (!guard.limit || guard.worst === undefined || result.value === undefined) return undefined
+  if (signOf(guard.limit.direction) * (result.value - guard.worst) >= 0) return undefined
+  return `guard "${guard.name}": ${result.value} is past its limit of ${Number(guard.worst.toPrecision(6))}`
+}
+
+export interface Breach {
+  reason: string
+  result: CheckResult
+}
+
+/** The first guard that `tree` breaks. */
+export async function brokenGuard(
+  run: Pick<Run, 'state' | 'checker'>,
+  id: string,
+  tree: Tree,
+): Promise<Breach | undefined> {
+  const { guards } = objectiveOf(run.state)
+  const conditions = conditionsOf(run.state)
+  const results = await run.checker.run(
+    `${id}.guard`,
+    guards.map(guard => guardTrial(guard, tree)),
+    conditions,
+  )
+  for (const [index, guard] of guards.entries()) {
+    let result = results[index] as CheckResult
+    for (let retry = 1; guard.flaky && retry <= FLAKY_RETRIES && breachOf(guard, result); retry++) {
+      ;[result = result] = await run.checker.run(
+        `${id}.guard-${index + 1}-again-${retry}`,
+        [guardTrial(guard, tree)],
+        conditions,
+      )
+    }
+    const reason = breachOf(guard, result)
+    if (reason) return { reason, result }
+  }
+  return undefined
+}

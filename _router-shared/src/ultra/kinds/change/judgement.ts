@@ -1,0 +1,174 @@
+// The judge rules on a finalist's P0 findings, each open one gets a recheck, and what stands becomes the result.
+import { join } from 'node:path'
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../../../shape.ts'
+import { RESULT_PATCH } from '../../ledger/files.ts'
+import type { Ending, Finding, Verification } from '../../ledger/records.ts'
+import { fanOut } from '../../planner.ts'
+import { type Run, together } from '../../run.ts'
+import { currentVerifications } from '../../verify.ts'
+import { bullets, clip, line } from '../../workers/briefing.ts'
+import { inWorktree, requireTask, runTask } from '../../workers/task.ts'
+import { dependencyNotes } from '../../workspace/dependencies.ts'
+import { objectiveOf, rule } from './candidates.ts'
+import type { Scoring } from './change.ts'
+import { evidence, verifierChecks, verifierTask } from './verification.ts'
+
+const JudgementSchema = closed({
+  rulings: Type.Array(
+    closed({
+      finding: Type.Integer({ description: 'Its number' }),
+      argument: text('Why; for a recheck, the experiment that would settle it'),
+      ruling: oneOfText(['dismissed', 'upheld', 'recheck']),
+    }),
+  ),
+  summary: text('What the change does, in 1 to 3 sentences'),
+  audit: text('What was tested, what was not, and what the user should look at, in 2 to 4 sentences'),
+})
+type Judgement = Static<typeof JudgementSchema>
+
+const RecheckSchema = closed({
+  evidence: text('What you ran and what you saw'),
+  real: Type.Boolean({ description: 'The fault is there' }),
+})
+
+type Concern = NonNullable<Ending['concerns']>[number]
+
+export async function judgeFinalist(
+  run: Run,
+  scoring: Scoring,
+  verification: Verification,
+): Promise<Ending | undefined> {
+  const grave = verification.findings.filter(finding => finding.severity === 'P0')
+  const judgement = await askJudge(run, verification, grave)
+  const concerns = await settle(run, verification, grave, judgement)
+  const open = grave.filter((_, index) => !concerns[index]?.resolved)
+  if (open.length > 0) {
+    const failing = new Set(verification.heldOut.filter(check => check.result === 'failed').map(check => check.name))
+    const proofs = verifierChecks(run.state, verification.id).filter(
+      ({ name }) => failing.has(name) && open.some(({ check }) => check === name),
+    )
+    if (proofs.length > 0 && (await scoring.mend?.(verification, proofs))) return undefined
+    const failed = `a P0 stayed open: ${line(open[0]?.text ?? '', 300)}`
+    run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
+    return undefined
+  }
+  dropOthers(run, verification.kept)
+  return {
+    outcome: verification.criteria?.some(({ passed }) => !passed) ? 'partial' : 'verified',
+    verification: verification.id,
+    change: await offer(run, verification),
+    summary: judgement?.summary,
+    audit: judgement?.audit,
+    concerns,
+  }
+}
+
+export async function giveUp(run: Run, last: Verification | undefined): Promise<Ending> {
+  dropOthers(run, [])
+  if (!last) return { outcome: 'no-gain', reason: 'no candidate was kept' }
+  const [best = last] = currentVerifications(run.state)
+  // The patch is offered for reading. `apply` refuses it, since it is not verified.
+  const change = await offer(run, best)
+  return {
+    outcome: best.noGain ? 'no-gain' : 'blocked',
+    reason: best.failed,
+    verification: best.id,
+    change,
+    concerns: best.concerns,
+  }
+}
+
+/** The leaderboard's last word on those that were kept in the climb and are not in the result. */
+function dropOthers(run: Run, result: number[]): void {
+  const reason = `not in the result: ${currentVerifications(run.state)[0]?.failed}`
+  for (const { id, ruling } of run.state.candidates) {
+    if (result.includes(id)) rule(run, id, { fate: 'kept', reason: 'part of the result', score: ruling?.score })
+    else if (ruling?.fate === 'kept') rule(run, id, { fate: 'dropped', reason, score: ruling.score })
+  }
+}
+
+async function offer(run: Run, { tree }: Verification): Promise<Ending['change']> {
+  const { workspace, state } = run
+  const scaffolding = Object.fromEntries(objectiveOf(state).scaffolding.map(path => [path, null]))
+  const change = { from: state.origin, to: await workspace.withFiles(tree, scaffolding) }
+  await workspace.pin('result', change.to)
+  await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
+  const { files } = await workspace.diff(change.from, change.to)
+  return {
+    ...change,
+    files: files.map(({ path, added, removed }) => ({ path, added, removed })),
+    dependencies: await dependencyNotes(workspace, change),
+  }
+}
+
+async function askJudge(run: Run, verification: Verification, grave: Finding[]): Promise<Judgement | undefined> {
+  const id = `judge-${verification.id}`
+  const reason = 'Findings are weighed by someone who neither made the change nor attacked it.'
+  await fanOut(run, id, () => ({
+    phase: 'integrate',
+    tasks: [{ id, role: 'judge', reason, after: [verifierTask(verification.id)] }],
+  }))
+  const lesser = verification.findings.filter(finding => finding.severity !== 'P0')
+  const spec = {
+    id,
+    duty: 'rule' as const,
+    schema: JudgementSchema,
+    bare: grave.length === 0,
+    inputs: async () => ({
+      ...(await evidence(run, verification)),
+      'Held-out checks, run by the engine':
+        bullets(verification.heldOut.map(({ name, by, result }) => `${name} (by the ${by}): ${result}`)) || 'None.',
+      'Judged by the verifier, not measured': bullets(
+        verification.judged.map(({ item, met }) => `${item}: ${met ? 'met' : 'not met'}`),
+      ),
+      'Lesser findings': bullets(lesser.map(({ severity, text }) => `${severity}: ${line(text, 600)}`)),
+      'P0 findings':
+        grave
+          .map(({ text, check }, index) => `${index + 1}. ${clip(text, 2000)}${check ? ` (check "${check}")` : ''}`)
+          .join('\n') || 'None.',
+    }),
+    begin: inWorktree(run, 'review', verification.probed?.to ?? verification.tree),
+  }
+  // With nothing to rule on, a judge that fails costs the audit note and no more.
+  return grave.length > 0 ? requireTask(run, spec) : (await runTask(run, spec)).output
+}
+
+async function settle(
+  run: Run,
+  verification: Verification,
+  grave: Finding[],
+  judgement?: Judgement,
+): Promise<Concern[]> {
+  const judge = `judge-${verification.id}`
+  const cases = grave.map(({ text }, index) => {
+    const { ruling = 'recheck', argument = 'Reproduce it.' } =
+      judgement?.rulings.find(each => each.finding === index + 1) ?? {}
+    return { id: `recheck-${verification.id}-${index + 1}`, slot: `work-${index + 1}`, text, ruling, argument }
+  })
+  const doubted = cases.filter(each => each.ruling === 'recheck')
+  if (doubted.length > 0) {
+    const reason = 'An open P0 is settled by one experiment, made afresh.'
+    await fanOut(run, `recheck-${verification.id}`, () => ({
+      phase: 'integrate',
+      tasks: doubted.map(({ id }) => ({ id, role: 'verifier', reason, after: [judge] })),
+    }))
+  }
+  return together(
+    cases.map(async ({ id, slot, text, ruling, argument }): Promise<Concern> => {
+      if (ruling !== 'recheck') return { text, resolved: ruling === 'dismissed', argument }
+      const { output } = await runTask(run, {
+        id,
+        duty: 'recheck',
+        schema: RecheckSchema,
+        inputs: async () => ({
+          ...(await evidence(run, verification)),
+          'The finding': text,
+          'What the judge asks': argument,
+        }),
+        begin: inWorktree(run, slot, verification.probed?.to ?? verification.tree),
+      })
+      return { text, resolved: output?.real === false, argument: output?.evidence ?? 'the recheck gave no result' }
+    }),
+  )
+}

@@ -1,0 +1,119 @@
+// A question's researchers: each follows one axis of evidence and hands in claims, which the engine looks up.
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, text } from '../../../shape.ts'
+import type { Claim, Plan, PlannedTask } from '../../ledger/records.ts'
+import { researchersOf } from '../../planner.ts'
+import { type Run, together } from '../../run.ts'
+import { bullets, clip, line } from '../../workers/briefing.ts'
+import { runTask, type Setting, worktreeFor } from '../../workers/task.ts'
+import type { WebText } from '../../workers/workers.ts'
+import { acceptedClaims, isDuplicate, locate, numberedQuestions, questionsOf } from './claims.ts'
+
+const KNOWN_SHOWN = 25
+
+const WEB = {
+  none: 'The web is off. Use the workspace alone.',
+  search: 'The workspace, and web search. Pages cannot be opened, so quote the snippets that a search returns.',
+  fetch: 'The workspace, web search, and fetching pages. A fetched page is better evidence than a snippet.',
+}
+
+const ClaimsSchema = closed({
+  claims: Type.Array(
+    closed({
+      question: Type.Integer({ minimum: 1, description: 'The number of the question that it bears on' }),
+      text: text('One fact, in one sentence that stands alone'),
+      source: text('A relative path or a URL'),
+      quote: Type.String({
+        minLength: 8,
+        maxLength: 800,
+        description: 'One unbroken passage of the source that shows it, copied exactly',
+      }),
+    }),
+    { maxItems: 15 },
+  ),
+})
+
+type Found = Omit<Claim, 'id' | 'task' | 'round'>[]
+
+export async function investigate(run: Run, plan: Plan): Promise<void> {
+  const { state } = run
+  const tasks = researchersOf(plan)
+  const results = await together(
+    tasks.map((task, index) =>
+      runTask(run, {
+        id: task.id,
+        duty: 'investigate',
+        schema: ClaimsSchema,
+        inputs: async () => inputsOf(run, plan, task),
+        begin: () => desk(run, `work-${index + 1}`),
+      }),
+    ),
+  )
+  for (const [index, { id }] of tasks.entries()) {
+    const found = results[index]?.output ?? []
+    if (found.length === 0 || state.claims.some(claim => claim.task === id)) continue
+    const claims = found.map((claim, at) => ({
+      ...claim,
+      id: state.claims.length + at + 1,
+      task: id,
+      round: plan.round,
+    }))
+    run.record({ type: 'claims.found', task: id, claims })
+  }
+  for (const claim of state.claims) {
+    if (claim.accepted !== undefined) continue
+    const twin = state.claims.find(
+      other => other.id < claim.id && other.accepted !== false && isDuplicate(other, claim),
+    )
+    const reason = claim.evidence
+      ? twin && `the same as claim ${twin.id}`
+      : 'its quotation is not in a source that the researcher opened'
+    if (reason)
+      run.record({
+        type: 'orchestrator.artifact.rejected',
+        claim: claim.id,
+        reason,
+        duplicate: Boolean(claim.evidence),
+      })
+  }
+}
+
+function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
+  const others = researchersOf(plan).filter(other => other.id !== task.id)
+  return {
+    Questions: numberedQuestions(state),
+    Sources: WEB[state.terms.web],
+    'Notes from the survey': state.survey?.notes.map(note => clip(note.text, 1500)).join('\n'),
+    'Already known: do not repeat these': bullets(
+      acceptedClaims(state)
+        .slice(-KNOWN_SHOWN)
+        .map(claim => line(claim.text, 140)),
+    ),
+    'Your lead': `${line(task.lead?.title ?? '', 300)}: ${line(task.lead?.detail ?? '', 700)}`,
+    'Left to others': bullets(others.map(other => line(other.lead?.title ?? '', 80))),
+  }
+}
+
+async function desk(run: Run, slot: string): Promise<Setting<Static<typeof ClaimsSchema>, Found>> {
+  const worktree = await worktreeFor(run, slot, run.state.origin)
+  const seen: WebText[] = []
+  const last = questionsOf(run.state).length
+  const lookUp = ({ claims }: Static<typeof ClaimsSchema>): Promise<Found> =>
+    Promise.all(
+      claims.map(async claim => ({
+        ...claim,
+        question: Math.min(claim.question, last) - 1,
+        ...(await locate(claim, worktree.dir, seen)),
+      })),
+    )
+  return {
+    worktree,
+    onWebText: found => seen.push(found),
+    async review(submitted) {
+      const missing = (await lookUp(submitted)).filter(claim => !claim.evidence)
+      if (missing.length === 0) return undefined
+      return `These quotations are not in their sources. Copy them exactly, without line numbers or gaps, or drop the claims:\n${bullets(missing.map(({ source, quote }) => `${source}: ${line(quote, 80)}`))}`
+    },
+    conclude: lookUp,
+  }
+}

@@ -1,0 +1,102 @@
+// Phase 0: librarians fix the objective, and look for prior work and for ways to split the task.
+import { Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../shape.ts'
+import type { Kind } from './kinds/kind.ts'
+import type { Survey } from './ledger/records.ts'
+import type { Objective } from './objective.ts'
+import { fanOut, LeadSchema, WIDTH } from './planner.ts'
+import { type Run, together } from './run.ts'
+import { inWorktree, runTask } from './workers/task.ts'
+
+/** The first proposal of checks, and two repairs. */
+export const TRUTH_ATTEMPTS = 3
+const PRIOR_WORK = 'prior-work'
+const DECOMPOSITION = 'decomposition'
+
+export const truthTask = (attempt: number): string => (attempt === 1 ? 'ground-truth' : `ground-truth-${attempt}`)
+
+const PriorWorkSchema = closed({ notes: text('At most 250 words') })
+
+const DecompositionSchema = closed({
+  notes: text('What researchers must know, risks included. At most 200 words'),
+  leads: Type.Array(
+    closed({
+      ...LeadSchema.properties,
+      after: Type.Optional(Type.Integer({ minimum: 0, description: 'Index, from 0, of an earlier part it needs' })),
+    }),
+    { minItems: 1, maxItems: 12, description: 'Most promising first' },
+  ),
+  shared: Type.Boolean({ description: 'true: the leads are parts of one solution. false: each stands alone' }),
+  size: oneOfText(['M', 'L'], { description: 'M: two researchers a round will do. L: open-ended, worth four' }),
+})
+
+export async function survey(run: Run, kind: Kind): Promise<void> {
+  if (run.state.objective || run.state.ending) return
+  const fault = await kind.preflight?.()
+  if (fault) return run.record({ type: 'result.reached', ending: { outcome: 'failed', reason: fault } })
+
+  const librarian = (id: string, reason: string) => ({ id, role: 'librarian' as const, reason, after: [] })
+  await fanOut(run, 'survey', () => ({
+    phase: 'survey',
+    tasks: [
+      librarian(truthTask(1), 'What counts as success is fixed by someone who will not try to reach it.'),
+      librarian(DECOMPOSITION, 'The work is split before anyone is attached to one approach.'),
+      ...(run.state.brief.size === 'L' ? [librarian(PRIOR_WORK, 'Reading what exists would crowd the others.')] : []),
+    ],
+  }))
+
+  const scouting = scout(run)
+  const fixing = fixObjective(run, kind)
+  await together<unknown>([scouting, fixing])
+  const objective = await fixing
+  if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scouting })
+  const reason = `no sound checks could be fixed: ${run.state.refusals.at(-1)?.join(' ').slice(0, 2000)}`
+  run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
+}
+
+async function fixObjective(run: Run, kind: Kind): Promise<Objective | undefined> {
+  for (let attempt = run.state.refusals.length + 1; attempt <= TRUTH_ATTEMPTS; attempt++) {
+    if (attempt > 1) {
+      const reason = 'The engine ran the proposed checks and could not use them.'
+      await fanOut(run, truthTask(attempt), () => ({
+        phase: 'survey',
+        tasks: [{ id: truthTask(attempt), role: 'librarian', reason, after: [truthTask(attempt - 1)] }],
+      }))
+    }
+    const found = await kind.groundTruth(attempt)
+    if ('kind' in found) return found
+    run.record({ type: 'objective.refused', attempt, problems: found.problems })
+  }
+  return undefined
+}
+
+async function scout(run: Run): Promise<Survey> {
+  const { brief, origin, tasks } = run.state
+  const decomposing = runTask(run, {
+    id: DECOMPOSITION,
+    duty: brief.kind === 'question' ? 'axes' : 'decomposition',
+    inputs: async () => ({ Ensemble: `Kind of objective: ${brief.kind}. Researchers a round: ${WIDTH[brief.size]}.` }),
+    schema: DecompositionSchema,
+    begin: inWorktree(run, 'work-2', origin),
+  })
+  const reading = tasks.has(PRIOR_WORK)
+    ? runTask(run, {
+        id: PRIOR_WORK,
+        duty: 'prior-work',
+        schema: PriorWorkSchema,
+        begin: inWorktree(run, 'work-3', origin),
+      })
+    : undefined
+  await together<unknown>([decomposing, ...(reading ? [reading] : [])])
+  const split = (await decomposing).output
+  const notes = [
+    { duty: DECOMPOSITION, text: split?.notes ?? '' },
+    { duty: PRIOR_WORK, text: (await reading)?.output?.notes ?? '' },
+  ]
+  return {
+    notes: notes.filter(note => note.text),
+    leads: split?.leads ?? [],
+    shared: brief.kind === 'criteria' && split?.shared === true,
+    size: brief.sizeFromUser ? brief.size : (split?.size ?? brief.size),
+  }
+}

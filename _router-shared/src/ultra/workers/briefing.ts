@@ -1,0 +1,63 @@
+// The one message that a worker gets: its task spec and its inputs.
+import type { RunState, TaskState } from '../ledger/state.ts'
+import type { Duty } from './roles.ts'
+
+/** Headings and their text. Empty ones are left out. */
+export type Inputs = Record<string, string | undefined>
+
+const STEERS_SHOWN = 8
+
+/** Keeps both ends of a long text. */
+export function clip(text: string, most: number): string {
+  if (text.length <= most) return text
+  const half = Math.floor(most / 2)
+  return `${text.slice(0, half)}\n[… ${text.length - 2 * half} characters left out …]\n${text.slice(-half)}`.toWellFormed()
+}
+
+/** One short line, for lists of what others wrote. */
+export function line(text: string, most: number): string {
+  const flat = text.replace(/\s+/g, ' ').trim()
+  return flat.length <= most ? flat : `${flat.slice(0, most - 1).toWellFormed()}…`
+}
+
+/** A block that its own content cannot close, so that nothing in it can pass for a part of the brief. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
+  const fence = '`'.repeat(longest + 1)
+  return `${fence}\n${text.trimEnd()}\n${fence}`
+}
+
+export const bullets = (items: string[]): string => items.map(item => `- ${item}`).join('\n')
+
+export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: Inputs): string {
+  const { maxToolCalls, workerMinutes } = state.terms.caps
+  const sections: Inputs = {
+    "The user's task": fenced(withoutHeldOut(state, state.brief.task)),
+    'Later words from the user, which outrank the task': bullets(
+      state.steers.slice(-STEERS_SHOWN).map(steer => withoutHeldOut(state, steer.text)),
+    ),
+    ...inputs,
+    'Your assignment': bullets([
+      `Objective: ${duty.objective}`,
+      `Why you: ${task.reason}`,
+      `Forbidden: ${duty.forbidden}`,
+      `Budget: at most ${maxToolCalls} tool calls and ${workerMinutes} minutes; use far fewer if you can.`,
+      `Call submit_result when: ${duty.stop}`,
+      ...(state.language === 'zh'
+        ? ['Write the prose in your result in Chinese; keep quotations and code as they are.']
+        : []),
+    ]),
+  }
+  return Object.entries(sections)
+    .filter(([, text]) => text)
+    .map(([heading, text]) => `## ${heading}\n${text}`)
+    .join('\n\n')
+}
+
+export function withoutHeldOut({ brief }: RunState, text: string): string {
+  const secrets = [
+    ...(brief.heldOut?.commands ?? []),
+    ...(brief.heldOut?.paths.filter(path => /[/.]/.test(path)) ?? []),
+  ]
+  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[held out]'), text)
+}

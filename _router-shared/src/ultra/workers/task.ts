@@ -1,0 +1,133 @@
+// One planned task, seen through to a logged result: an endpoint, an attempt, and a retry where one makes sense.
+import type { Static, TObject } from '@sinclair/typebox'
+import { endpointLabel } from '../../lanes/endpoint.ts'
+import type { Lease } from '../../lanes/lease.ts'
+import type { TaskResult } from '../ledger/records.ts'
+import { addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ledger/state.ts'
+import { Pause, type Run } from '../run.ts'
+import type { Tree, Worktree } from '../workspace/workspace.ts'
+import { type Attempted, attempt } from './attempt.ts'
+import type { Inputs } from './briefing.ts'
+import type { DutyName } from './prompts/prompts.ts'
+import { dutyOf } from './roles.ts'
+import type { EngineTool, ToolCall, WebText } from './workers.ts'
+
+/** What one attempt works with. */
+export interface Setting<Submitted, Output> {
+  worktree: Worktree
+  tools?: EngineTool[]
+  /** A returned text refuses the call. */
+  permit?(call: ToolCall): string | undefined
+  onWebText?(found: WebText): void
+  /** A returned text sends a valid result back to the worker, once. */
+  review?(submitted: Submitted): Promise<string | undefined>
+  /** Makes the output that is logged, by default the result itself. Runs after the worker and its processes have ended. */
+  conclude?(submitted: Submitted): Promise<Output>
+}
+
+export interface TaskSpec<Schema extends TObject, Output> {
+  /** The id of a planned task. */
+  id: string
+  duty: DutyName
+  inputs?(): Promise<Inputs>
+  schema: Schema
+  begin(): Promise<Setting<Static<Schema>, Output>>
+  /** Leaves out the duty's tools, for a task whose inputs hold everything. */
+  bare?: boolean
+}
+
+/** Slots are reused from task to task, since resetting one is quicker than making one. */
+export const worktreeFor = (run: Run, slot: string, tree: Tree): Promise<Worktree> =>
+  run.workspace.checkout(slot, tree, { withhold: run.state.brief.heldOut?.paths })
+
+/** The usual setting: a worktree of `tree`, and nothing else. */
+export const inWorktree = (run: Run, slot: string, tree: Tree) => async (): Promise<{ worktree: Worktree }> => ({
+  worktree: await worktreeFor(run, slot, tree),
+})
+
+/** The result may have no output: the run goes on without this worker. */
+export function runTask<Schema extends TObject, Output = Static<Schema>>(
+  run: Run,
+  spec: TaskSpec<Schema, Output>,
+): Promise<TaskResult<Output>> {
+  return settle(run, spec, false)
+}
+
+/** For a task that the run cannot do without. If it fails the run pauses, and a resume tries it again. */
+export async function requireTask<Schema extends TObject, Output = Static<Schema>>(
+  run: Run,
+  spec: TaskSpec<Schema, Output>,
+): Promise<Output> {
+  return (await settle(run, spec, true)).output as Output
+}
+
+async function settle<Schema extends TObject, Output>(
+  run: Run,
+  spec: TaskSpec<Schema, Output>,
+  required: boolean,
+): Promise<TaskResult<Output>> {
+  const task = run.state.tasks.get(spec.id)
+  if (!task) throw new Error(`task ${spec.id} is in no plan`)
+  const { lane, independence } = dutyOf(task.role, spec.duty)
+  const failures = { endpoint: 0, worker: 0 }
+  let answeredBefore = 0
+
+  while (!task.result) {
+    const unlike = independence === 'model' ? researcherModels(run.state) : []
+    const { ended, latencyMs } = await run.crew.admit(async () =>
+      attemptOn(run, await run.lanes.lease(lane, { unlike, signal: run.signal }), task, spec),
+    )
+    const { status, toolCalls, problem } = ended
+    const usage = task.attempts.reduce((total, each) => addUsage(total, each.usage), noUsage())
+    const result: TaskResult = { status, limitations: [], negativeResults: [], ...ended.handedIn, problem, usage }
+    const end = { task: task.id, role: task.role, status, tokens: tokensOf(usage), latencyMs, toolCalls }
+    if (problem === undefined) {
+      run.record({ type: 'orchestrator.task.completed', ...end, result })
+      break
+    }
+
+    if (ended.endpointFailure && failures.endpoint === 0) answeredBefore = run.crew.answered[lane]
+    // While the lane answers nobody, the fault is not this task's: it waits until the pool gives the lane up.
+    const again = ended.endpointFailure
+      ? ++failures.endpoint <= run.lanes.describe()[lane].endpoints.length || run.crew.answered[lane] === answeredBefore
+      : (ended.worthRetrying || required) && ++failures.worker <= 1
+    run.record({ type: 'orchestrator.task.failed', ...end, problem, result: again || required ? undefined : result })
+    if (required && !again) throw new Pause('error', `the ${task.role} (${task.id}) failed: ${problem}`)
+  }
+  return task.result as TaskResult<Output>
+}
+
+async function attemptOn<Schema extends TObject, Output>(
+  run: Run,
+  lease: Lease,
+  task: TaskState,
+  spec: TaskSpec<Schema, Output>,
+): Promise<{ ended: Attempted; latencyMs: number }> {
+  let ended: Attempted | undefined
+  try {
+    run.signal.throwIfAborted()
+    const { endpoint } = lease
+    const duty = dutyOf(task.role, spec.duty)
+    const startedAt = Date.now()
+    run.record({
+      type: 'orchestrator.task.dispatched',
+      task: task.id,
+      role: task.role,
+      lane: duty.lane,
+      endpoint: endpointLabel(endpoint),
+      model: endpoint.model,
+    })
+    ended = await attempt(run, { task, duty, spec, endpoint })
+    return { ended, latencyMs: Date.now() - startedAt }
+  } finally {
+    lease.release(ended?.endpointFailure)
+  }
+}
+
+function researcherModels({ tasks }: RunState): string[] {
+  const models = new Set<string>()
+  for (const { role, attempts } of tasks.values()) {
+    if (role === 'researcher') for (const { model } of attempts) models.add(model)
+  }
+  return [...models]
+}
