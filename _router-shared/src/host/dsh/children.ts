@@ -93,7 +93,8 @@ export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal
     agentOptions: route,
     signal,
     async setup(childCtx, child = childCtx.agent) {
-      await service<Presets>(ctx, 'agentPresets', 'mount').mount(childCtx, 'standard')
+      // The headless profile has no presets: there the stock tools are the whole process's.
+      await (ctx.get('agentPresets') as Presets | undefined)?.mount(childCtx, 'standard')
       const version = await descriptorVersion(ctx)
       // A child inherits no policy, and is listed under its parent only with a descriptor.
       child.session.append('sandbox/mode', { mode, source: 'delegation' })

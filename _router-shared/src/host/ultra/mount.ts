@@ -1,4 +1,67 @@
-// The ultra tools and commands.
-import type { Context } from '../dsh/context.ts'
+// The ultra tools and commands. The engine behind them loads on first use, not at a session's start.
+import { Type } from '@sinclair/typebox'
+import { closed, oneOfText } from '../../shape.ts'
+import { BriefSchema } from '../../ultra/brief.ts'
+import type { CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
+import { textBlocks } from '../dsh/messages.ts'
 
-export function mountUltra(_ctx: Context): void {}
+export const ControlSchema = closed({
+  action: oneOfText(['steer', 'status', 'stop', 'resume']),
+  text: Type.Optional(Type.String({ description: "For steer: the user's words" })),
+})
+
+export function mountUltra(ctx: Context): void {
+  const tool = (
+    name: string,
+    description: string,
+    schema: object,
+    execute: (args: unknown, call: ToolCall) => Promise<string>,
+  ) =>
+    ctx.tools.register({
+      name,
+      description,
+      parameters: JSON.parse(JSON.stringify(schema)),
+      output: { schema: { type: 'string' }, render: (_, text: string) => textBlocks(text) },
+      execute,
+    })
+
+  const command = (
+    name: string,
+    description: string,
+    hint: string,
+    answer: (call: Parameters<CommandDefinition['handler']>[0]) => Promise<string>,
+  ) =>
+    ctx.commands.register({
+      name,
+      description,
+      input: { hint },
+      handler: call =>
+        answer(call).then(
+          text => ({ kind: 'success' as const, text }),
+          (error: Error) => ({ kind: 'error' as const, text: error.message }),
+        ),
+    })
+
+  const handlers = () => import('./handlers.ts')
+
+  tool(
+    'ultra_run',
+    'Start a background run in which an ensemble surveys, tries rival solutions against runnable checks, verifies the best and applies it; or researches a question. For a feature, a bug, an optimisation or real research, not for small tasks. Usually give only task, kind and size.',
+    BriefSchema,
+    async (args, call) => (await handlers()).runTool(ctx, args, call),
+  )
+  tool('ultra_control', 'Steer, show, stop or resume the run, when the user asks.', ControlSchema, async (args, call) =>
+    (await handlers()).controlTool(ctx, args, call),
+  )
+  command(
+    'ultra',
+    'Start, watch, steer or stop an ultra run',
+    'run TASK | status | steer TEXT | stop | resume | apply | undo',
+    async call => (await handlers()).ultraCommand(ctx, call),
+  )
+  command('lanes', 'Show which models serve each lane', '[--probe]', async ({ agent, rawInput, signal }) => {
+    const flag = rawInput.trim()
+    if (flag !== '' && flag !== '--probe') throw new Error('Usage: /lanes [--probe]')
+    return (await import('../lanes/report.ts')).lanesReport(ctx, agent, { probe: flag !== '', signal })
+  })
+}

@@ -1,0 +1,43 @@
+// A session in DSH's headless profile, whose stock tools are mounted for the whole process and not by a preset.
+import { randomUUID } from 'node:crypto'
+import { type Agent, type ContentBlock, type Context, type ModelRoute, type Session, service } from './context.ts'
+import { history } from './history.ts'
+import { textOf } from './messages.ts'
+
+interface Agents {
+  create(options: {
+    sessionId: string
+    meta: object
+    agentOptions: ModelRoute
+    setup(ctx: Context): Promise<void>
+  }): Promise<{ agent: Agent }>
+}
+
+/** Mounts `plugin` for this session alone, so its workers do not get it. */
+export async function createHeadlessAgent(ctx: Context, plugin: object, config: object): Promise<Agent> {
+  await service<{ await(): Promise<void> }>(ctx, 'loader', 'await').await()
+  const { agent } = await service<Agents>(ctx, 'agents', 'create').create({
+    sessionId: `session-${randomUUID()}`,
+    meta: { cwd: process.cwd() },
+    agentOptions: service<{ currentSelection(): ModelRoute }>(
+      ctx,
+      'agentDefaultModel',
+      'currentSelection',
+    ).currentSelection(),
+    setup: async agentCtx => void (await agentCtx.plugin(plugin, config)),
+  })
+  return agent
+}
+
+/** What the agent said last. Throws if its turn did not end well. */
+export async function lastReply(ctx: Context, { session }: Agent): Promise<string> {
+  await service<{ flush(session: Session): Promise<unknown> }>(ctx, 'sessions', 'flush').flush(session)
+  const last = (type: string): unknown => history(session).findLast(event => event.type === type)?.data
+  const { reason } = Object(last('turn/end')) as { reason?: { kind: string; error?: { message: string } } }
+  if (reason?.kind !== 'completed')
+    throw new Error(reason?.error?.message ?? `the turn ended early (${reason?.kind ?? 'cancelled'})`)
+  const { message } = Object(last('assistant/message')) as { message?: { content: ContentBlock[] } }
+  return textOf(message?.content ?? [])
+}
+
+export const exitHost = (ctx: Context): void => (ctx.get('appExit') as (code: number) => void)(0)

@@ -1,0 +1,12 @@
+// What the router-trio command and its headless host say to each other: one JSON line each way, then more back.
+import type { PresetId } from '../routing/tiers.ts'
+
+export type HeadlessRequest = { allowCluster: boolean } & (
+  | { verb: 'run'; task: string; preset: PresetId }
+  | { verb: 'resume' | 'apply'; id: string }
+)
+
+export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }
+
+/** Starts each message, since the host and its plugins may print too. */
+export const MARK = 'router-trio '
