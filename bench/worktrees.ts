@@ -15,7 +15,7 @@ const SLOTS = ['a', 'b', 'c', 'd']
 
 process.env.DSH_HOME = scratch('home')
 const random = seeded(1)
-const sourceOf = (index: number) => `src/part${index % 25}/module${Math.floor(index / 20)}/file${index}.js`
+const sourceOf = (index: number) => `src/part${Math.floor(index / 400)}/module${Math.floor(index / 10)}/file${index}.js`
 const code = () => Array.from({ length: 20 + random() * 160 }, () => `const value = ${random()}\n`).join('')
 const filesOf = (count: number, entry: (index: number) => [string, string | Uint8Array]) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => entry(index)))

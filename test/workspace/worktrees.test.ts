@@ -30,12 +30,30 @@ test('a slot is reset exactly, whatever a worker left, and nothing is written th
   await workspace.checkout('a', base)
   assert.deepEqual(files(), clean)
 
+  fs.chmodSync(join(dir, 'f'), 0)
+  assert.equal(await workspace.freeze('a'), base)
+  await workspace.checkout('a', base)
+  assert.deepEqual(files(), clean)
+
   remove(dir)
   fs.symlinkSync(root, dir)
   await assert.rejects(workspace.freeze('a'), /is missing/)
   await workspace.checkout('a', base)
   assert.deepEqual(files(), clean)
   assert.deepEqual(fingerprint(root), user)
+})
+
+test('a folder that has long been unchanged is read again once a worker touches it', async t => {
+  const { workspace, base } = await opened({ 'src/a': '1', 'src/b': '2' }, { 'node_modules/dep/a': 'dep' })
+  const { dir } = await workspace.checkout('a', base)
+  t.mock.timers.enable({ apis: ['Date'], now: Date.now() + 60_000 })
+  await workspace.checkout('a', base)
+  write(dir, { 'src/stray': '', 'src/a': 'edited' })
+  fs.unlinkSync(join(dir, 'node_modules/dep'))
+  fs.symlinkSync('../src', join(dir, 'node_modules/dep'))
+  await workspace.checkout('a', await workspace.withFiles(base, { 'src/b': null }))
+  assert.deepEqual(fs.readdirSync(join(dir, 'src')), ['a'])
+  assert.deepEqual([text(dir, 'src/a'), text(dir, 'node_modules/dep/a')], ['1', 'dep'])
 })
 
 test("a worker's git works, never reaches the user's repository, and is never run by the engine", async () => {
@@ -97,7 +115,7 @@ test('freezing refuses a missing worktree and an absurd change', async () => {
   await assert.rejects(workspace.checkout('../a', base), /not a slot name/)
   const { dir } = await workspace.checkout('a', base)
   fs.truncateSync(join(dir, 'a'), 2 ** 29)
-  await assert.rejects(workspace.freeze('a'), /grew by 0 files and 512 MB/)
+  await assert.rejects(workspace.freeze('a'), /grew by more than 256 MB/)
   await workspace.removeWorktrees()
   await assert.rejects(workspace.freeze('a'), /is missing/)
 })

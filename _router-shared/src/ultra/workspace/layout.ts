@@ -37,3 +37,6 @@ export function parentsOf(path: string): string[] {
 
 /** Whether a path of a tree enters the books of git or of the engine. */
 export const isReserved = (path: string): boolean => /(^|\/)\.(git|router)(\/|$)/i.test(path)
+
+/** The folder that holds a path of a tree; "" at the top. */
+export const folderOf = (path: string): string => path.slice(0, Math.max(0, path.lastIndexOf('/')))

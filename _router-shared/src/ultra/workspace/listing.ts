@@ -3,7 +3,7 @@ import { existsSync, lstatSync, type Stats } from 'node:fs'
 import { join } from 'node:path'
 import { fieldsOf, type Git, GitError, onFolder, privateGit, userGit } from './git.ts'
 import { ALWAYS_IGNORED, FOLDER_MARK, repositoryPrefix } from './ignores.ts'
-import { isReserved, parentsOf } from './layout.ts'
+import { folderOf, isReserved, parentsOf } from './layout.ts'
 
 export const MAX_FILES = 200_000
 export const MAX_BYTES = 2 * 2 ** 30
@@ -11,8 +11,8 @@ export const MAX_BYTES = 2 * 2 ** 30
 /** Runs `git ls-files` on a folder. */
 export type Lister = (dir: string, args: string[]) => Promise<string[]>
 
-/** File sizes by path, with "/" between folders. */
-export type Files = Map<string, number>
+/** Files by path, with "/" between folders. */
+export type Files = Map<string, Pick<Stats, 'size' | 'mode'>>
 
 const LIST = ['ls-files', '-z', '--exclude-standard', ...ALWAYS_IGNORED.map(rule => `--exclude=${rule}`)]
 
@@ -54,7 +54,7 @@ export function userLister(root: string, versioned: boolean, plain: Lister): Lis
 export function statsUnder(dir: string): (path: string) => Stats | undefined {
   const folders = new Map<string, boolean>([['', true]])
   const stat = (path: string): Stats | undefined => {
-    const parent = path.slice(0, Math.max(0, path.lastIndexOf('/')))
+    const parent = folderOf(path)
     if (!folders.has(parent)) folders.set(parent, stat(parent)?.isDirectory() ?? false)
     return folders.get(parent) ? lstatSync(`${dir}/${path}`, { throwIfNoEntry: false }) : undefined
   }
@@ -87,7 +87,7 @@ export async function listFiles(root: string, lister: Lister, known: Iterable<st
       if (!stats && path.includes('\uFFFD')) throw misnamed(join(root, path))
       if (stats?.isDirectory() && existsSync(join(root, path, '.git'))) listing.repositories.push(`${path}/`)
       if (!stats?.isFile() && !stats?.isSymbolicLink()) continue
-      listing.files.set(path, stats.size)
+      listing.files.set(path, { size: stats.size, mode: stats.mode })
       bytes += stats.size
       if (listing.files.size > MAX_FILES) throw tooLarge(root, `${MAX_FILES} files`)
       if (bytes > MAX_BYTES) throw tooLarge(root, `${MAX_BYTES / 2 ** 30} GB (reached at ${path})`)

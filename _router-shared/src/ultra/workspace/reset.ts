@@ -3,10 +3,12 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import type { Loan, Loans } from './borrow.ts'
 import { childOf, erase } from './erase.ts'
+import type { FolderReader, Found } from './folder-reader.ts'
 import { onFolder } from './git.ts'
-import { parentsOf } from './layout.ts'
+import { folderOf, parentsOf } from './layout.ts'
 import { plant } from './plant.ts'
-import type { Store, Tree } from './store.ts'
+import type { Entries, Store, Tree } from './store.ts'
+import { takeTurns } from './turns.ts'
 
 export interface Target {
   tree: Tree
@@ -20,57 +22,87 @@ export interface Target {
 /** What a slot remembers from one reset to the next. */
 export interface Memory {
   index: string
+  read: FolderReader
   /** A stamp for each copied loan, which any write to it changes. */
   copies: Map<string, string>
+  /** No file `isLocked`: the slot was frozen after its last reset, which looked at each one. */
+  unlocked: boolean
 }
 
+/** Git restores contents, but can miss that a file's owner may no longer read or write it. */
+export const isLocked = (mode: number): boolean => (mode & 0o600) !== 0o600
+
+/** Everything that belongs in the folder. */
+interface Plan {
+  files: Entries
+  folders: Set<string>
+  loans: Loans
+  spared: string
+}
+
+// Walks use this thread. One at a time, each slot's git runs beside the next slot's walk.
+const walks = takeTurns()
+
 /** Returns the paths of the loans that the tree left room for. */
-export async function reset(store: Store, dir: string, target: Target, { index, copies }: Memory): Promise<string[]> {
+export async function reset(store: Store, dir: string, target: Target, memory: Memory): Promise<string[]> {
   const files = await store.entries(target.tree)
-  const folders = new Set([...parentsOf(target.spared), target.spared])
-  for (const path of files.keys()) for (const parent of parentsOf(path)) folders.add(parent)
-  const loans: Loans = new Map()
-  for (const [path, loan] of target.loans) {
-    const parents = parentsOf(path)
-    if (folders.has(path) || [path, ...parents].some(taken => files.has(taken))) continue
-    for (const parent of parents) folders.add(parent)
-    loans.set(path, loan)
-  }
-
-  const missing = new Map(loans)
-  const strays: Buffer[] = []
-  const isIntact = (path: string, found: fs.Dirent<Buffer>, loan: Loan) => {
-    if (loan.kind === 'link') return found.isSymbolicLink() && fs.readlinkSync(join(dir, path)) === loan.target
-    return loan.kind === 'copy' ? copies.get(path) === stampOf(join(dir, path)) : found.isDirectory()
-  }
-  // Git restores contents, but can miss a change of permissions.
-  const isUsable = (path: string) => files.has(path) && (fs.lstatSync(`${dir}/${path}`).mode & 0o600) === 0o600
-  // Synchronous calls are quicker here than a promise for each file.
-  const visit = (prefix: string) => {
-    const folder = join(dir, prefix)
-    const { mode } = fs.lstatSync(folder)
-    if ((mode & 0o700) !== 0o700) fs.chmodSync(folder, mode | 0o755)
-    if (prefix === `${target.spared}/`) return
-    for (const found of fs.readdirSync(folder, { withFileTypes: true, encoding: 'buffer' })) {
-      const path = prefix + found.name
-      const loan = loans.get(path)
-      const stays = loan ? isIntact(path, found, loan) : found.isDirectory() ? folders.has(path) : isUsable(path)
-      if (!stays) strays.push(childOf(folder, found.name))
-      else if (found.isDirectory()) visit(`${path}/`)
-      if (stays) missing.delete(path)
-    }
-  }
-
-  if (!fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory()) await erase(dir)
-  fs.mkdirSync(dir, { recursive: true })
-  visit('')
-  await Promise.all(strays.map(erase))
-  await store.git(['read-tree', '--reset', '-u', target.tree], onFolder(dir, index))
-  for (const [path, loan] of missing) {
+  const { loans, intact } = await walks.take('walk', async () => {
+    if (!fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory()) await erase(dir)
+    await fs.promises.mkdir(dir, { recursive: true })
+    const plan = planFor(files, target)
+    const { strays, intact } = survey(dir, plan, memory)
+    memory.unlocked = false
+    await Promise.all(strays.map(erase))
+    return { loans: plan.loans, intact }
+  })
+  await store.git(['read-tree', '--reset', '-u', target.tree], onFolder(dir, memory.index))
+  for (const [path, loan] of loans) {
+    if (intact.has(path)) continue
     plant(join(target.root, path), join(dir, path), loan)
-    if (loan.kind === 'copy') copies.set(path, stampOf(join(dir, path)))
+    if (loan.kind === 'copy') memory.copies.set(path, stampOf(join(dir, path)))
   }
   return [...loans.keys()]
+}
+
+function planFor(files: Entries, { loans: offered, spared }: Target): Plan {
+  const folders = new Set([''])
+  const addFolder = (path: string) => {
+    for (let folder = path; !folders.has(folder); folder = folderOf(folder)) folders.add(folder)
+  }
+  addFolder(spared)
+  for (const path of files.keys()) addFolder(folderOf(path))
+  const loans: Loans = new Map()
+  for (const [path, loan] of offered) {
+    if (folders.has(path) || [path, ...parentsOf(path)].some(taken => files.has(taken))) continue
+    addFolder(folderOf(path))
+    loans.set(path, loan)
+  }
+  return { files, folders, loans, spared }
+}
+
+/** Finds what does not belong and which loans are untouched. Synchronous calls are quicker than a promise for each file. */
+function survey(dir: string, { files, folders, loans, spared }: Plan, { read, copies, unlocked }: Memory) {
+  const strays: Buffer[] = []
+  const intact = new Set<string>()
+  const isIntact = ({ path, isFolder, target }: Found, loan: Loan) => {
+    if (loan.kind === 'link') return target === loan.target
+    return loan.kind === 'copy' ? copies.get(path) === stampOf(`${dir}/${path}`) : isFolder
+  }
+  const isUsable = (path: string) => files.has(path) && (unlocked || !isLocked(fs.lstatSync(`${dir}/${path}`).mode))
+  const visit = (prefix: string) => {
+    const entries = read(prefix)
+    if (prefix === `${spared}/`) return
+    for (const found of entries) {
+      const { path, isFolder } = found
+      const loan = loans.get(path)
+      const stays = loan ? isIntact(found, loan) : isFolder ? folders.has(path) : isUsable(path)
+      if (!stays) strays.push(childOf(`${dir}/${prefix}`, found.name))
+      else if (isFolder) visit(`${path}/`)
+      if (stays && loan) intact.add(path)
+    }
+  }
+  visit('')
+  return { strays, intact }
 }
 
 function stampOf(path: string): string {

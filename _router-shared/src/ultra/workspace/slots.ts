@@ -1,17 +1,18 @@
 // Named worktrees: each is reset to a tree for a worker or a check, and frozen into a tree afterwards.
-import { lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
+import { chmod, lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import picomatch from 'picomatch'
 import type { Loans } from './borrow.ts'
 import { capture } from './capture.ts'
 import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
 import { erase } from './erase.ts'
+import { folderReader } from './folder-reader.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import { parentsOf, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { placeWorktrees } from './placement.ts'
-import { type Memory, reset } from './reset.ts'
-import type { Store, Tree } from './store.ts'
+import { isLocked, type Memory, reset } from './reset.ts'
+import { bytesOf, type Store, type Tree } from './store.ts'
 import { surround } from './surroundings.ts'
 import { sweepRun } from './sweep.ts'
 import { takeTurns } from './turns.ts'
@@ -60,20 +61,20 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
     home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...loans.keys()])
     const top = join(await home, slot)
     const dir = resolve(top, prefix)
-    const memory = memories.get(slot) ?? (await startAfresh(slot, top))
+    const memory = memories.get(slot) ?? (await startAfresh(slot, top, dir))
 
     const target = { tree, loans: without(loans, withhold), root: user.root, spared: LASTING_CACHES }
     const lent = await reset(store, dir, target, memory)
     const unseen = lent.filter(path => !path.includes('node_modules/') && loans.get(path)?.kind !== 'folder')
-    await plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
+    plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
     const env = prepareEnvironment(user.root, dir, top)
     await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
     return { dir, env }
   }
 
   /** Nothing that an earlier process left of a slot is trusted: a crash may have torn it. */
-  async function startAfresh(slot: string, top: string): Promise<Memory> {
-    const memory = { index: bookOf(slot, 'index'), copies: new Map() }
+  async function startAfresh(slot: string, top: string, dir: string): Promise<Memory> {
+    const memory = { index: bookOf(slot, 'index'), read: folderReader(dir), copies: new Map(), unlocked: false }
     await Promise.all([erase(top), erase(memory.index)])
     surround(top, user.root, prefix)
     memories.set(slot, memory)
@@ -91,7 +92,10 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
     const lister = plainLister(store.dir, '--exclude-from', bookOf(slot, 'ignore'))
     const { files } = await listFiles(last.dir, lister, entries.keys())
     for (const path of last.lent) files.delete(path)
-    requireModest(slot, files, entries)
+    await requireModest(store, slot, files, last.tree)
+    for (const [path, { mode }] of files) if (isLocked(mode)) await chmod(join(last.dir, path), mode | 0o644)
+    const memory = memories.get(slot)
+    if (memory) memory.unlocked = true
     return capture(store, last.dir, bookOf(slot, 'index'), files)
   }
 
@@ -113,13 +117,14 @@ function without(loans: Loans, globs: string[]): Loans {
   return new Map([...loans].filter(([path]) => ![path, ...parentsOf(path)].some(part => withheld(part))))
 }
 
-function requireModest(slot: string, files: Files, before: Map<string, { size: number }>): void {
+async function requireModest(store: Store, slot: string, files: Files, start: Tree): Promise<void> {
+  const before = await store.entries(start)
   const added = [...files.keys()].filter(path => !before.has(path)).length
-  let grown = 0
-  for (const [path, size] of files) grown += Math.max(0, size - (before.get(path)?.size ?? 0))
-  if (added <= MAX_NEW_FILES && grown <= MAX_NEW_BYTES) return
+  const bytes = [...files.values()].reduce((sum, { size }) => sum + size, 0)
+  const tooHeavy = bytes > MAX_NEW_BYTES && bytes - (await bytesOf(store, start)) > MAX_NEW_BYTES
+  if (added <= MAX_NEW_FILES && !tooHeavy) return
   throw new Error(
-    `The worktree "${slot}" grew by ${added} files and ${Math.round(grown / 2 ** 20)} MB; a change may add ` +
-      `${MAX_NEW_FILES} files and ${MAX_NEW_BYTES / 2 ** 20} MB. Remove generated files, or list them in .gitignore.`,
+    `The worktree "${slot}" grew by more than ${tooHeavy ? `${MAX_NEW_BYTES / 2 ** 20} MB` : `${MAX_NEW_FILES} files`}. ` +
+      'Remove generated files, or list them in .gitignore.',
   )
 }

@@ -19,7 +19,7 @@ export interface Entry {
   id: string
 }
 
-export type Entries = Map<string, Entry & { size: number }>
+export type Entries = Map<string, Entry>
 
 /** One path that differs between two trees; a side that lacks it is undefined. */
 export interface Difference {
@@ -64,15 +64,20 @@ export async function openStore(dir: string): Promise<Store> {
   const listed = new LRUCache<Tree, Entries>({
     max: 4,
     ignoreFetchAbort: true,
-    fetchMethod: async tree => new Map(fieldsOf(await git(['ls-tree', '-r', '-z', '--long', tree])).map(parseEntry)),
+    fetchMethod: async tree => new Map(fieldsOf(await git(['ls-tree', '-r', '-z', tree])).map(parseEntry)),
   })
   return { dir, git, temporary: () => join(dir, 'tmp', randomUUID()), entries: tree => listed.forceFetch(tree) }
 }
 
-function parseEntry(row: string): [string, Entry & { size: number }] {
+function parseEntry(row: string): [string, Entry] {
   const tab = row.indexOf('\t')
-  const [mode = '', , id = '', size] = row.slice(0, tab).split(/ +/)
-  return [row.slice(tab + 1), { mode, id, size: Number(size) }]
+  return [row.slice(tab + 1), { mode: row.slice(0, 6), id: row.slice('100644 blob '.length, tab) }]
+}
+
+/** The size of all of a tree's files. It opens every blob, so it is slow on a large tree. */
+export async function bytesOf({ git }: Store, tree: Tree): Promise<number> {
+  const rows = fieldsOf(await git(['ls-tree', '-r', '-z', '--long', tree]))
+  return rows.reduce((sum, row) => sum + Number(row.split(/\s+/, 4)[3]), 0)
 }
 
 export async function differences({ git }: Store, { from, to }: Change): Promise<Difference[]> {

@@ -1,7 +1,9 @@
 // The throwaway repository that a worker finds in its worktree. The engine never reads it.
+
+import { createHash } from 'node:crypto'
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { lineOf } from './git.ts'
+import { deflateSync } from 'node:zlib'
 import { EXACT_BYTES, type Store, type Tree } from './store.ts'
 
 const CONFIG = `[core]
@@ -20,14 +22,16 @@ const CONFIG = `[core]
 `
 
 /** One commit of `tree` on borrowed objects, so that `git status`, `diff` and `stash` show the worker's own changes. */
-export async function plantRepository(store: Store, dir: string, tree: Tree, index: string, rules: string[]) {
+export function plantRepository(store: Store, dir: string, tree: Tree, index: string, rules: string[]): void {
   const signature = 'Router Trio <router-trio@localhost> 946684800 +0000'
-  const input = `tree ${tree}\nauthor ${signature}\ncommitter ${signature}\n\nStarting point\n`
-  const commit = lineOf(await store.git(['hash-object', '-w', '-t', 'commit', '--stdin'], { input }))
+  const body = `tree ${tree}\nauthor ${signature}\ncommitter ${signature}\n\nStarting point\n`
+  const object = `commit ${body.length}\0${body}`
+  const commit = createHash('sha1').update(object).digest('hex')
   const files = {
     HEAD: 'ref: refs/heads/work\n',
     config: CONFIG,
     'refs/heads/work': `${commit}\n`,
+    [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`]: deflateSync(object),
     'objects/info/alternates': `${join(store.dir, 'objects')}\n`,
     'info/attributes': EXACT_BYTES,
     'info/exclude': `${rules.join('\n')}\n`,
