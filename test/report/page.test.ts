@@ -34,7 +34,7 @@ describe('report.html in a browser', needsBrowser, () => {
     const row = page.locator('#candidate-2')
     assert.equal(await row.locator('.diff').isVisible(), false)
     await row.locator('> summary').click()
-    await row.getByText('Log: guard').click()
+    await row.getByText('Log: unit tests').click()
     assert.match(await row.innerText(), /memorises[\s\S]*Profile first[\s\S]*TOKEN\.lastIndex[\s\S]*12 tests passed/)
   })
 
@@ -48,7 +48,7 @@ describe('report.html in a browser', needsBrowser, () => {
       assert.equal(await page.locator('script, img, body link, a[href^="javascript"]').count(), 0)
       assert.ok((await page.innerText('.task')).includes(typed))
       if (run.state.brief.kind === 'metric') {
-        for (const part of ['summary', 'dd code', '.prose', '.diff', 'pre:not(.diff)']) {
+        for (const part of ['> summary', 'dd code', '.prose', '.diff', 'pre:not(.diff)']) {
           assert.ok((await page.locator(`#candidate-1 ${part}`).first().textContent()).includes(typed), part)
         }
       }

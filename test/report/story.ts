@@ -115,9 +115,12 @@ export class Story {
       candidate: { id, task, round, title, summary: `${title}.`, base: [], claimed: {}, ...change },
       lesson,
     })
-    const log = `candidates/${id}/guard.log`
+    const log = `candidates/${id}/v1.guard.1.log`
     this.write(log, output)
-    this.log('checks.finished', { job: `c${id}`, results: { [`c${id}.guard`]: { passed: true, seconds: 1, log } } })
+    this.log('checks.finished', {
+      job: `c${id}`,
+      results: { [`c${id}.v1.guard.1`]: { passed: true, seconds: 1, log } },
+    })
     return id
   }
 

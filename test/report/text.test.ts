@@ -112,7 +112,7 @@ test('a summary follows the result through withholding, applying and undoing', (
   run.log('apply.withheld', { reason: 'src/csv.js conflicts' })
   has(
     finalSummary(run.state, 'cli'),
-    '2 of 3 acceptance checks',
+    'Acceptance checks: 2 of 3 passed',
     'Still failing: streams',
     'not applied (src/csv.js conflicts)',
     `router-trio apply ${run.id}`,
@@ -176,12 +176,13 @@ test('progress lines tell each fate, and no model can send control characters to
   metricRun({ story, say: text => `\x1b[2J\x1b]0;title\x07${text}\r\n\b\u202e\x9b` })
   has(
     lines.join('\n'),
+    '  Baseline: 200 ms',
     'Round 2: 4 researchers',
     '#2 Cache results by input → refused by monitor: it memorises',
     'will be tried again',
     'Verified · parse time',
   )
-  assert.doesNotMatch(lines.join('') + finalSummary(story.state).replaceAll('\n', ''), /[\p{Cc}\u202e]/u)
+  assert.doesNotMatch((lines.join('') + finalSummary(story.state)).replaceAll('\n', ''), /[\p{Cc}\u202e]/u)
 })
 
 test("the ensemble's figures add up", () => {

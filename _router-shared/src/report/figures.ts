@@ -22,6 +22,12 @@ export function verifiedResult({ ending, verifications }: RunState): Verificatio
 /** A blocked run has a change too, which is only for reading. */
 export const verifiedChange = (state: RunState): Ending['change'] => verifiedResult(state) && state.ending?.change
 
+/** Whether a set is more than one candidate on its own base, whose ruling already tells of its failure. */
+export function isCombination({ candidates }: RunState, ids: number[]): boolean {
+  const last = candidates[(ids.at(-1) ?? 0) - 1]
+  return !last || `${[...last.base, last.id]}` !== `${ids}`
+}
+
 /** Candidates, or for a question claims. */
 export function tally({ candidates, claims }: RunState) {
   const fates = candidates.flatMap(({ ruling }) => ruling?.fate ?? [])

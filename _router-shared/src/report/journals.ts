@@ -5,6 +5,7 @@ import type { Logged } from '../ultra/ledger/events.ts'
 import { wholeLines } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { type Inline, present } from './document.ts'
+import { isCombination } from './figures.ts'
 import { markdownWriter } from './markdown.ts'
 import { idsText, scoreText } from './scores.ts'
 import { rejectionOf } from './sections/answer.ts'
@@ -99,6 +100,7 @@ function forumPost(event: Logged, { state, say }: View): Inline | undefined {
       return post(round, `#${event.candidate} ${title}`, fate, event.reason)
     }
     case 'orchestrator.gate.failed':
+      if (!isCombination(state, event.candidates)) return undefined
       return [idsText(event.candidates), ' · ', say('fate.guard'), say('colon'), event.reason]
     default:
       return undefined

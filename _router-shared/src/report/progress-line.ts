@@ -2,16 +2,23 @@
 import type { Logged } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { oneLine, present } from './document.ts'
+import { isCombination } from './figures.ts'
 import { gainText, idsText, scoreText, standingText } from './scores.ts'
 import { rejectionOf } from './sections/answer.ts'
+import { objectiveFacts } from './sections/terms.ts'
 import { outcomeOf, stopText } from './sections/verdict.ts'
-import { type View, viewOf } from './view.ts'
+import { factLine, type View, viewOf } from './view.ts'
 
 const LONGEST = 300
 
-/** One line with no control character in it; nothing for an event of no interest. What happens within a step is indented. */
+/** A line, or for the objective a few, free of control characters. What happens within a step is indented. */
 export function progressLine(event: Logged, state: RunState): string | undefined {
   const view = viewOf(state, 'cli')
+  if (event.type === 'objective.fixed') {
+    return objectiveFacts(view)
+      .map(fact => `  ${oneLine(factLine(view, fact), LONGEST)}`)
+      .join('\n')
+  }
   const step = stepOf(event, view)
   const parts = step ?? detailOf(event, view)
   return parts && (step ? '' : '  ') + oneLine(present<string>(...parts).join(view.say('colon')), LONGEST)
@@ -34,7 +41,7 @@ function stepOf(event: Logged, view: View): Parts {
       if (phase === 'survey') return [say('line.survey')]
       if (researchers === 0) return undefined
       const line = say('line.round', round, researchers)
-      return [note ? say('aside', line, note) : line]
+      return [note ? `${line} · ${note}` : line]
     }
     case 'objective.amended':
       return [say('amendments'), event.reasons.join(say('semicolon'))]
@@ -83,6 +90,7 @@ function detailOf(event: Logged, view: View): Parts {
       return [`#${event.candidate} ${title} → ${fate}`, event.reason]
     }
     case 'orchestrator.gate.failed':
+      if (!isCombination(state, event.candidates)) return undefined
       return [`${idsText(event.candidates)} → ${say('fate.guard')}`, event.reason]
     case 'verify.finished': {
       if (state.objective?.kind === 'question') return undefined

@@ -88,7 +88,7 @@ export const WORDS = {
   'headline.interrupted': ['Its process ended in the {0} phase', '进程在{0}阶段意外退出'],
   'headline.minimize': ['{0} is {1} lower', '{0} 降低了 {1}'],
   'headline.maximize': ['{0} is {1} higher', '{0} 提高了 {1}'],
-  'headline.criteria': ['{0} of {1 acceptance check} passed', '{1} 项验收检查通过了 {0} 项'],
+  'headline.criteria': ['Acceptance checks: {0} of {1} passed', '{1} 项验收检查通过了 {0} 项'],
   'headline.verified': ['The change passed verification', '改动已通过验证'],
   'headline.partial': ['Some acceptance checks still fail', '仍有验收检查未通过'],
   'headline.answered': ['{0 checked claim} from {1 source}', '依据 {1} 个来源的 {0} 条已核实论据'],
@@ -261,7 +261,7 @@ export const WORDS = {
     "A researcher's own numbers never score. These differed from what the engine measured.",
     '研究员自报的数字从不计分。以下自报结果与引擎实测不符。',
   ],
-  gateFailures: ['Sets that failed the guards', '未通过守护检查的组合'],
+  gateFailures: ['Combinations that broke a guard', '未通过守护检查的组合'],
   independence: ['Independence of the review', '审查的独立性'],
   'independence.different': ['a different model from the researchers ({0})', '与研究员使用不同的模型（{0}）'],
   'independence.same': [

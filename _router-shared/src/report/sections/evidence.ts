@@ -15,7 +15,7 @@ import {
   strong,
   table,
 } from '../document.ts'
-import { independence, verifiedResult } from '../figures.ts'
+import { independence, isCombination, verifiedResult } from '../figures.ts'
 import { gainText, idsText } from '../scores.ts'
 import type { View } from '../view.ts'
 import { rejectedClaims } from './answer.ts'
@@ -133,7 +133,9 @@ export function auditSection(view: View): Section {
   )
   const noted = (note: string, items: Inline[]): Block[] =>
     items.length > 0 ? [{ type: 'note', text: note }, ...capped(view, items)] : []
-  const failedSets = gateFailures.map(({ candidates, reason }) => [idsText(candidates), say('colon'), reason])
+  const failedSets = gateFailures
+    .filter(each => isCombination(state, each.candidates))
+    .map(({ candidates, reason }) => [idsText(candidates), say('colon'), reason])
   return {
     title: say('audit'),
     blocks: [

@@ -1,7 +1,7 @@
 // Every candidate, best first, each with its paper, diff, logs and the reason for its fate.
 import type { CheckResult } from '../../ultra/checks/check.ts'
 import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
-import type { CandidateState } from '../../ultra/ledger/state.ts'
+import type { CandidateState, RunState } from '../../ultra/ledger/state.ts'
 import {
   type Attachment,
   type Block,
@@ -28,6 +28,14 @@ function merit({ ruling }: CandidateState): number {
 
 const isKept = ({ ruling }: CandidateState): number => Number(ruling?.fate === 'kept')
 
+/** A check's id, such as `v0.guard.2`, holds its place in the objective's list. Any other id is shown as it is. */
+function checkName({ objective }: RunState, id: string): string {
+  const [, list, place] = /\b(guard|criteria)[.-](\d+)/.exec(id) ?? []
+  if (!objective || objective.kind === 'question' || !id.startsWith(`v${objective.version}.`)) return id
+  const checks = list === 'criteria' && objective.kind === 'criteria' ? objective.criteria : objective.guards
+  return checks[Number(place) - 1]?.name ?? id
+}
+
 export function leaderboardSection(view: View): Section {
   const { state, say } = view
   const ranked = state.candidates.toSorted((a, b) => isKept(b) - isKept(a) || merit(b) - merit(a) || a.id - b.id)
@@ -35,7 +43,7 @@ export function leaderboardSection(view: View): Section {
   const logs = new Map<number, [string, CheckResult][]>()
   for (const [checkId, result] of state.checks) {
     const [, id, name] = /^c(\d+)\.(.*)$/.exec(checkId) ?? []
-    if (name) logs.set(Number(id), [...(logs.get(Number(id)) ?? []), [name, result]])
+    if (name) logs.set(Number(id), [...(logs.get(Number(id)) ?? []), [checkName(state, name), result]])
   }
   const share = Math.min(HEAD.bytesEach, SHARED_BYTES / shown.length)
   const entries = shown.map((candidate, rank) =>

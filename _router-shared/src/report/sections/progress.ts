@@ -27,9 +27,12 @@ export function progressSection(view: View): Section {
   const moved = (x: number, tip: string, from: number, gain: number, [low, high]: [number, number]): Point =>
     point(x, tip, from + sign * gain, [from + sign * low, from + sign * high])
 
+  // A candidate can be kept in a later round than its own.
+  const keptIn = new Map(rounds.flatMap(({ round, gained }) => gained.map(id => [id, round])))
   const byRound = new Map<number, CandidateState[]>()
   for (const each of state.candidates.slice(-MOST_POINTS).filter(candidate => candidate.ruling)) {
-    byRound.set(each.round, [...(byRound.get(each.round) ?? []), each])
+    const round = keptIn.get(each.id) ?? each.round
+    byRound.set(round, [...(byRound.get(round) ?? []), each])
   }
   const kept: Point[] = []
   const rejected: Point[] = []
