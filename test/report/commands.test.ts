@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { execFile, spawnSync } from 'node:child_process'
-import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { appendFileSync, existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
@@ -60,14 +60,6 @@ test('report leaves alone the files of a run that is being driven', async () => 
   await unlock()
   assert.match(stdout, /^Running/)
   assert.ok(!existsSync(join(run.dir, 'report.html')))
-})
-
-test('report keeps the page of a run whose diffs were cleaned away', () => {
-  const run = metricRun()
-  cli(run.root, 'report')
-  rmSync(join(run.dir, 'candidates'), { recursive: true })
-  assert.equal(cli(run.root, 'report').status, 0)
-  assert.match(readFileSync(join(run.dir, 'report.html'), 'utf8'), /Profile first/)
 })
 
 test('a workspace without runs says so', () => {

@@ -1,5 +1,4 @@
 // router-trio runs: a workspace's runs, or how its ensemble sizes compare.
-import { resolve } from 'node:path'
 import stringWidth from 'string-width'
 import { oneLine } from '../report/document.ts'
 import { compact, digits, duration, percent } from '../report/numbers.ts'
@@ -9,6 +8,7 @@ import { readRun } from '../ultra/ledger/log.ts'
 import { isDriven, listRuns } from '../ultra/ledger/runs.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
+import { DIR, workspaceOf } from './workspace-options.ts'
 
 function aligned(rows: string[][]): string {
   const widths = rows[0]?.map((_, column) => Math.max(...rows.map(row => stringWidth(row[column] ?? '')))) ?? []
@@ -64,10 +64,10 @@ Larger ensembles get harder tasks, so a difference between sizes is a hint and n
 export default defineCommand({
   options: {
     stats: { type: 'boolean', help: 'compare ensemble sizes over the runs that have ended' },
-    dir: { type: 'string', value: 'DIR', help: 'the workspace (default: the current folder)' },
+    dir: DIR,
   },
   async run({ options, print }) {
-    const root = resolve(options.dir ?? '.')
+    const root = workspaceOf(options.dir)
     const runs: RunSummary[] = []
     const unreadable: { id: string; error: string }[] = []
     for (const id of listRuns(root)) {
