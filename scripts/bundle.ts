@@ -1,5 +1,5 @@
 // Bundles the engine and its libraries, so that a copied preset needs nothing but Node.
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync, statSync } from 'node:fs'
 import { rm, writeFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -14,6 +14,17 @@ const ENTRIES = {
   cli: 'src/cli/main.ts',
   register: 'src/host/register.ts',
   probe: 'src/host/probe.ts',
+}
+
+/** The last file that a build writes. */
+const LICENCES = engine('dist/THIRD-PARTY-LICENSES.txt')
+
+/** Leaves a current bundle alone, since a host may be running it. */
+export async function bundleIfStale(): Promise<void> {
+  const builtAt = statSync(LICENCES, { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const sources = readdirSync(engine('src'), { recursive: true }).map(path => `src/${path}`)
+  const inputs = [...sources, '../package.json', '../package-lock.json', '../scripts/bundle.ts']
+  if (inputs.some(path => statSync(engine(path)).mtimeMs > builtAt)) await bundle()
 }
 
 export async function bundle(): Promise<void> {
@@ -43,5 +54,5 @@ export async function bundle(): Promise<void> {
     logLevel: 'warning',
   })
   const sources = Object.keys(metafile.inputs).map(path => resolve(engine('..'), path))
-  await writeFile(engine('dist/THIRD-PARTY-LICENSES.txt'), licenceNotices(sources))
+  await writeFile(LICENCES, licenceNotices(sources))
 }

@@ -1,7 +1,5 @@
 // npm start [-- ARGS]: installs the presets and runs `dsh web ARGS`, on the user's DSH if it mounts them.
 import { once } from 'node:events'
-import { homedir } from 'node:os'
-import { join } from 'node:path'
 import { type Dsh, launchDsh, userDsh } from '../_router-shared/src/cli/dsh.ts'
 import { EXIT } from '../_router-shared/src/cli/exit.ts'
 import { hasRegistry, inScratchDir, tryMounting } from '../_router-shared/src/cli/host-check.ts'
@@ -9,6 +7,7 @@ import { ENGINE, ownerOf } from '../_router-shared/src/cli/install/folders.ts'
 import { install } from '../_router-shared/src/cli/install/install.ts'
 import { agentsFile, hasRules } from '../_router-shared/src/cli/install/persona.ts'
 import { readTextFile } from '../_router-shared/src/cli/install/text-file.ts'
+import { pinnedHome } from '../_router-shared/src/cli/pinned-home.ts'
 import { dshHome } from '../_router-shared/src/home.ts'
 import { PRESET_IDS } from '../_router-shared/src/routing/tiers.ts'
 import { bundle } from './bundle.ts'
@@ -46,15 +45,13 @@ function usePinned(home: string): Choice {
 }
 
 async function choose(): Promise<Choice> {
-  // Releases of DSH differ in how they store sessions, so the pinned one stays out of another's home.
-  const apart = join(homedir(), '.dsh-router-trio')
   const own = userDsh()
-  if (!own) return usePinned(process.env.DSH_HOME?.trim() ? dshHome() : apart)
+  if (!own) return usePinned(process.env.DSH_HOME?.trim() ? dshHome() : pinnedHome())
   try {
     return await useOwn(own)
   } catch (error) {
     console.error(`Not using your dsh: ${(error as Error).message}`)
-    return usePinned(apart)
+    return usePinned(pinnedHome())
   }
 }
 

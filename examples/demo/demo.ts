@@ -5,12 +5,13 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
+import { EXIT } from '../../_router-shared/src/cli/exit.ts'
 import { poolsFile } from '../../_router-shared/src/home.ts'
 import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { isTemporary } from '../../_router-shared/src/ultra/workspace/placement.ts'
-import { bundle } from '../../scripts/bundle.ts'
+import { bundleIfStale } from '../../scripts/bundle.ts'
 import { installPinnedHost } from '../../scripts/pinned-host.ts'
 import { cliCommand } from '../../test/rig/cli.ts'
 import { startMockModel } from '../../test/rig/mock-model.ts'
@@ -56,8 +57,7 @@ async function demo(): Promise<number> {
   const [workspace, home] = [join(dir, 'workspace'), join(dir, 'home')]
   prepare(dir, workspace, home)
   installPinnedHost()
-  // The tests have built it, and others of them are using it.
-  if (!process.env.NODE_TEST_CONTEXT) await bundle()
+  await bundleIfStale()
 
   const earlier = listRuns(workspace).flatMap(id => readRun(runDir(workspace, id)) ?? [])
   const unfinished = earlier.find(run => run.status !== 'ended')
@@ -68,24 +68,26 @@ async function demo(): Promise<number> {
   )
 
   const model = await startMockModel(scriptedModel(script))
-  async function routerTrio(args: string[], stdio: 'inherit' | 'ignore'): Promise<number> {
+  async function routerTrio(args: string[], stdout: 'inherit' | 'ignore' = 'inherit'): Promise<number> {
     const { file, args: all, env } = cliCommand({ home, modelUrl: model.url }, args)
-    const child = spawn(file, all, { cwd: workspace, env, stdio })
+    const child = spawn(file, all, { cwd: workspace, env, stdio: ['ignore', stdout, 'inherit'] })
     const pass = (): boolean => child.kill('SIGTERM')
     process.on('SIGINT', pass).on('SIGTERM', pass)
     const [code] = await once(child, 'exit')
     process.off('SIGINT', pass).off('SIGTERM', pass)
-    return code ?? 1
+    return code ?? EXIT.interrupted
   }
   try {
-    await routerTrio(['install', '--default', 'router-ultra'], 'ignore')
+    const installed = await routerTrio(['install', '--default', 'router-ultra'], 'ignore')
+    if (installed !== EXIT.done) return installed
     // The sandbox confines nothing in the temporary folder, but this model only does what its script says.
     if (isTemporary(workspace) && !existsSync(poolsFile(home)))
       writeFileSync(poolsFile(home), '{ "allowTempWorkspace": true }\n')
-    if (unfinished) return await routerTrio(['resume', unfinished.id], 'inherit')
+    if (unfinished) return await routerTrio(['resume', unfinished.id])
     const applied = earlier.find(run => run.brief.kind === kind && run.delivered !== run.origin)
-    if (applied && (await routerTrio(['undo', applied.id], 'inherit')) !== 0) return 1
-    return await routerTrio(['run', (script.brief as { task: string }).task], 'inherit')
+    const undone = applied ? await routerTrio(['undo', applied.id]) : EXIT.done
+    if (undone !== EXIT.done) return undone
+    return await routerTrio(['run', (script.brief as { task: string }).task])
   } finally {
     await model.stop()
   }

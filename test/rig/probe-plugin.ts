@@ -3,10 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
 import { type BackgroundJob, startJob } from '../../_router-shared/src/host/dsh/jobs.ts'
+import { sessionPolicy } from '../../_router-shared/src/host/dsh/sandbox.ts'
 import { includeStandard } from '../../_router-shared/src/host/dsh/standard.ts'
 import { askUser, showNotice } from '../../_router-shared/src/host/dsh/user.ts'
 import { openCard } from '../../_router-shared/src/host/ultra/card.ts'
-import { checkSandbox, sandboxMode, sandboxShell } from '../../_router-shared/src/host/ultra/shell.ts'
+import { checkSandbox, sandboxShell } from '../../_router-shared/src/host/ultra/shell.ts'
 import { hostWorkers } from '../../_router-shared/src/host/ultra/workers.ts'
 import type { Worker } from '../../_router-shared/src/ultra/workers/workers.ts'
 
@@ -81,7 +82,7 @@ const PROBES = {
   check: (ctx, agent, { dir }) => checkSandbox(shellOf(ctx, agent), dir, stopping.signal),
   mode(ctx, agent, { mode }) {
     agent.session.append('sandbox/mode', { mode })
-    return sandboxMode(ctx, agent)
+    return sessionPolicy(ctx, agent).mode
   },
   worker: (ctx, agent, setup) => worker(ctx, agent, setup, stopping.signal),
   steer: (_ctx, _agent, { text }) => live.steer(text),

@@ -1,10 +1,10 @@
 // router-trio apply: puts a run's verified result into the workspace.
 import { withScribe } from '../report/with-scribe.ts'
 import { applyResult, NeedsHost } from '../ultra/deliver.ts'
-import { chooseRun } from '../ultra/stored.ts'
 import { defineCommand } from './command.ts'
-import { conclude, driveHost } from './headless.ts'
-import { DIR, runOperand, workspaceOf } from './workspace-options.ts'
+import { conclude } from './conclude.ts'
+import { driveHost } from './headless.ts'
+import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
@@ -13,7 +13,7 @@ export default defineCommand({
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const id = chooseRun(root, 'apply', runOperand(operands))
+    const id = runOf(root, operands, 'apply')
     let interrupted = false
     try {
       const problem = await withScribe(root, id, applyResult)

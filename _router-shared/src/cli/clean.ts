@@ -1,14 +1,14 @@
 // router-trio clean: removes the bulk of old runs and keeps their reports.
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
-import { join } from 'node:path'
-import { cancelSlurmJobs } from '../ultra/checks/slurm/shell.ts'
+import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { readRun } from '../ultra/ledger/log.ts'
-import { findRun, isDriven, listRuns, lockRun } from '../ultra/ledger/runs.ts'
+import { listRuns, lockRun } from '../ultra/ledger/runs.ts'
+import { needsWorktrees } from '../ultra/stored.ts'
 import { gitDir, runDir } from '../ultra/workspace/layout.ts'
 import { dropBulk, sweepWorktrees } from '../ultra/workspace/sweep.ts'
 import { defineCommand } from './command.ts'
-import { DIR, runOperand, workspaceOf } from './workspace-options.ts'
+import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
@@ -17,17 +17,17 @@ Reports, logs, diffs and result.patch stay. A cleaned run can no longer be resum
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const named = runOperand(operands)
+    const named = operands.length > 0
     const cleaned: string[] = []
     const kept: string[] = []
     let bytes = 0
-    for (const id of named ? [findRun(root, named)] : listRuns(root)) {
+    for (const id of named ? [runOf(root, operands)] : listRuns(root)) {
       if (!existsSync(gitDir(root, id))) continue
       const finished = named || readRun(runDir(root, id))?.status === 'ended'
       if (finished) bytes += await cleanRun(root, id)
       ;(finished ? cleaned : kept).push(id)
     }
-    await sweepWorktrees(root, id => isDriven(runDir(root, id)))
+    await sweepWorktrees(root, id => needsWorktrees(runDir(root, id)))
     const unfinished = kept.length > 0 ? ` Unfinished, and kept unless you name them: ${kept.join(', ')}` : ''
     print(
       { cleaned, kept, bytes },
@@ -40,8 +40,8 @@ async function cleanRun(root: string, id: string): Promise<number> {
   const dir = runDir(root, id)
   const unlock = await lockRun(dir, () => {})
   try {
-    if (readRun(dir)?.sent.size) await cancelSlurmJobs(join(dir, 'slurm'))
-    await rm(join(dir, 'slurm'), { recursive: true, force: true })
+    if (readRun(dir)?.sent.size) await cancelSlurmJobs(jobsDir(dir))
+    await rm(jobsDir(dir), { recursive: true, force: true })
     return await dropBulk(root, id)
   } finally {
     await unlock()

@@ -5,8 +5,9 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import spawn from 'cross-spawn'
 import which from 'which'
-import type { Environment } from '../home.ts'
+import { dshHome, type Environment } from '../home.ts'
 import { packagePath } from '../package-path.ts'
+import { pinnedHome } from './pinned-home.ts'
 
 export interface Dsh {
   source: 'ROUTER_TRIO_DSH' | 'PATH' | 'pinned'
@@ -35,8 +36,9 @@ export function pinnedDsh(): Dsh | undefined {
   return existsSync(path) && existsSync(node) ? { source: 'pinned', path, node } : undefined
 }
 
-/** The user's own DSH, else the pinned one. Without either, tell the user `NO_DSH`. */
-export const findDsh = (env: Environment = process.env): Dsh | undefined => userDsh(env) ?? pinnedDsh()
+/** The user's own DSH, except in the pinned one's home. Without either, tell the user `NO_DSH`. */
+export const findDsh = (env: Environment = process.env): Dsh | undefined =>
+  dshHome(env) === pinnedHome() ? (pinnedDsh() ?? userDsh(env)) : (userDsh(env) ?? pinnedDsh())
 
 /** On Windows `dsh` is a .cmd shim, whose arguments cannot hold a line break: pass free text by file or variable. */
 export function launchDsh(dsh: Dsh, args: string[], options: SpawnOptions = {}): ChildProcess {

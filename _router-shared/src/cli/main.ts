@@ -2,6 +2,7 @@
 import { version } from '../../../package.json'
 import { type Command, columns, runCommand } from './command.ts'
 import { EXIT, type ExitCode, UsageError } from './exit.ts'
+import { followNpmStart } from './pinned-home.ts'
 
 /** Each file default-exports a `defineCommand({…})`. */
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
@@ -34,6 +35,8 @@ const entry = name !== undefined && Object.hasOwn(COMMANDS, name) ? COMMANDS[nam
 
 async function main(): Promise<ExitCode> {
   if (name !== undefined && entry) {
+    // Installing is how someone moves on to a DSH of their own.
+    if (name !== 'install') followNpmStart()
     return runCommand(name, entry.summary, (await entry.load()).default, args.toSpliced(args.indexOf(name), 1))
   }
   if (name !== undefined && name !== 'help') throw new UsageError(`unknown command "${name}"`)

@@ -4,10 +4,10 @@ import { openJournals } from '../report/journals.ts'
 import { finalSummary, statusText, summaryJson } from '../report/text.ts'
 import { viewOf } from '../report/view.ts'
 import { readRun } from '../ultra/ledger/log.ts'
-import { findRun, isDriven } from '../ultra/ledger/runs.ts'
+import { isDriven } from '../ultra/ledger/runs.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
-import { DIR, runOperand, workspaceOf } from './workspace-options.ts'
+import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
@@ -16,7 +16,7 @@ export default defineCommand({
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const dir = runDir(root, findRun(root, runOperand(operands)))
+    const dir = runDir(root, runOf(root, operands))
     const driven = await isDriven(dir)
     const state = readRun(dir, driven ? undefined : openJournals(dir))
     if (!state) throw new Error(`the run in ${dir} never started: its log is empty`)

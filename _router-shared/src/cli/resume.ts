@@ -1,8 +1,8 @@
 // router-trio resume: goes on with a run from its log.
-import { chooseRun } from '../ultra/stored.ts'
 import { defineCommand } from './command.ts'
-import { ALLOW_CLUSTER, conclude, driveHost } from './headless.ts'
-import { DIR, runOperand, workspaceOf } from './workspace-options.ts'
+import { conclude } from './conclude.ts'
+import { ALLOW_CLUSTER, driveHost } from './headless.ts'
+import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
@@ -11,11 +11,8 @@ export default defineCommand({
   options: { dir: DIR, 'allow-cluster': ALLOW_CLUSTER },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const id = chooseRun(root, 'resume', runOperand(operands))
-    return conclude(
-      root,
-      await driveHost(root, { verb: 'resume', id, allowCluster: options['allow-cluster'] ?? false }),
-      print,
-    )
+    const id = runOf(root, operands, 'resume')
+    const { 'allow-cluster': allowCluster = false } = options
+    return conclude(root, await driveHost(root, { verb: 'resume', id, allowCluster }), print)
   },
 })

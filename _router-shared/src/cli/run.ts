@@ -1,8 +1,9 @@
 // router-trio run: one task, from the lead's first request to the end of its run.
 import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import { defineCommand } from './command.ts'
+import { conclude } from './conclude.ts'
 import { UsageError } from './exit.ts'
-import { ALLOW_CLUSTER, conclude, driveHost } from './headless.ts'
+import { ALLOW_CLUSTER, driveHost } from './headless.ts'
 import { DIR, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({

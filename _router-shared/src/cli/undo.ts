@@ -1,9 +1,8 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
 import { withScribe } from '../report/with-scribe.ts'
 import { undoResult } from '../ultra/deliver.ts'
-import { chooseRun } from '../ultra/stored.ts'
 import { defineCommand } from './command.ts'
-import { DIR, runOperand, workspaceOf } from './workspace-options.ts'
+import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
@@ -11,7 +10,7 @@ export default defineCommand({
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const id = chooseRun(root, 'undo', runOperand(operands))
+    const id = runOf(root, operands, 'undo')
     const problem = await withScribe(root, id, undoResult)
     if (problem) throw new Error(`nothing was undone: ${problem}`)
     print({ id, undone: true }, `The changes of run ${id} are taken back. "router-trio apply" puts them in again.`)

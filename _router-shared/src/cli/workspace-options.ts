@@ -1,15 +1,18 @@
 // How commands name a workspace and one of its runs.
-import { existsSync, realpathSync } from 'node:fs'
+import { realpathSync, statSync } from 'node:fs'
+import { findRun } from '../ultra/ledger/runs.ts'
+import { chooseRun } from '../ultra/stored.ts'
 import { UsageError } from './exit.ts'
 
 export const DIR = { type: 'string', value: 'DIR', help: 'the workspace (default: the current folder)' } as const
 
 export function workspaceOf(dir = '.'): string {
-  if (!existsSync(dir)) throw new UsageError(`--dir: there is no folder ${dir}`)
+  if (!statSync(dir, { throwIfNoEntry: false })?.isDirectory()) throw new UsageError(`--dir: there is no folder ${dir}`)
   return realpathSync(dir)
 }
 
-export function runOperand(operands: string[]): string | undefined {
+/** The run that `[RUN]` names; without it, the newest that suits `verb`, or simply the newest. */
+export function runOf(root: string, operands: string[], verb?: Parameters<typeof chooseRun>[1]): string {
   if (operands.length > 1) throw new UsageError('give one run at most')
-  return operands[0]
+  return verb ? chooseRun(root, verb, operands[0]) : findRun(root, operands[0])
 }

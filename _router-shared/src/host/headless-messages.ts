@@ -3,7 +3,8 @@ import type { PresetId } from '../routing/tiers.ts'
 
 export type HeadlessRequest = { allowCluster: boolean } & (
   | { verb: 'run'; task: string; preset: PresetId }
-  | { verb: 'resume' | 'apply'; id: string }
+  | { verb: 'resume'; id: string }
+  | { verb: 'apply'; id: string }
 )
 
 export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }

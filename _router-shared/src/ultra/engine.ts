@@ -6,15 +6,15 @@ import { languageOf } from './brief.ts'
 import { watchBudget } from './budget.ts'
 import { type Checker, openChecker } from './checks/checker.ts'
 import type { Shell } from './checks/shell.ts'
+import { cancelSlurmJobs, jobsDir } from './checks/slurm/shell.ts'
 import { applyResult, type Delivery } from './deliver.ts'
 import { withoutHeldOutFiles } from './kinds/change/held-out.ts'
 import { FORMAT } from './ledger/events.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
-import { isDriven } from './ledger/runs.ts'
 import type { RunState } from './ledger/state.ts'
 import { conduct } from './protocol.ts'
 import { Pause, type Run } from './run.ts'
-import { openStored } from './stored.ts'
+import { needsWorktrees, openStored } from './stored.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from './terms.ts'
 import { withoutHeldOut } from './workers/briefing.ts'
 import { openCrew } from './workers/crew.ts'
@@ -38,6 +38,9 @@ export interface Ports {
   listen: Listener
 }
 
+/** What checks alone need. */
+export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'cluster' | 'listen'>
+
 /** A locked run that is ready to go. Call `drive` once. */
 export interface Driver {
   state: RunState
@@ -50,7 +53,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
   const { root } = ports
   const brief = checkedBrief(given, root)
   await inspectWorkspace(root, { allowTemp: ports.pools.allowTempWorkspace || brief.kind === 'question' })
-  await sweepWorktrees(root, other => isDriven(runDir(root, other)))
+  await sweepWorktrees(root, other => needsWorktrees(runDir(root, other)))
   try {
     const workspace = await openWorkspace(root, id)
     const snapshot = await workspace.snapshot()
@@ -89,7 +92,7 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
 }
 
 /** Applies an ended run's result. Resolves to why nothing was changed, or to nothing. */
-export async function applyRun(ports: Ports, id: string, signal: AbortSignal): Promise<string | undefined> {
+export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<string | undefined> {
   const opened = await openStored(ports.root, id, ports.listen)
   try {
     return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
@@ -98,7 +101,7 @@ export async function applyRun(ports: Ports, id: string, signal: AbortSignal): P
   }
 }
 
-function checkerOf({ shell, cluster }: Ports, opened: Delivery, signal: AbortSignal): Checker {
+function checkerOf({ shell, cluster }: CheckPorts, opened: Delivery, signal: AbortSignal): Checker {
   async function consent(commands: string[]): Promise<void> {
     const unseen = [...new Set(commands)].filter(command => !opened.state.approvedCommands.includes(command))
     if (unseen.length === 0) return
@@ -132,6 +135,8 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
     } finally {
       stop.removeEventListener('abort', halt)
       budget.close()
+      // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
+      await cancelSlurmJobs(jobsDir(opened.dir)).catch(() => {})
       await workspace.removeWorktrees().finally(opened.close)
     }
   }

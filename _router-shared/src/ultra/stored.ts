@@ -1,9 +1,10 @@
 // What can be done to a run without workers: choosing it, opening it, undoing it, cleaning up after it.
 import { existsSync } from 'node:fs'
+import { jobsDir } from './checks/slurm/shell.ts'
 import type { Delivery } from './deliver.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
 import { readRun } from './ledger/log.ts'
-import { findRun, listRuns } from './ledger/runs.ts'
+import { findRun, isDriven, listRuns } from './ledger/runs.ts'
 import type { RunState } from './ledger/state.ts'
 import { gitDir, runDir } from './workspace/layout.ts'
 import { openWorkspace } from './workspace/workspace.ts'
@@ -21,6 +22,11 @@ export function chooseRun(root: string, verb: keyof typeof SUITS, id?: string): 
     return state !== undefined && SUITS[verb](state)
   }
   return (id ? undefined : listRuns(root).find(suits)) ?? findRun(root, id)
+}
+
+/** A cluster's jobs outlive a crash, and go on working in the run's worktrees. */
+export async function needsWorktrees(dir: string): Promise<boolean> {
+  return (await isDriven(dir)) || (existsSync(jobsDir(dir)) && Boolean(readRun(dir)?.sent.size))
 }
 
 /** Locks a run that was started earlier. The caller closes it. */

@@ -11,8 +11,7 @@ export interface JobResult {
   summary: string
 }
 
-export interface BackgroundJob {
-  id: string
+export interface Job {
   cancel(): void
   /** Never rejects: a throw becomes a failed result. */
   done: Promise<JobResult>
@@ -30,30 +29,36 @@ interface Jobs {
   onJobDone?: unknown
 }
 
+type Work = (signal: AbortSignal) => Promise<JobResult>
+
 const LONGEST_WAIT_MS = 2 ** 31 - 1
+
+const attempt = (label: string, work: Work, signal: AbortSignal): Promise<JobResult> =>
+  Promise.resolve(signal)
+    .then(work)
+    .catch((error: Error): JobResult => {
+      if (signal.aborted) return { status: 'killed', text: `${label} was stopped.`, summary: 'stopped' }
+      return { status: 'failed', text: `${label} failed: ${error.message}`, summary: error.message }
+    })
+
+/** For a host that has no user to wake an agent for: the caller awaits the result. */
+export function startForegroundJob(label: string, work: Work): Job {
+  const stopping = new AbortController()
+  return { cancel: () => stopping.abort(), done: attempt(label, work, stopping.signal) }
+}
 
 /**
  * Runs `work` beyond the current turn. Its end wakes the agent once, with the result's text. After a cancel, whether
  * ours, `job_kill` or the host closing, the text is shown to the user and waits for the agent's next turn.
  */
-export function startJob(
-  ctx: Context,
-  agent: Agent,
-  label: string,
-  work: (signal: AbortSignal) => Promise<JobResult>,
-): BackgroundJob {
+export function startJob(ctx: Context, agent: Agent, label: string, work: Work): Job & { id: string } {
   const jobs = service<Jobs>(ctx, 'jobs', 'start', 'wait')
   const owner = jobs.onJobDone ? agent : agent.id
   const stopping = new AbortController()
   const cancel = (): void => stopping.abort()
 
   async function finish(): Promise<JobResult> {
-    const result = await Promise.resolve(stopping.signal)
-      .then(work)
-      .catch((error: Error): JobResult => {
-        if (stopping.signal.aborted) return { status: 'killed', text: `${label} was stopped.`, summary: 'stopped' }
-        return { status: 'failed', text: `${label} failed: ${error.message}`, summary: error.message }
-      })
+    const result = await attempt(label, work, stopping.signal)
     try {
       const message = notice(agent.session, result.text, result.summary)
       if (stopping.signal.aborted) {

@@ -24,16 +24,22 @@ export async function resolveLanes(
   const session: Endpoint = { kind: 'provider', ...(await sessionRoute(ctx, agent)) }
   await checkLanes(pools, process.env, { session, check: endpoint => checkProvider(ctx, endpoint) })
 
-  const named = LANES.flatMap(lane => [pools.env[lane] ?? [], pools.lanes[lane], pools.dynamic.prefer[lane]].flat())
-  const providers = [session, ...named].flatMap(endpoint => (endpoint.kind === 'provider' ? endpoint.provider : []))
-  const keys = await Promise.all([...new Set(providers)].map(provider => providerKey(ctx, provider)))
-  const secrets = secretsOf(pools, process.env, {
-    names: keys.flatMap(key => key?.name ?? []),
-    values: keys.flatMap(key => key?.value?.trim() || []),
-  })
+  const secrets = await hostSecrets(ctx, agent, pools)
   const ping: Ping = (endpoint, signal) =>
     endpoint.kind === 'url' ? pingUrl(endpoint, process.env, signal) : pingProvider(ctx, endpoint, secrets, signal)
   return { session, secrets, ping }
+}
+
+/** The keys of every lane and of the session's provider, as far as they are set. */
+export async function hostSecrets(ctx: Context, agent: Agent, pools: Pools): Promise<Secrets> {
+  const named = LANES.flatMap(lane => [pools.env[lane] ?? [], pools.lanes[lane], pools.dynamic.prefer[lane]].flat())
+  const providers = named.flatMap(endpoint => (endpoint.kind === 'provider' ? endpoint.provider : []))
+  providers.push((await sessionRoute(ctx, agent)).provider)
+  const keys = await Promise.all([...new Set(providers)].map(provider => providerKey(ctx, provider)))
+  return secretsOf(pools, process.env, {
+    names: keys.flatMap(key => key?.name ?? []),
+    values: keys.flatMap(key => key?.value?.trim() || []),
+  })
 }
 
 /** A cloned repository must not decide where its reader's code goes. */

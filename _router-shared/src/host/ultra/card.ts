@@ -33,7 +33,10 @@ function closeAbandonedCards(session: Session): void {
   }
 }
 
-/** DSH marks a card as interrupted once the turn that drew it ends, so during a turn the card waits for that end. */
+/**
+ * The card appears with its first row. DSH marks a card as interrupted once the turn that drew it ends, so during a
+ * turn it waits for that end too.
+ */
 export function openCard(agent: Agent, title: string): Card {
   const runId = `${THIS_HOST}${randomUUID()}`
   const waiting: [type: string, data: object][] = []
@@ -55,15 +58,19 @@ export function openCard(agent: Agent, title: string): Card {
     if (open.delete(seq)) record('agent-end', { seq, outcome })
   }
 
+  function begin(): void {
+    record('run-start', { name: title })
+    // A session that ends first has no use for the card.
+    agent
+      .whenIdle()
+      .then(draw)
+      .catch(() => {})
+  }
+
   closeAbandonedCards(agent.session)
-  record('run-start', { name: title || 'Router Ultra' })
-  // A session that ends first has no use for the card.
-  agent
-    .whenIdle()
-    .then(draw)
-    .catch(() => {})
   return {
     add(row) {
+      if (rows === 0) begin()
       const seq = ++rows
       open.add(seq)
       record('agent-start', { seq, ...row })
@@ -71,7 +78,7 @@ export function openCard(agent: Agent, title: string): Card {
     },
     close(outcome) {
       for (const seq of open) endRow(seq, 'cancelled')
-      record('run-end', { stopReason: outcome === 'failed' ? 'error' : outcome })
+      if (rows > 0) record('run-end', { stopReason: outcome === 'failed' ? 'error' : outcome })
       closed = true
       draw()
     },

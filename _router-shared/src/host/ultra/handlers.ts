@@ -1,98 +1,110 @@
 // What the ultra tools and the /ultra command do.
 import { finalSummary, startNotice, statusText } from '../../report/text.ts'
-import { withScribe } from '../../report/with-scribe.ts'
 import { parser } from '../../schema.ts'
-import { undoResult } from '../../ultra/deliver.ts'
-import { readRun } from '../../ultra/ledger/log.ts'
 import { findRun, isDriven } from '../../ultra/ledger/runs.ts'
 import { chooseRun } from '../../ultra/stored.ts'
+import { checkedBrief } from '../../ultra/terms.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
 import { notice, userMessage } from '../dsh/messages.ts'
 import { isChild } from '../dsh/steps.ts'
 import { showNotice } from '../dsh/user.ts'
 import asked from './asked.md'
-import { applyInHost, type LiveRun, launch, liveRuns } from './launch.ts'
+import { launchAgain, launchNew } from './launch.ts'
+import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
 import { ControlSchema } from './mount.ts'
-import { requireWritable, rootOf } from './ports.ts'
+import { requireLanes, requireWritable, rootOf } from './ports.ts'
 import started from './started.md'
+import { applyStored, storedState, undoStored } from './stored.ts'
+import { type Terminal, terminals } from './terminal.ts'
 
 const USAGE = 'Usage: /ultra run TASK | status [RUN] | steer TEXT | stop | resume [RUN] | apply [RUN] | undo [RUN]'
 
 const parseControl = parser(ControlSchema)
 
-export async function runTool(ctx: Context, brief: unknown, call: ToolCall): Promise<string> {
-  if (isChild(call.agent)) throw new Error('Only the session that the user talks to can start a run.')
-  return announce(await launch(ctx, call.agent, { brief }), call)
-}
-
-/** Ties the run to the turn that starts it: a user who cancels that turn means the run. */
-function announce(run: LiveRun, { agent, signal, concludeTurn }: ToolCall): string {
-  if (signal.aborted) run.stop()
-  signal.addEventListener('abort', run.stop)
-  void agent.whenIdle().then(() => signal.removeEventListener('abort', run.stop))
-  const text = startNotice(run.driver.state)
-  // On a terminal the progress speaks for itself, and the lead's next request would be wasted.
-  if (run.onTerminal) concludeTurn()
-  else showNotice(agent, text)
-  return `${text}\n\n${started.trim()}`
+export async function runTool(ctx: Context, given: unknown, call: ToolCall): Promise<string> {
+  requireLead(call.agent)
+  const brief = checkedBrief(given, rootOf(ctx, call.agent))
+  return announce(launchNew(ctx, call.agent, brief), call)
 }
 
 export async function controlTool(ctx: Context, args: unknown, call: ToolCall): Promise<string> {
+  requireLead(call.agent)
   const { action, text = '' } = parseControl(args)
-  if (action === 'resume') return announce(await resume(ctx, call.agent), call)
+  if (action === 'resume') return announce(resume(ctx, call.agent), call)
   return ultraCommand(ctx, { ...call, rawInput: `${action} ${action === 'steer' ? text : ''}` })
 }
 
+function requireLead(agent: Agent): void {
+  if (isChild(agent)) throw new Error('Only the session that the user talks to can start or control a run.')
+}
+
+async function announce(launched: Promise<LiveRun>, call: ToolCall): Promise<string> {
+  const { agent, signal } = call
+  const terminal = terminals.get(agent)
+  if (terminal) return handOver(launched, terminal, call)
+  const run = await launched
+  // A user who cancels the turn that starts a run means the run.
+  if (signal.aborted) run.cancel()
+  signal.addEventListener('abort', run.cancel)
+  void agent.whenIdle().then(() => signal.removeEventListener('abort', run.cancel))
+  const text = startNotice(run.driver.state)
+  showNotice(agent, text)
+  return `${text}\n\n${started.trim()}`
+}
+
+/** On a terminal the progress or the refusal speaks for itself, and the lead's next request would be wasted. */
+async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: ToolCall): Promise<string> {
+  await launched.then(terminal.started, terminal.refused)
+  call.concludeTurn()
+  return 'The terminal shows the rest.'
+}
+
 const resume = (ctx: Context, agent: Agent, id?: string): Promise<LiveRun> =>
-  launch(ctx, agent, { resume: chooseRun(rootOf(ctx, agent), 'resume', id) })
-
-/** This session's own run, else the only one going in its workspace. */
-function liveRun(ctx: Context, agent: Agent): LiveRun | undefined {
-  const here = [...liveRuns].filter(run => run.root === rootOf(ctx, agent))
-  return here.find(run => run.sessionId === agent.id) ?? (here.length === 1 ? here[0] : undefined)
-}
-
-function requireLive(ctx: Context, agent: Agent): LiveRun {
-  const run = liveRun(ctx, agent)
-  if (!run) throw new Error('No run is going in this session.')
-  return run
-}
+  launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', id))
 
 export async function ultraCommand(
   ctx: Context,
   { agent, rawInput, signal }: Parameters<CommandDefinition['handler']>[0],
 ): Promise<string> {
-  const [, verb = '', rest = ''] = /^\s*(\S*)\s*([\s\S]*?)\s*$/.exec(rawInput) ?? []
+  const [, verb = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(rawInput.trim()) ?? []
   const root = rootOf(ctx, agent)
   switch (verb.toLowerCase()) {
     case 'run':
       if (!rest) throw new Error('Usage: /ultra run TASK')
+      requireNoRun(agent)
+      requireWritable(ctx, agent)
+      await requireLanes(ctx, agent)
       agent.inject(notice(agent.session, asked.trim(), '/ultra run'))
       agent.followup(userMessage(rest))
       return 'The lead is writing the brief.'
     case '':
-    case 'status':
-      return status(root, rest ? undefined : liveRun(ctx, agent), rest)
+    case 'status': {
+      const live = rest ? undefined : liveRun(agent, root)
+      if (live) return statusText(live.driver.state, true)
+      const id = findRun(root, rest)
+      return statusText(storedState(root, id), await isDriven(runDir(root, id)))
+    }
     case 'steer':
       if (!rest) throw new Error('Usage: /ultra steer TEXT')
-      requireLive(ctx, agent).driver.steer(rest)
+      requireLive(agent, root).driver.steer(rest)
       return 'Logged. Researchers at work hear it at their next step, and every later worker gets it.'
     case 'stop': {
-      const run = requireLive(ctx, agent)
-      run.stop()
+      const run = requireLive(agent, root)
+      run.cancel()
       await run.done
       return `Run ${run.driver.state.id} is stopped. /ultra resume goes on with it.`
     }
     case 'resume':
       return startNotice((await resume(ctx, agent, rest)).driver.state)
-    case 'apply':
-      return finalSummary(await applyInHost(ctx, agent, chooseRun(root, 'apply', rest), signal))
+    case 'apply': {
+      const id = chooseRun(root, 'apply', rest)
+      await applyStored(ctx, agent, id, signal)
+      return finalSummary(storedState(root, id))
+    }
     case 'undo': {
-      requireWritable(ctx, agent)
       const id = chooseRun(root, 'undo', rest)
-      const problem = await withScribe(root, id, undoResult)
-      if (problem) throw new Error(`Nothing was undone: ${problem}.`)
+      await undoStored(ctx, agent, id)
       return `The changes of run ${id} are taken back. /ultra apply puts them in again.`
     }
     default:
@@ -100,10 +112,8 @@ export async function ultraCommand(
   }
 }
 
-async function status(root: string, live: LiveRun | undefined, id: string): Promise<string> {
-  if (live) return statusText(live.driver.state, true)
-  const dir = runDir(root, findRun(root, id))
-  const state = readRun(dir)
-  if (!state) throw new Error(`The run in ${dir} never started.`)
-  return statusText(state, await isDriven(dir))
+function requireLive(agent: Agent, root: string): LiveRun {
+  const run = liveRun(agent, root)
+  if (!run) throw new Error('No run is going in this session.')
+  return run
 }

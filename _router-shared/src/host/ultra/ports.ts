@@ -1,9 +1,9 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
-import { join } from 'node:path'
 import { dshHome, poolsFile } from '../../home.ts'
-import { loadPools } from '../../lanes/pools.ts'
-import { checkSlurm, slurmShell } from '../../ultra/checks/slurm/shell.ts'
-import type { Ports } from '../../ultra/engine.ts'
+import { loadPools, type Pools, type Secrets } from '../../lanes/pools.ts'
+import type { Shell } from '../../ultra/checks/shell.ts'
+import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
+import type { CheckPorts, Ports } from '../../ultra/engine.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { fenced } from '../../ultra/workers/briefing.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
@@ -11,10 +11,15 @@ import type { Agent, Context } from '../dsh/context.ts'
 import { sessionPolicy } from '../dsh/sandbox.ts'
 import { askUser } from '../dsh/user.ts'
 import { openLanes } from '../lanes/open.ts'
+import { hostSecrets, resolveLanes } from '../lanes/resolve.ts'
 import type { Card } from './card.ts'
 import { checkSandbox, sandboxShell } from './shell.ts'
+import { terminals } from './terminal.ts'
 import { hostWorkers } from './workers.ts'
 
+const SANDBOX_PATIENCE_MS = 120_000
+const CLUSTER_QUESTION =
+  "Run these checks on Slurm? There they run outside DSH's sandbox, on your code and on changes that the monitor approves."
 const ALLOW = 'Run them on the cluster'
 
 export const rootOf = (ctx: Context, agent: Agent): string => sessionPolicy(ctx, agent).workspaceRoot
@@ -26,57 +31,75 @@ export function requireWritable(ctx: Context, agent: Agent): void {
   )
 }
 
-export interface PortOptions {
+const userPools = (): Pools => loadPools(poolsFile(dshHome()), process.env)
+
+/** Throws what is wrong with the user's lanes. It needs no brief, so it can come before the lead's first request. */
+export const requireLanes = async (ctx: Context, agent: Agent): Promise<void> =>
+  void (await resolveLanes(ctx, agent, userPools()))
+
+interface PortOptions {
   id: string
   card: Card
   listen: Listener
   /** A question runs no commands, so it needs neither sandbox nor cluster. */
   runsChecks: boolean
-  /** Given on a terminal, where nobody can be asked. */
-  allowCluster?: boolean
 }
 
 export async function openPorts(ctx: Context, agent: Agent, options: PortOptions): Promise<Ports & { close(): void }> {
-  const { id, card, listen, runsChecks, allowCluster } = options
+  const { id, card, listen, runsChecks } = options
   requireWritable(ctx, agent)
-  const root = rootOf(ctx, agent)
-  const pools = loadPools(poolsFile(dshHome()), process.env)
-  const runner = runsChecks ? pools.runner : undefined
-  if (runner && allowCluster === false) {
+  const pools = userPools()
+  if (runsChecks && pools.runner && terminals.get(agent)?.allowCluster === false) {
     throw new Error(
       "pools.json sends checks to Slurm, outside DSH's sandbox. To agree to that without being asked, pass --allow-cluster.",
     )
   }
   // No route is registered until a worker starts, so a failure below leaves nothing to dispose of.
   const { lanes, secrets, routeOf, dispose } = await openLanes(ctx, agent, pools)
-  const shell = sandboxShell(ctx, agent, { secrets, passEnv: pools.passEnv, writable: pools.writable })
-  if (runsChecks) await checkSandbox(shell, root, AbortSignal.timeout(120_000))
-  if (runner) await checkSlurm(runner)
-
-  async function approve(commands: string[], signal: AbortSignal): Promise<boolean> {
-    if (allowCluster) return true
-    const question =
-      "Run these checks on Slurm? There they run outside DSH's sandbox, on your code and on changes that the monitor approves."
-    const answer = await askUser(
-      ctx,
-      agent,
-      { question, detail: fenced(commands.join('\n')), options: [ALLOW, 'Pause the run'] },
-      signal,
-    )
-    return answer.kind === 'answered' && answer.text === ALLOW
-  }
-
+  const shell = sandboxShell(ctx, agent, { ...pools, secrets })
   return {
-    root,
+    root: rootOf(ctx, agent),
     pools,
     lanes,
-    shell,
     listen,
+    shell,
+    ...(runsChecks && (await provenShells(ctx, agent, { id, pools, secrets, shell }))),
     workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card }),
-    cluster: runner && {
-      approve,
-      shell: slurmShell({ runner, dir: join(runDir(root, id), 'slurm'), passEnv: pools.passEnv, secrets }),
-    },
     close: dispose,
   }
+}
+
+/** Enough to run a stored run's guards again, which takes no model and so no key. */
+export async function openCheckPorts(ctx: Context, agent: Agent, id: string): Promise<CheckPorts> {
+  requireWritable(ctx, agent)
+  const pools = userPools()
+  const secrets = await hostSecrets(ctx, agent, pools)
+  const shell = sandboxShell(ctx, agent, { ...pools, secrets })
+  return { root: rootOf(ctx, agent), listen() {}, ...(await provenShells(ctx, agent, { id, pools, secrets, shell })) }
+}
+
+/** The sandbox and, if the user has one, the cluster, each shown to work. */
+async function provenShells(
+  ctx: Context,
+  agent: Agent,
+  { id, pools, secrets, shell }: { id: string; pools: Pools; secrets: Secrets; shell: Shell },
+): Promise<Pick<Ports, 'shell' | 'cluster'>> {
+  const root = rootOf(ctx, agent)
+  const { runner, passEnv } = pools
+  await checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS))
+  if (!runner) return { shell }
+  await checkSlurm(runner)
+  const cluster = {
+    shell: slurmShell({ runner, dir: jobsDir(runDir(root, id)), passEnv, secrets }),
+    approve: (commands: string[], signal: AbortSignal) => approveCluster(ctx, agent, commands, signal),
+  }
+  return { shell, cluster }
+}
+
+async function approveCluster(ctx: Context, agent: Agent, commands: string[], signal: AbortSignal): Promise<boolean> {
+  const terminal = terminals.get(agent)
+  if (terminal) return terminal.allowCluster
+  const asked = { question: CLUSTER_QUESTION, detail: fenced(commands.join('\n')), options: [ALLOW, 'Pause the run'] }
+  const answer = await askUser(ctx, agent, asked, signal)
+  return answer.kind === 'answered' && answer.text === ALLOW
 }

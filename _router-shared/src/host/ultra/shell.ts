@@ -7,7 +7,7 @@ import { censor, chooseVariables, looksSecret } from '../../ultra/checks/secrecy
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { isWithin, worktreeHomes } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
-import { confine, confinedMode, hostInterpreter, type SandboxMode, sessionPolicy } from '../dsh/sandbox.ts'
+import { confine, confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
 
 export interface SandboxOptions {
   secrets: Secrets
@@ -18,8 +18,6 @@ export interface SandboxOptions {
 }
 
 const PLAIN_OUTPUT = { NO_COLOR: '1', TERM: 'dumb', PAGER: 'cat', GIT_PAGER: 'cat' }
-
-export const sandboxMode = (ctx: Context, agent: Agent): SandboxMode => sessionPolicy(ctx, agent).mode
 
 async function writableFolder(path: string, guarded: string[]): Promise<string> {
   await mkdir(path, { recursive: true }).catch((cause: Error) => {

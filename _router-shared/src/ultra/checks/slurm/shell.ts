@@ -1,5 +1,6 @@
 // Checks on a Slurm cluster. A job is known by its name and its folder alone, so a crash can lose no record of it.
 import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -133,5 +134,10 @@ export async function checkSlurm(runner: Runner): Promise<void> {
   })
 }
 
-/** Cancels what a run left in the queue. `dir` is the one that its `slurmShell` had. */
-export const cancelSlurmJobs = (dir: string): Promise<void> => scancel(variables(), runPrefix(dir))
+/** The `dir` of a run's `slurmShell`. */
+export const jobsDir = (runFolder: string): string => join(runFolder, 'slurm')
+
+/** Cancels what a run left in the queue. Slurm is not asked about a run that never sent it a job. */
+export async function cancelSlurmJobs(dir: string): Promise<void> {
+  if (existsSync(dir)) await scancel(variables(), runPrefix(dir))
+}

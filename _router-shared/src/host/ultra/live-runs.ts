@@ -1,0 +1,43 @@
+// The runs that this host is driving: at most one for each session.
+import type { Driver } from '../../ultra/engine.ts'
+import type { Agent } from '../dsh/context.ts'
+import type { Job } from '../dsh/jobs.ts'
+
+export interface LiveRun extends Job {
+  root: string
+  driver: Driver
+}
+
+/** A session without a run is still starting one. */
+const sessions = new Map<string, LiveRun | undefined>()
+
+export function requireNoRun(agent: Agent): void {
+  if (sessions.has(agent.id)) throw new Error('A run is already going in this session. Steer it, or stop it first.')
+}
+
+/** Holds the session from now until the run that `start` makes is done. */
+export async function occupy(agent: Agent, start: () => Promise<LiveRun>): Promise<LiveRun> {
+  requireNoRun(agent)
+  sessions.set(agent.id, undefined)
+  const run = await start().catch(error => {
+    sessions.delete(agent.id)
+    throw error
+  })
+  sessions.set(agent.id, run)
+  // Closing the host or the session waits for this, so the pause is logged and the worktrees are gone.
+  const release = agent.ctx.effect(() => () => {
+    run.cancel()
+    return run.done
+  })
+  void run.done.then(() => {
+    sessions.delete(agent.id)
+    release()
+  })
+  return run
+}
+
+/** This session's own run, else the only one going in its workspace. */
+export function liveRun(agent: Agent, root: string): LiveRun | undefined {
+  const [only, other] = [...sessions.values()].filter(run => run?.root === root)
+  return sessions.get(agent.id) ?? (other ? undefined : only)
+}

@@ -1,0 +1,16 @@
+// What stands in for the web UI when the router-trio command drives a headless host.
+import type { Listener } from '../../ultra/ledger/ledger.ts'
+import type { Agent } from '../dsh/context.ts'
+import type { LiveRun } from './live-runs.ts'
+
+export interface Terminal {
+  /** Nobody can be asked, so consent to a cluster is given beforehand or not at all. */
+  allowCluster: boolean
+  listen: Listener
+  /** The lead has started a run. */
+  started(run: LiveRun): void
+  /** The lead wanted a run, and the set-up allows none. */
+  refused(error: Error): void
+}
+
+export const terminals = new WeakMap<Agent, Terminal>()
