@@ -1,9 +1,8 @@
-// How wide each fan-out is, who gets which lead, and what waits for what.
-import { parse } from 'yaml'
+// How wide each fan-out is, and what waits for what.
 import { closed, text } from '../shape.ts'
-import type { Fate, Lead, Plan, PlannedTask } from './ledger/records.ts'
+import { pickLeads } from './leads.ts'
+import type { Fate, Plan, PlannedTask } from './ledger/records.ts'
 import type { RunState } from './ledger/state.ts'
-import lensesYaml from './lenses.yaml'
 import type { Run } from './run.ts'
 import { ROLES } from './workers/roles.ts'
 
@@ -13,9 +12,6 @@ export const LeadSchema = closed({
   title: text('A few words'),
   detail: text('What to try and where, in a sentence or two'),
 })
-
-const LENSES: Record<RunState['brief']['kind'], { usual: Lead[]; different: Lead[] }> & { contrary: Lead } =
-  parse(lensesYaml)
 
 /** A researcher with one of these fates did what another had done, or nothing. */
 const REDUNDANT: Fate[] = ['empty', 'duplicate', 'outdone']
@@ -71,8 +67,13 @@ export function planRound(state: RunState, round: number, reviewer: 'monitor' | 
 function widthOf(state: RunState, round: number): { width: number; why: string } {
   const size = state.survey?.size ?? state.brief.size
   const most = state.terms.caps.maxWorkers
+  // A size that the user chose is a limit on spending too.
+  const widest = Math.min(most, state.brief.sizeFromUser ? WIDTH[size] : Math.max(WIDTH.L, 1.5 * WIDTH[size]))
   // With a cluster, the round just before may still be waiting for its measurements.
   const judged = state.plans.get(roundPlanId(state.rounds.length))
+  if (round === 1 && state.survey?.shared) {
+    return { width: Math.min(state.survey.leads.length, widest), why: 'One researcher for each part.' }
+  }
   if (!judged || round === 1) return { width: Math.min(WIDTH[size], most), why: `Size ${size}.` }
   if (state.reopenings.at(-1)?.rounds === round - 1 && state.amendments.length > 0) {
     return { width: Math.min(WIDTH.M, most), why: 'Narrow: only what the verifier found is left to mend.' }
@@ -83,8 +84,6 @@ function widthOf(state: RunState, round: number): { width: number; why: string }
   if (width > 1 && 2 * count('redundant') > yields.length) {
     return { width: width - 1, why: `Narrowed: ${count('redundant')} of ${yields.length} researchers added nothing.` }
   }
-  // A size that the user chose is a limit on spending too.
-  const widest = Math.min(most, state.brief.sizeFromUser ? WIDTH[size] : 1.5 * WIDTH[size])
   if (width < widest && count('paid') >= 0.75 * yields.length) {
     return { width: width + 1, why: `Widened: ${count('paid')} of ${yields.length} researchers' work was kept.` }
   }
@@ -101,35 +100,4 @@ function yieldOf(state: RunState, task: string): Yield {
   }
   const fate = state.candidates.findLast(candidate => candidate.task === task)?.ruling?.fate
   return fate === 'kept' ? 'paid' : fate && REDUNDANT.includes(fate) ? 'redundant' : 'informative'
-}
-
-function pickLeads(state: RunState, round: number, width: number, different: boolean): (Lead & { after?: number })[] {
-  const { kind } = state.brief
-  const surveyed = state.survey?.leads ?? []
-  if (round === 1 && state.survey?.shared) return surveyed.slice(0, width)
-
-  const keyOf = (lead: Lead): string => lead.title.trim().toLowerCase()
-  const uses = new Map<string, number>()
-  for (const { lead } of state.tasks.values()) if (lead) uses.set(keyOf(lead), (uses.get(keyOf(lead)) ?? 0) + 1)
-  const usesOf = (lead: Lead): number => uses.get(keyOf(lead)) ?? 0
-
-  const learnt = state.rounds
-    .slice(-3)
-    .flatMap(summary => summary.leads)
-    .reverse()
-  const contrary = kind === 'question' && width > 1 ? [LENSES.contrary] : []
-  // The survey's leads were written for the original tree; after a round, checks that fail and gaps say more.
-  const found =
-    kind === 'metric'
-      ? [...surveyed, ...learnt]
-      : round === 1 || state.survey?.shared
-        ? [...surveyed, ...learnt]
-        : learnt
-  const fresh = different ? [] : [...contrary, ...found].filter(lead => usesOf(lead) === 0)
-  const lenses = [different ? 'different' : 'usual', different ? 'usual' : 'different'] as const
-  const stock = lenses.flatMap(group => LENSES[kind][group].toSorted((a, b) => usesOf(a) - usesOf(b)))
-  // A question's later rounds are as wide as its gaps: a worker without a gap would only find the same again.
-  const offered = kind === 'question' && round > 1 && fresh.length > 0 ? fresh : [...fresh, ...stock]
-  const distinct = new Map(offered.map(({ title, detail }) => [keyOf({ title, detail }), { title, detail }]))
-  return [...distinct.values()].slice(0, width)
 }

@@ -1,7 +1,7 @@
 // The ultra protocol. Each phase skips what the log already holds, so a resumed run is this same function.
 import { climb } from './climb.ts'
 import { integrate } from './integrate.ts'
-import { kindOf } from './kinds/kind.ts'
+import { kindOf } from './kinds/kinds.ts'
 import type { Run } from './run.ts'
 import { survey } from './survey.ts'
 import { verify } from './verify.ts'

@@ -7,6 +7,8 @@ const folded = (text: string): string =>
     .replace(/[‘’]/g, "'")
     .replace(/[“”]/g, '"')
     .replace(/[‐‑–—]/g, '-')
+    // Each number is bracketed, so that "limit 10" is not found in "limit 100".
+    .replace(/\d+(\.\d+)*/g, '\0$&\x01')
     .replace(/\s+/g, '')
 
 export const quotes = (text: string, quote: string): boolean =>

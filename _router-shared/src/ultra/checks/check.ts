@@ -32,9 +32,14 @@ export const MetricSchema = closed({
   ...checkFields,
   read: ReadingSchema,
   direction: DirectionSchema,
-  target: Type.Optional(Type.Number({ description: 'Stop at this value; only if the user gave one' })),
+  target: Type.Optional(
+    Type.Number({ description: 'Stop at this value, if the user gave one. Times in seconds, sizes in bytes' }),
+  ),
 })
 export type Metric = Static<typeof MetricSchema>
+
+export const meetsTarget = ({ target, direction }: Metric, value: number): boolean =>
+  target !== undefined && signOf(direction) * (value - target) >= 0
 
 export const GuardSchema = closed({
   ...checkFields,

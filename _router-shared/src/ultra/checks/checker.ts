@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { checkLogFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
-import type { Tree, Workspace, Worktree } from '../workspace/workspace.ts'
+import type { ChangedFile, Tree, Workspace, Worktree } from '../workspace/workspace.ts'
 import type { Check, CheckResult, Reading } from './check.ts'
 import { logText, resultOf } from './result.ts'
 import type { Command, Outcome, Shell } from './shell.ts'
@@ -25,7 +25,7 @@ export interface Conditions {
   /** Files that checks are known to write. */
   litter: string[]
   /** A check that changes such a file while it runs has failed. */
-  isSealed(path: string): boolean
+  isSealed(path: string, isNew: boolean): boolean
   /** Ignored files of the user's that the worktree must not borrow. */
   withhold?: string[]
   /** Stay in the local sandbox even when there is a cluster. */
@@ -76,25 +76,26 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
   const setupOf = ({ setup }: Conditions): Check[] =>
     setup ? [{ name: 'setup', command: setup, timeoutSeconds: 3600 }] : []
 
-  async function touchedIn(place: Place, { litter }: Conditions): Promise<string[]> {
+  async function touchedIn(place: Place, { litter }: Conditions): Promise<ChangedFile[]> {
     const after = await workspace.freeze(place.slot)
     if (after === place.tree) return []
-    return (await workspace.diff(place.tree, after)).files.map(file => file.path).filter(path => !litter.includes(path))
+    return (await workspace.diff(place.tree, after)).files.filter(({ path }) => !litter.includes(path))
   }
 
   function judge(
     id: string,
     check: Trial['check'],
     outcome: Outcome,
-    touched: string[],
+    touched: ChangedFile[],
     conditions: Conditions,
   ): CheckResult {
     const log = checkLogFile(id)
     ledger.save(log, logText(check, outcome))
+    const tampered = touched.flatMap(({ path, status }) => (conditions.isSealed(path, status === 'added') ? path : []))
     return {
-      ...resultOf(check, outcome, touched.filter(conditions.isSealed)),
+      ...resultOf(check, outcome, tampered),
       log,
-      ...(touched.length > 0 && { touched }),
+      ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
     }
   }
 

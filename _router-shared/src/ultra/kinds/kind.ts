@@ -1,11 +1,6 @@
 // What a kind of objective supplies to the one protocol.
 import type { Ending, Plan, RoundSummary, StopReason, Verification } from '../ledger/records.ts'
 import type { Objective } from '../objective.ts'
-import type { Run } from '../run.ts'
-import { changeKind } from './change/change.ts'
-import { criteriaScoring } from './criteria/criteria.ts'
-import { metricScoring } from './metric/metric.ts'
-import { questionKind } from './question/question.ts'
 
 export interface Kind {
   /** Who audits a round's work. */
@@ -30,15 +25,4 @@ export interface Kind {
   integrate(verification: Verification): Promise<Ending | undefined>
   /** The ending when no finalist stands. */
   giveUp(last: Verification | undefined): Promise<Ending>
-}
-
-export function kindOf(run: Run): Kind {
-  switch (run.state.brief.kind) {
-    case 'metric':
-      return changeKind(run, metricScoring(run))
-    case 'criteria':
-      return changeKind(run, criteriaScoring(run))
-    case 'question':
-      return questionKind(run)
-  }
 }

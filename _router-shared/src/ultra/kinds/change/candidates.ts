@@ -1,4 +1,5 @@
 // Sets of candidates as trees, and the leaderboard's rulings on them.
+import { isDeepStrictEqual } from 'node:util'
 import type { Ruling } from '../../ledger/records.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
@@ -15,6 +16,9 @@ export function candidateOf(state: RunState, id: number): CandidateState {
   if (!candidate) throw new Error(`there is no candidate ${id}`)
   return candidate
 }
+
+export const approvedIn = ({ candidates }: RunState, round: number): CandidateState[] =>
+  candidates.filter(candidate => candidate.round === round && candidate.approved)
 
 /** The candidate with those that it was written on top of. */
 export const ownSet = ({ base, id }: CandidateState): number[] => [...base, id]
@@ -46,10 +50,10 @@ export function checkIdOf(state: RunState, ids: readonly number[], tree: Tree): 
   return `${alone ? `c${last.id}` : `tree-${tree.slice(0, 12)}`}.v${objectiveOf(state).version}`
 }
 
-/** Appends to the leaderboard, unless that is the candidate's fate already. */
+/** Appends to the leaderboard, unless it says as much already. */
 export function rule(run: Run, candidate: number, ruling: Ruling): void {
   const before = candidateOf(run.state, candidate).ruling
-  if (before?.fate === ruling.fate) return
+  if (before?.fate === ruling.fate && isDeepStrictEqual(before.score, ruling.score)) return
   const type = ruling.fate === 'kept' ? 'orchestrator.artifact.accepted' : 'orchestrator.artifact.rejected'
   run.record({ type, candidate, falseClaim: before?.falseClaim, ...ruling })
 }

@@ -2,13 +2,17 @@
 import type { Reading } from '../../checks/check.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
-import { bullets, line } from '../../workers/briefing.ts'
+import { bullets, clip, fenced, line } from '../../workers/briefing.ts'
 import { SCAFFOLDING } from './protection.ts'
 
 const LEADERS_SHOWN = 4
 const LESSONS_SHOWN = 6
 
 export const number = (value: number): string => `${Number(value.toPrecision(4))}`
+
+export const percent = (share: number): string => `${number(100 * share)}%`
+
+export const quantity = (value: number, unit?: string): string => `${number(value)}${unit ? ` ${unit}` : ''}`
 
 const how = ({ from, key }: Reading): string => (from === 'time' ? 'its wall time in seconds' : `its output (${key})`)
 
@@ -66,4 +70,10 @@ export function forumLessons({ candidates }: RunState, round: number): string {
         return `${entry(candidate)}.${why} ${line(lesson, 200)}`
       }),
   )
+}
+
+/** A diff for a reviewer, who is sent to the file for what does not fit. */
+export function shownDiff(patch: string, file: string, most: number): string {
+  const rest = patch.length > most ? `\nThe middle is left out. Read it in ${file} before you decide.` : ''
+  return fenced(clip(patch, most)) + rest
 }

@@ -4,25 +4,25 @@ import type { Conditions, Trial } from '../../checks/checker.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { FixedGuard } from '../../objective.ts'
 import type { Run } from '../../run.ts'
+import { line } from '../../workers/briefing.ts'
 import type { Tree } from '../../workspace/workspace.ts'
 import { objectiveOf } from './candidates.ts'
-import { protection } from './protection.ts'
+import { isDiscovered, sealing } from './protection.ts'
 
 const FLAKY_RETRIES = 2
 
 export function conditionsOf(state: RunState): Conditions {
   const objective = objectiveOf(state)
-  const isProtected = protection(objective)
   return {
     setup: objective.setup,
     timeoutSeconds: Math.max(120, 10 * objective.baselineSeconds),
     litter: objective.litter,
-    isSealed: path => objective.sources.includes(path) || isProtected(path, false),
+    isSealed: sealing(objective),
     withhold: state.brief.heldOut?.paths,
   }
 }
 
-export const guardTrial = (guard: Guard, tree: Tree): Trial => ({ tree, check: { ...guard, read: guard.limit?.read } })
+export const guardCheck = (guard: Guard): Trial['check'] => ({ ...guard, read: guard.limit?.read })
 
 /** A guard as its runs on the baseline show it to be; undefined when it never passed. */
 export function fixGuard(guard: Guard, results: CheckResult[]): FixedGuard | undefined {
@@ -39,6 +39,9 @@ export function fixGuard(guard: Guard, results: CheckResult[]): FixedGuard | und
   const tolerance = Math.max((Math.abs(poorest) * tolerancePercent) / 100, best - poorest)
   return { ...guard, flaky, worst: sign * (poorest - tolerance) }
 }
+
+export const whyNotFixed = ({ name }: Guard, { problem, value }: CheckResult): string =>
+  problem ?? `"${name}": ${value} is past its bound`
 
 export function breachOf(guard: FixedGuard, result: CheckResult): string | undefined {
   if (!result.passed) return `guard ${result.problem}`
@@ -62,7 +65,7 @@ export async function brokenGuard(
   const conditions = conditionsOf(run.state)
   const results = await run.checker.run(
     `${id}.guard`,
-    guards.map(guard => guardTrial(guard, tree)),
+    guards.map(guard => ({ tree, check: guardCheck(guard) })),
     conditions,
   )
   for (const [index, guard] of guards.entries()) {
@@ -70,7 +73,7 @@ export async function brokenGuard(
     for (let retry = 1; guard.flaky && retry <= FLAKY_RETRIES && breachOf(guard, result); retry++) {
       ;[result = result] = await run.checker.run(
         `${id}.guard-${index + 1}-again-${retry}`,
-        [guardTrial(guard, tree)],
+        [{ tree, check: guardCheck(guard) }],
         conditions,
       )
     }
@@ -79,3 +82,18 @@ export async function brokenGuard(
   }
   return undefined
 }
+
+/** The same for researchers' work, whose own new tests must pass and must not be why the others do. */
+export async function gate(run: Run, id: string, tree: Tree): Promise<Breach | undefined> {
+  const breach = await brokenGuard(run, id, tree)
+  if (breach) return breach
+  const { files } = await run.workspace.diff(objectiveOf(run.state).tree, tree)
+  const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path))
+  if (tests.length === 0) return undefined
+  const without = await run.workspace.withFiles(tree, Object.fromEntries(tests.map(({ path }) => [path, null])))
+  const hidden = await brokenGuard(run, `${id}.old-tests`, without)
+  return hidden && { ...hidden, reason: `${hidden.reason} once its own new tests are left out` }
+}
+
+export const breachText = (run: Run, { reason, result }: Breach): string =>
+  `${reason}: ${line(run.checker.output(result, 200), 200)}`

@@ -1,4 +1,5 @@
 // The user's own held-out checks: out of every worker's tree, and run only in verify.
+import { posix } from 'node:path'
 import type { Brief } from '../../brief.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { ToolCall } from '../../workers/workers.ts'
@@ -13,15 +14,22 @@ export async function withoutHeldOutFiles(workspace: Workspace, brief: Brief, tr
 }
 
 /** The held-out path that a tool call names. The sandbox does not confine reads, so this is all that can be seen. */
-export function heldOutIn({ brief }: RunState, call: ToolCall): string | undefined {
+export function heldOutIn({ brief }: RunState, call: ToolCall, worktree: string): string | undefined {
   if (!brief.heldOut || !call.capability) return undefined
-  const { file_path, path, command, workdir, pattern } = call.args as Record<string, unknown>
-  const places = [file_path, path, workdir].map(place => `/${place ?? ''}/`)
-  const said = `${[...places, command, pattern].join(' ').replaceAll('\\', '/')} `
-  return brief.heldOut.paths.find(held => {
-    const name = held.replace(/\/?\*.*$/, '').replace(/[.*+?^${}()|[\]\\]/g, '\\$&')
-    // A bare word such as "secret" counts only as part of a path.
-    const pattern = /[/.]/.test(held) ? `(?<![\\w.-])${name}(?![\\w-])` : `/${name}(?![\\w.-])|(?<![\\w.-])${name}/`
-    return name && new RegExp(pattern).test(said)
-  })
+  const { file_path, path, workdir, command, pattern } = Object(call.args)
+  const said = `${command ?? ''} ${pattern ?? ''}`.replaceAll('\\', '/')
+  const quoted = [...said.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single)
+  // A bare word such as "secret" counts only as part of a path.
+  const words = [...said.split(/[\s"'`=;:&|<>(),]+/), ...quoted].filter(word => /[/.]/.test(word ?? ''))
+  const isHidden = isHeldOut(brief)
+  return [file_path, path, workdir, ...words].find(
+    place => typeof place === 'string' && readingsOf(place.replace(worktree, '.')).some(isHidden),
+  )
+}
+
+/** A path that starts outside the worktree may enter the user's folder at any of its steps. */
+function readingsOf(place: string): string[] {
+  const path = posix.normalize(place.replaceAll('\\', '/')).replace(/\/$/, '')
+  const steps = path.split('/')
+  return /^([/~$%*]|\.\.|[a-z]:)/i.test(path) ? steps.map((_, index) => steps.slice(index).join('/')) : [path]
 }

@@ -1,18 +1,15 @@
-// The judge rules on a finalist's P0 findings, each open one gets a recheck, and what stands becomes the result.
-import { join } from 'node:path'
+// The judge rules on a finalist's P0 findings, each open one gets a recheck, and one that stays open puts it out.
 import { type Static, Type } from '@sinclair/typebox'
 import { closed, oneOfText, text } from '../../../shape.ts'
-import { RESULT_PATCH } from '../../ledger/files.ts'
 import type { Ending, Finding, Verification } from '../../ledger/records.ts'
 import { fanOut } from '../../planner.ts'
 import { type Run, together } from '../../run.ts'
-import { currentVerifications } from '../../verify.ts'
 import { bullets, clip, line } from '../../workers/briefing.ts'
 import { inWorktree, requireTask, runTask } from '../../workers/task.ts'
-import { dependencyNotes } from '../../workspace/dependencies.ts'
-import { objectiveOf, rule } from './candidates.ts'
-import type { Scoring } from './change.ts'
-import { evidence, verifierChecks, verifierTask } from './verification.ts'
+import { verifierChecks, verifierTask } from './attack.ts'
+import { accept } from './ending.ts'
+import { evidence } from './evidence.ts'
+import type { Scoring } from './scoring.ts'
 
 const JudgementSchema = closed({
   rulings: Type.Array(
@@ -53,57 +50,13 @@ export async function judgeFinalist(
     run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
     return undefined
   }
-  dropOthers(run, verification.kept)
-  return {
-    outcome: verification.criteria?.some(({ passed }) => !passed) ? 'partial' : 'verified',
-    verification: verification.id,
-    change: await offer(run, verification),
-    summary: judgement?.summary,
-    audit: judgement?.audit,
-    concerns,
-  }
+  return { ...(await accept(run, verification)), summary: judgement?.summary, audit: judgement?.audit, concerns }
 }
 
-export async function giveUp(run: Run, last: Verification | undefined): Promise<Ending> {
-  dropOthers(run, [])
-  if (!last) return { outcome: 'no-gain', reason: 'no candidate was kept' }
-  const [best = last] = currentVerifications(run.state)
-  // The patch is offered for reading. `apply` refuses it, since it is not verified.
-  const change = await offer(run, best)
-  return {
-    outcome: best.noGain ? 'no-gain' : 'blocked',
-    reason: best.failed,
-    verification: best.id,
-    change,
-    concerns: best.concerns,
-  }
-}
-
-/** The leaderboard's last word on those that were kept in the climb and are not in the result. */
-function dropOthers(run: Run, result: number[]): void {
-  const reason = `not in the result: ${currentVerifications(run.state)[0]?.failed}`
-  for (const { id, ruling } of run.state.candidates) {
-    if (result.includes(id)) rule(run, id, { fate: 'kept', reason: 'part of the result', score: ruling?.score })
-    else if (ruling?.fate === 'kept') rule(run, id, { fate: 'dropped', reason, score: ruling.score })
-  }
-}
-
-async function offer(run: Run, { tree }: Verification): Promise<Ending['change']> {
-  const { workspace, state } = run
-  const scaffolding = Object.fromEntries(objectiveOf(state).scaffolding.map(path => [path, null]))
-  const change = { from: state.origin, to: await workspace.withFiles(tree, scaffolding) }
-  await workspace.pin('result', change.to)
-  await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
-  const { files } = await workspace.diff(change.from, change.to)
-  return {
-    ...change,
-    files: files.map(({ path, added, removed }) => ({ path, added, removed })),
-    dependencies: await dependencyNotes(workspace, change),
-  }
-}
+export const judgeTask = (verification: number): string => `judge-${verification}`
 
 async function askJudge(run: Run, verification: Verification, grave: Finding[]): Promise<Judgement | undefined> {
-  const id = `judge-${verification.id}`
+  const id = judgeTask(verification.id)
   const reason = 'Findings are weighed by someone who neither made the change nor attacked it.'
   await fanOut(run, id, () => ({
     phase: 'integrate',
@@ -140,7 +93,7 @@ async function settle(
   grave: Finding[],
   judgement?: Judgement,
 ): Promise<Concern[]> {
-  const judge = `judge-${verification.id}`
+  const judge = judgeTask(verification.id)
   const cases = grave.map(({ text }, index) => {
     const { ruling = 'recheck', argument = 'Reproduce it.' } =
       judgement?.rulings.find(each => each.finding === index + 1) ?? {}

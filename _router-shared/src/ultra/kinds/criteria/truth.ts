@@ -5,8 +5,10 @@ import { type CheckResult, type Criterion, CriterionSchema } from '../../checks/
 import type { CriteriaObjective } from '../../objective.ts'
 import { quotes } from '../../quotation.ts'
 import type { Run } from '../../run.ts'
-import { fenced } from '../../workers/briefing.ts'
-import { NOT_THE_WORKTREE, proposalFields, proposeBaseline } from '../change/baseline.ts'
+import { proposeBaseline, runOnce } from '../change/baseline.ts'
+import { proposalFields } from '../change/proposal.ts'
+import { REFUSALS, withOutput } from '../change/refusals.ts'
+import { spoilSources } from '../change/spoiling.ts'
 
 const ProposalSchema = closed({
   criteria: Type.Array(CriterionSchema, { minItems: 1, maxItems: 12 }),
@@ -20,53 +22,41 @@ const WHOLE_LOG = 200_000
 
 export async function fixCriteria(run: Run, attempt: number): Promise<CriteriaObjective | { problems: string[] }> {
   const { brief, steers } = run.state
+  const wasAsked = ({ quote }: Criterion): boolean =>
+    quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
   const baseline = await proposeBaseline(run, attempt, {
     duty: 'criteria-truth',
     schema: ProposalSchema,
     scored: proposal => proposal.criteria,
     faults: ({ criteria }) => [
-      ...criteria
-        .filter(({ quote }) => ![brief.task, ...steers.map(steer => steer.text)].some(said => quotes(said, quote)))
-        .map(
-          ({ name }) => `The quote of "${name}" is not in the user's task. Copy its words exactly, or drop the check.`,
-        ),
-      ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? ['Two checks have the same name.'] : []),
+      ...criteria.filter(criterion => !wasAsked(criterion)).map(({ name }) => REFUSALS.notAsked(name)),
+      ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? [REFUSALS.sameName] : []),
     ],
   })
   const { proposal, problems, fixed } = baseline
   if (problems.length > 0) return { problems }
 
   const { criteria, judged = [] } = proposal
-  const results = await baseline.run(
-    'criteria',
-    criteria.map(check => ({ tree: fixed.tree, check })),
-  )
-  problems.push(
-    ...criteria.flatMap((criterion, index) => baselineFault(run, criterion, results[index] as CheckResult) ?? []),
-  )
-  if (problems.length === 0 && fixed.sources.length > 0) {
-    const spoilt = await baseline.spoil(criteria)
-    const failsOtherwise = spoilt.results.some((result, index) => {
-      const output = run.checker.output(result, WHOLE_LOG)
-      return /spoilt|SyntaxError/.test(output) || !quotes(output, criteria[index]?.failsWith ?? '')
+  const results = await runOnce(run, baseline, 'criteria', criteria)
+  problems.push(...criteria.flatMap((each, index) => baselineFault(run, each, results[index] as CheckResult) ?? []))
+  if (problems.length > 0) return { problems }
+
+  const complaints = (result: CheckResult): string =>
+    `${run.checker.output(result, WHOLE_LOG).match(/spoilt|SyntaxError/g)}`
+  for (const { files, results: spoilt, guardNoticed } of await spoilSources(run, baseline, criteria)) {
+    const failsOtherwise = criteria.some((criterion, index) => {
+      const [before, after] = [results[index], spoilt[index]] as [CheckResult, CheckResult]
+      return baselineFault(run, criterion, after) || complaints(after) !== complaints(before)
     })
-    if (!spoilt.guardNoticed && !failsOtherwise)
-      problems.push(
-        `Every check behaves the same ${NOT_THE_WORKTREE} If no check loads an existing file today, leave sources empty.`,
-      )
+    if (!guardNoticed && !failsOtherwise) problems.push(REFUSALS.blindCriteria(files))
   }
   return problems.length > 0 ? { problems } : { ...fixed, kind: 'criteria', criteria, judged }
 }
 
 /** Why a check's run on the baseline makes it useless. */
-export function baselineFault(
-  run: Run,
-  { name, failsWith }: Pick<Criterion, 'name' | 'failsWith'>,
-  result: CheckResult,
-): string | undefined {
-  if (result.passed)
-    return `"${name}" already passes, so it cannot show that the work is done. Sharpen it, or make it a guard.`
-  const output = run.checker.output(result, WHOLE_LOG)
-  if (quotes(output, failsWith) && !/timed out|sandbox refused/.test(result.problem ?? '')) return undefined
-  return `${result.problem}, but not in the way that failsWith says, so it may be broken. Its output ends:\n${fenced(output.slice(-800))}`
+export function baselineFault(run: Run, { name, failsWith }: Criterion, result: CheckResult): string | undefined {
+  if (result.passed) return REFUSALS.alreadyPasses(name)
+  const asSaid = quotes(run.checker.output(result, WHOLE_LOG), failsWith)
+  if (asSaid && !/timed out|sandbox refused/.test(result.problem ?? '')) return undefined
+  return withOutput(run, result, REFUSALS.wrongFailure(result.problem))
 }

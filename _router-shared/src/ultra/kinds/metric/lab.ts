@@ -9,7 +9,7 @@ import type { Fact, Sample } from '../../search/facts.ts'
 import { Search } from '../../search/search.ts'
 import type { Block } from '../../search/sets.ts'
 import { checkIdOf, failGate, mergedTree, treeOf } from '../change/candidates.ts'
-import { brokenGuard, conditionsOf } from '../change/guards.ts'
+import { conditionsOf, gate } from '../change/guards.ts'
 
 /** How many of a set's latest samples say where it stands. */
 const LEVEL_SAMPLES = 9
@@ -85,7 +85,7 @@ export function openLab(run: Run): Lab {
       const set = [...search.choice()]
       const tree = await treeOf(run, set)
       const known = set.length === 0 || `${set}` === `${search.kept}`
-      const breach = known ? undefined : await brokenGuard(run, checkIdOf(state, set, tree), tree)
+      const breach = known ? undefined : await gate(run, checkIdOf(state, set, tree), tree)
       if (breach) failGate(run, set, breach.reason)
       learn({ kind: breach ? 'failed' : 'chosen', set })
     }

@@ -7,9 +7,16 @@ import { type Run, together } from '../../run.ts'
 import { bullets, clip, line } from '../../workers/briefing.ts'
 import { runTask, type Setting, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
-import { acceptedClaims, isDuplicate, locate, numberedQuestions, questionsOf } from './claims.ts'
+import { strayCopy } from './backing.ts'
+import { acceptedClaims, numberedQuestions, questionsOf } from './claims.ts'
+import { isDuplicate } from './duplicates.ts'
+import { locate } from './sources.ts'
 
 const KNOWN_SHOWN = 25
+
+const NOT_FOUND =
+  'These quotations are not in their sources, or their claims quote or link something else. ' +
+  'Copy them exactly, without line numbers or gaps, or drop the claims:'
 
 const WEB = {
   none: 'The web is off. Use the workspace alone.',
@@ -60,6 +67,12 @@ export async function investigate(run: Run, plan: Plan): Promise<void> {
     }))
     run.record({ type: 'claims.found', task: id, claims })
   }
+  screenClaims(run)
+}
+
+/** Throws out what the skeptic need not read: claims without evidence, and repeats. */
+function screenClaims(run: Run): void {
+  const { state } = run
   for (const claim of state.claims) {
     if (claim.accepted !== undefined) continue
     const twin = state.claims.find(
@@ -103,7 +116,8 @@ async function desk(run: Run, slot: string): Promise<Setting<Static<typeof Claim
       claims.map(async claim => ({
         ...claim,
         question: Math.min(claim.question, last) - 1,
-        ...(await locate(claim, worktree.dir, seen)),
+        // A claim's own sentence is shown to the user too, so it may not quote or link what its passage does not.
+        ...(strayCopy(run.state, claim.text, [claim]) ? {} : await locate(claim, worktree.dir, seen)),
       })),
     )
   return {
@@ -112,7 +126,7 @@ async function desk(run: Run, slot: string): Promise<Setting<Static<typeof Claim
     async review(submitted) {
       const missing = (await lookUp(submitted)).filter(claim => !claim.evidence)
       if (missing.length === 0) return undefined
-      return `These quotations are not in their sources. Copy them exactly, without line numbers or gaps, or drop the claims:\n${bullets(missing.map(({ source, quote }) => `${source}: ${line(quote, 80)}`))}`
+      return `${NOT_FOUND}\n${bullets(missing.map(({ source, quote }) => `${source}: ${line(quote, 80)}`))}`
     },
     conclude: lookUp,
   }

@@ -7,8 +7,8 @@ import type { Run } from '../../run.ts'
 import { truthTask } from '../../survey.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
 import type { Kind } from '../kind.ts'
-import { answerFrom, checkCitations } from './answer.ts'
-import { acceptedClaims, questionsOf } from './claims.ts'
+import { endingOf, writeAnswer } from './answer.ts'
+import { acceptedClaims, questionsOf, uncoveredQuestions } from './claims.ts'
 import { investigate } from './investigation.ts'
 import { challenge, challengeOf, ruleOnClaims } from './skeptic.ts'
 
@@ -43,8 +43,8 @@ export function questionKind(run: Run): Kind {
       return summarise(state, plan)
     },
     finalists: async () => [acceptedClaims(state).map(({ id }) => id)].filter(ids => ids.length > 0),
-    verify: (id, kept) => checkCitations(run, id, kept),
-    integrate: async ({ id }) => ({ outcome: 'answered', verification: id, ...answerFrom(state, id) }),
+    verify: (id, kept) => writeAnswer(run, id, kept),
+    integrate: async ({ id }) => endingOf(state, id),
     giveUp: async () => ({
       outcome: 'no-gain',
       reason: 'no claim could be backed by a source',
@@ -63,9 +63,8 @@ function summarise(state: RunState, plan: Plan): RoundSummary {
     return accepted.filter(claim => claim.round === round).length / Math.max(1, spent)
   }
   const gained = accepted.filter(claim => claim.round === plan.round).map(({ id }) => id)
-  const uncovered = questionsOf(state).filter((_, index) => !accepted.some(claim => claim.question === index))
   const leads = [
-    ...uncovered.map(question => ({ title: question, detail: 'No accepted claim answers this yet.' })),
+    ...uncoveredQuestions(state).map(question => ({ title: question, detail: 'No accepted claim answers this yet.' })),
     ...(challengeOf(state, plan)?.gaps ?? []),
   ]
   const best = Math.max(0, ...state.rounds.map(({ round }) => yieldOf(round)))

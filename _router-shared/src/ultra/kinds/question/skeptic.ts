@@ -7,6 +7,7 @@ import { LeadSchema, researchersOf, reviewerOf } from '../../planner.ts'
 import type { Run } from '../../run.ts'
 import { bullets, line } from '../../workers/briefing.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
+import { strayFact } from './backing.ts'
 import { acceptedClaims, claimLine, numberedQuestions } from './claims.ts'
 
 const EARLIER_SHOWN = 60
@@ -16,7 +17,10 @@ const ChallengeSchema = closed({
     description: 'New claims that must go. The rest are accepted',
   }),
   contradictions: Type.Array(
-    closed({ claims: Type.Array(Type.Integer(), { minItems: 2 }), note: text('How they disagree') }),
+    closed({
+      claims: Type.Array(Type.Integer(), { minItems: 2 }),
+      note: text('How they disagree, for the user: no claim numbers'),
+    }),
   ),
   gaps: Type.Array(LeadSchema, {
     maxItems: 4,
@@ -69,7 +73,12 @@ export function ruleOnClaims(run: Run, plan: Plan): void {
       })
     else run.record({ type: 'orchestrator.artifact.accepted', claim: id })
   }
-  const disagreements = contradictions.filter(({ claims }) => claims.every(id => state.claims[id - 1]?.accepted))
+  const disagreements = contradictions.flatMap(({ claims, note }) => {
+    const sides = acceptedClaims(state).filter(({ id }) => claims.includes(id))
+    if (sides.length < claims.length) return []
+    // The note goes into the report as it is. One that brings facts of its own gives way to the claims' words.
+    return { claims, note: strayFact(state, note, sides) ? sides.map(side => side.text).join(' / ') : note }
+  })
   if (disagreements.length > 0 && !state.disagreements.has(plan.round)) {
     run.record({ type: 'claims.disputed', round: plan.round, disagreements })
   }

@@ -1,0 +1,32 @@
+// What verifier and judge are shown: the artifacts and the engine's own numbers, never a researcher's reasoning.
+import { join } from 'node:path'
+import type { Verification } from '../../ledger/records.ts'
+import type { Run } from '../../run.ts'
+import { bullets, type Inputs } from '../../workers/briefing.ts'
+import { candidateOf, objectiveOf } from './candidates.ts'
+import { describeChecks, number, shownDiff } from './describe.ts'
+
+export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }: Verification): Promise<Inputs> {
+  const objective = objectiveOf(run.state)
+  const { patch } = await run.workspace.diff(objective.tree, tree)
+  const file = `verify/${id}.diff`
+  run.save(file, patch)
+  const measured =
+    gain &&
+    `The metric went from ${number(gain.before)} to ${number(gain.after)}; the gain's 95% interval is ${gain.interval.map(number).join(' to ')}, from ${gain.samples} fresh samples of each.`
+  return {
+    Checks: describeChecks(objective),
+    'Measured by the engine': bullets([
+      ...(measured ? [measured] : []),
+      ...criteria.map(
+        ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
+      ),
+      ...(objective.guards.length > 0 ? ['Every guard passes.'] : []),
+      ...kept
+        .flatMap(each => candidateOf(run.state, each).ruling?.falseClaim ?? [])
+        .slice(0, 3)
+        .map(claim => `A researcher ${claim}.`),
+    ]),
+    'The change, which your folder already holds': shownDiff(patch, join(run.dir, file), 60_000),
+  }
+}
