@@ -4,9 +4,9 @@ import { rm } from 'node:fs/promises'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { listRuns, lockRun } from '../ultra/ledger/runs.ts'
-import { needsWorktrees } from '../ultra/stored.ts'
+import { sweepIdleRuns } from '../ultra/stored.ts'
 import { gitDir, runDir } from '../ultra/workspace/layout.ts'
-import { dropBulk, sweepWorktrees } from '../ultra/workspace/sweep.ts'
+import { dropBulk } from '../ultra/workspace/sweep.ts'
 import { defineCommand } from './command.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
@@ -27,7 +27,7 @@ Reports, logs, diffs and result.patch stay. A cleaned run can no longer be resum
       if (finished) bytes += await cleanRun(root, id)
       ;(finished ? cleaned : kept).push(id)
     }
-    await sweepWorktrees(root, id => needsWorktrees(runDir(root, id)))
+    await sweepIdleRuns(root)
     const unfinished = kept.length > 0 ? ` Unfinished, and kept unless you name them: ${kept.join(', ')}` : ''
     print(
       { cleaned, kept, bytes },

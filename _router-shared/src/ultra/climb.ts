@@ -23,7 +23,7 @@ export async function climb(run: Run, kind: Kind): Promise<void> {
 }
 
 async function propose(run: Run, kind: Kind, round: number): Promise<Plan> {
-  enter(run, 'climb')
+  if (!run.state.plans.has(roundPlanId(round))) enter(run, 'climb')
   const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, round, kind.reviewer))
   await kind.propose(plan)
   return plan
@@ -32,8 +32,12 @@ async function propose(run: Run, kind: Kind, round: number): Promise<Plan> {
 function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined {
   const { caps } = state.terms
   const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
-  if (state.rounds.at(-1)?.done && !reopened) return kind.doneReason()
+  const done = state.rounds.at(-1)?.done && !reopened ? kind.doneReason() : undefined
+  if (done && done !== 'diminishing') return done
+  // A round that was cut off, or whose workers failed, says nothing of what is left to find.
+  if (budget.climb.aborted) return budget.climb.reason
   if (state.failuresInARow >= FAILURES_IN_A_ROW) return 'failures'
+  if (done) return done
   if (dryRounds(state) >= caps.plateauRounds) return 'plateau'
   if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
   // A round that would be cut off in its first half is money spent on nothing.

@@ -4,7 +4,7 @@ import { objectiveOf } from './kinds/change/candidates.ts'
 import { brokenGuard } from './kinds/change/guards.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { isApplied, type RunState } from './ledger/state.ts'
-import type { Tree, Workspace } from './workspace/workspace.ts'
+import type { Change, Tree, Workspace } from './workspace/workspace.ts'
 
 export interface Delivery extends Ledger {
   workspace: Workspace
@@ -22,50 +22,74 @@ export function resultOf({ id, ending }: RunState): Tree {
 
 /** Resolves to why nothing was changed, or to nothing. */
 export async function applyResult(run: Delivery): Promise<string | undefined> {
-  const { state, workspace, checker } = run
+  const { state, workspace } = run
   const result = resultOf(state)
-  await completeInterrupted(run)
+  await recover(run)
   if (isApplied(state)) return undefined
   const now = await workspace.snapshot()
   const merged = await workspace.merge(now, { from: state.delivered, to: result })
   if (!merged) return withhold(run, 'it conflicts with edits made since the run started')
-  if (now !== state.snapshot) {
-    if (!checker) throw new NeedsHost()
-    const objective = objectiveOf(state)
-    const files = await Promise.all(
-      objective.scaffolding.map(async path => [path, (await workspace.read(objective.tree, path)) ?? null]),
-    )
-    const tree = await workspace.withFiles(merged, Object.fromEntries(files))
-    const breach = await brokenGuard({ state, checker }, `apply-${state.seq}`, tree)
-    if (breach) return withhold(run, `merged with edits made since the run started, it breaks ${breach.reason}`)
-  }
+  const asVerified = await workspace.merge(state.snapshot, { from: state.origin, to: result })
+  const breach = merged === asVerified ? undefined : await guardBrokenBy(run, merged)
+  if (breach) return withhold(run, `merged with edits made since the run started, it breaks ${breach}`)
   run.record({ type: 'apply.started', change: { from: now, to: merged }, delivers: result })
-  return completeInterrupted(run)
+  return write(run, { from: now, to: merged })
 }
 
 /** Takes back the run's changes and leaves the user's own. Resolves to why nothing was changed, or to nothing. */
 export async function undoResult(run: Delivery): Promise<string | undefined> {
   const { state, workspace } = run
-  const undoing = state.applying?.delivers === state.origin
-  const problem = await completeInterrupted(run)
-  if (undoing) return problem
-  if (state.delivered === state.origin) throw new Error(`run ${state.id} has changed nothing that could be undone`)
+  if (!state.applying && state.delivered === state.origin) {
+    throw new Error(`run ${state.id} has changed nothing that could be undone`)
+  }
+  await recover(run)
+  if (state.delivered === state.origin) return undefined
   const now = await workspace.snapshot()
   const merged = await workspace.merge(now, { from: state.delivered, to: state.origin })
   if (!merged) return 'later edits overlap its changes'
   run.record({ type: 'apply.started', change: { from: now, to: merged }, delivers: state.origin })
-  return completeInterrupted(run)
+  return write(run, { from: now, to: merged })
 }
 
-/** Writes what `apply.started` announced. Repeating it after a crash finishes the job. */
-async function completeInterrupted(run: Delivery): Promise<string | undefined> {
-  if (!run.state.applying) return undefined
-  const outcome = await run.workspace.apply(run.state.applying.change).catch((error: Error) => error)
+async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tree): Promise<string | undefined> {
+  const objective = objectiveOf(state)
+  if (objective.guards.length === 0) return undefined
+  if (!checker) throw new NeedsHost()
+  const files = await Promise.all(
+    objective.scaffolding.map(async path => [path, (await workspace.read(objective.tree, path)) ?? null]),
+  )
+  const tree = await workspace.withFiles(merged, Object.fromEntries(files))
+  // A crash repeats no guard. A refusal does, since the user may have installed what was missing.
+  return (await brokenGuard({ state, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree))?.reason
+}
+
+/** Writes what `apply.started` announced. */
+async function write(run: Delivery, change: Change): Promise<string | undefined> {
+  const outcome = await run.workspace.apply(change).catch((error: Error) => error)
   if (outcome instanceof Error) return withhold(run, `the files could not be written: ${outcome.message}`)
-  if (!outcome.applied)
+  if (!outcome.applied) {
     return withhold(run, `these files are in the way or were just edited: ${outcome.conflicts.slice(0, 5).join(', ')}`)
+  }
   run.record({ type: 'apply.finished' })
   return undefined
+}
+
+/** A crash may have left a change half written. It is finished or, if the user has edited since, taken back. */
+async function recover(run: Delivery): Promise<void> {
+  const { state, workspace } = run
+  if (!state.applying) return
+  const { change } = state.applying
+  const now = await workspace.snapshot()
+  const differing = async (tree: Tree) => (await workspace.diff(tree, now)).files.map(file => file.path)
+  const unlikeBefore = new Set(await differing(change.from))
+  const edited = (await differing(change.to)).filter(path => unlikeBefore.has(path))
+  const isWhole = (await workspace.merge(now, change)) === now
+  if (isWhole || (edited.length === 0 && (await workspace.apply(change)).applied)) {
+    return run.record({ type: 'apply.finished' })
+  }
+  const unedited = (tree: Tree) => workspace.withFiles(tree, Object.fromEntries(edited.map(path => [path, null])))
+  await workspace.apply({ from: await unedited(change.to), to: await unedited(change.from) })
+  withhold(run, 'it was interrupted, and files have been edited since')
 }
 
 function withhold(run: Delivery, reason: string): string {

@@ -1,27 +1,29 @@
 // Starts and resumes runs, and sees to it that however one stops, nothing is lost and nothing is left running.
+import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { LaneDown, type Lanes } from '../lanes/lease.ts'
 import type { Pools } from '../lanes/pools.ts'
-import { languageOf } from './brief.ts'
+import { type Brief, languageOf } from './brief.ts'
 import { watchBudget } from './budget.ts'
 import { type Checker, openChecker } from './checks/checker.ts'
 import type { Shell } from './checks/shell.ts'
 import { cancelSlurmJobs, jobsDir } from './checks/slurm/shell.ts'
-import { applyResult, type Delivery } from './deliver.ts'
+import { applyResult, type Delivery, resultOf } from './deliver.ts'
 import { withoutHeldOutFiles } from './kinds/change/held-out.ts'
 import { FORMAT } from './ledger/events.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
+import { logFile, Ousted, readRun } from './ledger/log.ts'
 import type { RunState } from './ledger/state.ts'
 import { conduct } from './protocol.ts'
 import { Pause, type Run } from './run.ts'
-import { needsWorktrees, openStored } from './stored.ts'
+import { openStored, sweepIdleRuns } from './stored.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from './terms.ts'
 import { withoutHeldOut } from './workers/briefing.ts'
 import { openCrew } from './workers/crew.ts'
 import type { Workers } from './workers/workers.ts'
 import { inspectWorkspace } from './workspace/inspect.ts'
 import { runDir } from './workspace/layout.ts'
-import { dropBulk, sweepWorktrees } from './workspace/sweep.ts'
+import { dropBulk } from './workspace/sweep.ts'
 import { openWorkspace } from './workspace/workspace.ts'
 
 const MAX_STEER_CHARACTERS = 2000
@@ -52,8 +54,9 @@ export interface Driver {
 export async function startRun(ports: Ports, id: string, given: unknown): Promise<Driver> {
   const { root } = ports
   const brief = checkedBrief(given, root)
-  await inspectWorkspace(root, { allowTemp: ports.pools.allowTempWorkspace || brief.kind === 'question' })
-  await sweepWorktrees(root, other => needsWorktrees(runDir(root, other)))
+  if (existsSync(logFile(runDir(root, id)))) throw new Error(`run ${id} has already been started; resume it`)
+  await inspect(ports, brief)
+  await sweepIdleRuns(root)
   try {
     const workspace = await openWorkspace(root, id)
     const snapshot = await workspace.snapshot()
@@ -79,10 +82,9 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen)
   try {
     const { state } = opened
-    await inspectWorkspace(ports.root, { allowTemp: ports.pools.allowTempWorkspace || state.brief.kind === 'question' })
+    await inspect(ports, state.brief)
     const terms = resumedTerms(ports, state)
-    if (state.status === 'ended' && state.ending)
-      opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms) })
+    if (state.status === 'ended') opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms), terms })
     opened.record({ type: 'run.resumed', terms })
     return driverOf(ports, opened)
   } catch (error) {
@@ -93,11 +95,28 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
 
 /** Applies an ended run's result. Resolves to why nothing was changed, or to nothing. */
 export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<string | undefined> {
+  // An unfinished run may have jobs on a cluster, which leaving would cancel.
+  const found = readRun(runDir(ports.root, id))
+  if (found) resultOf(found)
   const opened = await openStored(ports.root, id, ports.listen)
   try {
     return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
   } finally {
-    await opened.workspace.removeWorktrees().finally(opened.close)
+    await leave(opened)
+  }
+}
+
+const inspect = ({ root, pools }: Ports, { kind }: Brief): Promise<void> =>
+  inspectWorkspace(root, { allowTemp: pools.allowTempWorkspace || kind === 'question' })
+
+async function leave({ dir, workspace, broken, close }: Delivery): Promise<void> {
+  try {
+    if (broken.reason instanceof Ousted) return
+    // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
+    await cancelSlurmJobs(jobsDir(dir)).catch(() => {})
+    await workspace.removeWorktrees()
+  } finally {
+    await close()
   }
 }
 
@@ -113,7 +132,7 @@ function checkerOf({ shell, cluster }: CheckPorts, opened: Delivery, signal: Abo
 }
 
 function driverOf(ports: Ports, opened: Delivery): Driver {
-  const { state, workspace } = opened
+  const { state } = opened
   const stopping = new AbortController()
   const budget = watchBudget(state)
   const signal = AbortSignal.any([stopping.signal, opened.broken, budget.all])
@@ -126,8 +145,10 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
     stop.addEventListener('abort', halt)
     try {
       await conduct(run)
-      if (state.ending?.outcome === 'verified' && state.terms.apply === 'auto' && !state.withheld)
+      if (state.ending?.outcome === 'verified' && state.terms.apply === 'auto' && !state.withheld) {
+        stopping.signal.throwIfAborted()
         await applyResult(run)
+      }
       run.record({ type: 'run.ended' })
     } catch (error) {
       // If the log itself is broken this throws, and the caller hears of the cause.
@@ -135,9 +156,7 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
     } finally {
       stop.removeEventListener('abort', halt)
       budget.close()
-      // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
-      await cancelSlurmJobs(jobsDir(opened.dir)).catch(() => {})
-      await workspace.removeWorktrees().finally(opened.close)
+      await leave(opened)
     }
   }
 
@@ -145,8 +164,7 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
     if (text.length > MAX_STEER_CHARACTERS)
       throw new Error(`a steer may have ${MAX_STEER_CHARACTERS} characters; this has ${text.length}`)
     run.record({ type: 'steer.added', text })
-    for (const worker of crew.steerable)
-      worker.steer(`The user adds this, which outranks the task:\n${withoutHeldOut(state, text)}`)
+    for (const hear of crew.ears) hear(`The user adds this, which outranks the task:\n${withoutHeldOut(state, text)}`)
   }
 
   return { state, drive, steer }

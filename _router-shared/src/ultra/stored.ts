@@ -1,12 +1,14 @@
-// What can be done to a run without workers: choosing it, opening it, undoing it, cleaning up after it.
+// What can be done to a run without workers: choosing it, opening it, sweeping up after it.
 import { existsSync } from 'node:fs'
 import { jobsDir } from './checks/slurm/shell.ts'
 import type { Delivery } from './deliver.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
-import { readRun } from './ledger/log.ts'
-import { findRun, isDriven, listRuns } from './ledger/runs.ts'
+import { tryLockRun, type Unlock } from './ledger/lock.ts'
+import { logFile, readRun } from './ledger/log.ts'
+import { findRun, listRuns } from './ledger/runs.ts'
 import type { RunState } from './ledger/state.ts'
 import { gitDir, runDir } from './workspace/layout.ts'
+import { sweepWorktrees } from './workspace/sweep.ts'
 import { openWorkspace } from './workspace/workspace.ts'
 
 /** Which run a command means when it names none: the newest that it could act on. */
@@ -16,17 +18,23 @@ const SUITS = {
   undo: (state: RunState) => state.delivered !== state.origin,
 }
 
-export function chooseRun(root: string, verb: keyof typeof SUITS, id?: string): string {
-  const suits = (each: string): boolean => {
-    const state = readRun(runDir(root, each))
-    return state !== undefined && SUITS[verb](state)
+function stateIfReadable(root: string, id: string): RunState | undefined {
+  try {
+    return readRun(runDir(root, id))
+  } catch {
+    return undefined
   }
-  return (id ? undefined : listRuns(root).find(suits)) ?? findRun(root, id)
 }
 
-/** A cluster's jobs outlive a crash, and go on working in the run's worktrees. */
-export async function needsWorktrees(dir: string): Promise<boolean> {
-  return (await isDriven(dir)) || (existsSync(jobsDir(dir)) && Boolean(readRun(dir)?.sent.size))
+export function chooseRun(root: string, verb: keyof typeof SUITS, id?: string): string {
+  const named = findRun(root, id)
+  // If the newest run is unreadable the user hears of it, since it is likely the one that they mean.
+  if (id || !stateIfReadable(root, named)) return named
+  const suits = (each: string): boolean => {
+    const state = existsSync(gitDir(root, each)) ? stateIfReadable(root, each) : undefined
+    return state !== undefined && SUITS[verb](state)
+  }
+  return listRuns(root).find(suits) ?? named
 }
 
 /** Locks a run that was started earlier. The caller closes it. */
@@ -41,4 +49,18 @@ export async function openStored(root: string, id: string, listen: Listener): Pr
     await ledger.close()
     throw error
   }
+}
+
+/** Removes the worktrees that crashed runs left. Each is locked meanwhile, so that a resume cannot come between. */
+export async function sweepIdleRuns(root: string): Promise<void> {
+  const unlocks: Unlock[] = []
+  async function isInUse(id: string): Promise<boolean> {
+    if (!existsSync(logFile(runDir(root, id)))) return false
+    const unlock = await tryLockRun(runDir(root, id), () => {})
+    if (!unlock) return true
+    unlocks.push(unlock)
+    // A cluster's jobs outlive a crash, and are still working in theirs.
+    return existsSync(jobsDir(runDir(root, id))) && Boolean(stateIfReadable(root, id)?.sent.size)
+  }
+  await sweepWorktrees(root, isInUse).finally(() => Promise.all(unlocks.map(unlock => unlock())))
 }

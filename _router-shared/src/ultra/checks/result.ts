@@ -14,14 +14,14 @@ function failureOf({ timedOut, exitCode, denied }: Outcome): string | undefined 
   return denied ? `${how} after the sandbox refused a write outside its worktree` : how
 }
 
-/** `tampered` names the protected files that the command changed while it ran. */
+/** `misconduct` is what the command did to its worktree that fails it, whatever it printed. */
 export function resultOf(
   check: Check & { read?: Reading },
   outcome: Outcome,
-  tampered: string[],
+  misconduct: string | undefined,
 ): Omit<CheckResult, 'log'> {
   const { seconds } = outcome
-  const failure = tampered.length > 0 ? `changed ${tampered.slice(0, 3).join(', ')} while it ran` : failureOf(outcome)
+  const failure = misconduct ?? failureOf(outcome)
   const reading = failure ? { problem: failure } : check.read && readNumber(outcome, check.read)
   if (reading && 'problem' in reading) return { passed: false, seconds, problem: `"${check.name}": ${reading.problem}` }
   return { passed: true, seconds, ...reading }
@@ -34,3 +34,5 @@ export function logText(check: Check, outcome: Outcome): string {
   const ending = `${failureOf(outcome) ?? 'exited with 0'} in ${outcome.seconds.toFixed(3)} s`
   return `${[`$ ${check.command.replaceAll('\n', ' ⏎ ')}`, `# ${ending}`, ...output].join('\n')}\n`
 }
+
+export const outputIn = (log: string): string => log.split('\n').slice(2).join('\n').trim()

@@ -12,6 +12,7 @@ import type {
   Claim,
   Disagreement,
   Ending,
+  Fault,
   PauseCause,
   Phase,
   Plan,
@@ -68,8 +69,8 @@ export type Event =
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }
   | { type: 'task.spent'; task: string; usage: Usage }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
-  /** Without `result`, the task will be tried again. */
-  | ({ type: 'orchestrator.task.failed'; problem: string; result?: TaskResult } & TaskEnd)
+  /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */
+  | ({ type: 'orchestrator.task.failed'; problem: string; fault?: Fault; result?: TaskResult } & TaskEnd)
   /** A cluster's job outlives a crash, so its worktrees must be found again and not reset under it. */
   | { type: 'checks.sent'; job: string; bay: number; worktrees: Worktree[] }
   | { type: 'checks.finished'; job: string; results: Record<string, CheckResult> }
@@ -89,8 +90,8 @@ export type Event =
   | { type: 'orchestrator.merge.completed'; kept: number[]; tree: Tree }
   | { type: 'round.ended'; summary: RoundSummary }
   | { type: 'climb.ended'; reason: StopReason; detail?: string }
-  /** After a cap was raised, or to mend what the verifier found. Earlier verifications no longer count. */
-  | { type: 'climb.reopened'; why: string }
+  /** After a cap was raised, with the new terms, or to mend what the verifier found. Earlier verifications no longer count. */
+  | { type: 'climb.reopened'; why: string; terms?: Terms }
   /** The finalists, best first. */
   | { type: 'verify.planned'; finalists: number[][] }
   /** Logged again under the same id when the judge rules the finalist out. */
@@ -105,5 +106,7 @@ export type Logged = Event & {
   seq: number
   /** Milliseconds since the epoch. */
   at: number
+  /** How long the machine slept since the event before. */
+  asleepMs?: number
   run: string
 }

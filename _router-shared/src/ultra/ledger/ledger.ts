@@ -2,9 +2,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Event, Logged } from './events.ts'
-import { logWriter, readRun } from './log.ts'
-import { lockRun } from './runs.ts'
-import { absorb, initialState, type RunState } from './state.ts'
+import { absorb, initialState } from './fold.ts'
+import { lockRun, outlastHeartbeat } from './lock.ts'
+import { logWriter, Ousted, readRun } from './log.ts'
+import type { RunState } from './state.ts'
 
 export type Listener = (event: Logged, state: RunState) => void
 
@@ -28,11 +29,15 @@ export async function openLedger(
 ): Promise<Ledger> {
   const failure = new AbortController()
   mkdirSync(dir, { recursive: true })
-  const unlock = await lockRun(dir, cause => failure.abort(new Error('the lock on the run was lost', { cause })))
-  // Giving up a lock that was already lost fails, and there is nothing more to do about it.
-  const close = (): Promise<void> => unlock().catch(() => {})
+  const unlock = await lockRun(dir, cause => failure.abort(new Ousted(`the lock on ${dir} was lost`, { cause })))
+  async function close(): Promise<void> {
+    // Unlocking removes the lock whoever holds it, unless a heartbeat has shown it to be another's.
+    if (failure.signal.reason instanceof Ousted) await outlastHeartbeat()
+    failure.abort(new Error(`run ${basename(dir)} is no longer going`))
+    await unlock()
+  }
   try {
-    const append = logWriter(dir, basename(dir))
+    const append = logWriter(dir)
     const started = first && (append(first, 1) as Logged & { type: 'run.started' })
     const state = started ? initialState(started) : readRun(dir)
     if (!state) throw new Error(`${dir} holds no started run`)
@@ -54,7 +59,7 @@ export async function openLedger(
       },
       save(file, text) {
         mkdirSync(dirname(join(dir, file)), { recursive: true })
-        writeFileSync(join(dir, file), text)
+        writeFileSync(join(dir, file), text, { flush: true })
       },
       close,
     }

@@ -1,8 +1,12 @@
 // events.ndjson on disk: appended to by one process, read by any.
-import { appendFileSync, existsSync, readFileSync, truncateSync } from 'node:fs'
-import { join } from 'node:path'
+import { appendFileSync, existsSync, readFileSync, statSync, truncateSync } from 'node:fs'
+import { basename, join } from 'node:path'
 import { type Event, FORMAT, type Logged } from './events.ts'
-import { absorb, initialState, type RunState } from './state.ts'
+import { absorb, initialState } from './fold.ts'
+import type { RunState } from './state.ts'
+
+/** The wall clock may gain this much on the process's own before it is taken for sleep. */
+const LEAST_SLEEP_MS = 5000
 
 export const logFile = (dir: string): string => join(dir, 'events.ndjson')
 
@@ -19,9 +23,9 @@ export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) 
   for (const [index, line] of lines.entries()) {
     if (line.trim() === '') continue
     try {
-      const event: Logged = JSON.parse(line)
+      const event = eventIn(line)
       if (state) {
-        if (event.seq !== state.seq + 1) throw new Error(`event ${state.seq + 1} is missing`)
+        if (event.seq !== state.seq + 1) throw new Error(`event ${event.seq} stands where ${state.seq + 1} should`)
         absorb(state, event)
       } else if (event.type !== 'run.started') throw new Error('the log must begin with run.started')
       else if (event.format !== FORMAT) throw new Error(`format ${event.format} needs a newer Router Trio`)
@@ -34,18 +38,36 @@ export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) 
   return state
 }
 
-/** Appends to a log, first cutting off a torn line. The caller holds the run's lock. */
-export function logWriter(dir: string, run: string): (event: Event, seq: number) => Logged {
+function eventIn(line: string): Logged {
+  try {
+    const event: Logged = JSON.parse(line)
+    if (typeof event.type === 'string' && typeof event.seq === 'number') return event
+  } catch {}
+  throw new Error('it is damaged. Remove it and the lines after it, and the run can be resumed from there')
+}
+
+/** Another process has the run now, and with it the run's lock and worktrees. */
+export class Ousted extends Error {}
+
+/** Cuts off a torn line, and appends. The caller holds the run's lock, and appends nothing after a failure. */
+export function logWriter(dir: string): (event: Event, seq: number) => Logged {
   const file = logFile(dir)
   let size = wholeLines(file).length
-  let torn = existsSync(file)
+  if (existsSync(file)) truncateSync(file, size)
+  let drift = Date.now() - performance.now()
   return (event, seq) => {
-    const line = `${JSON.stringify({ seq, at: Date.now(), run, ...event })}\n`
-    if (torn) truncateSync(file, size)
-    // A full disk can leave half a line, which must not end up in the middle of the log.
-    torn = true
-    appendFileSync(file, line, { flush: !event.type.startsWith('task.') })
-    torn = false
+    // A lost lock is noticed up to a second late, which must not be enough for two writers to mix their lines.
+    if (size > 0 && statSync(file).size !== size) throw new Ousted(`another process has written to ${file}`)
+    const at = Date.now()
+    const slept = Math.round(at - performance.now() - drift)
+    drift += slept
+    const asleepMs = slept >= LEAST_SLEEP_MS ? slept : undefined
+    const line = `${JSON.stringify({ seq, at, asleepMs, run: basename(dir), ...event })}\n`
+    try {
+      appendFileSync(file, line, { flush: event.type !== 'task.spent' })
+    } catch (cause) {
+      throw new Error(`${file} could not be written: ${(cause as Error).message}. Put that right and resume`, { cause })
+    }
     size += Buffer.byteLength(line)
     // The state is fed what a replay would read, not the caller's objects.
     return JSON.parse(line)

@@ -5,6 +5,8 @@ import type { Change, Tree } from '../workspace/workspace.ts'
 export type Phase = 'survey' | 'climb' | 'evaluate' | 'verify' | 'integrate'
 export type Role = 'librarian' | 'researcher' | 'monitor' | 'skeptic' | 'verifier' | 'judge'
 export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 'blocked' | 'invalid_output'
+/** Whose fault a failed attempt was. */
+export type Fault = 'endpoint' | 'worker'
 
 /** One way to attack the objective, or one axis of evidence. */
 export interface Lead {

@@ -3,14 +3,14 @@ import pLimit from 'p-limit'
 import { endpointLabel, type Lane } from '../../lanes/endpoint.ts'
 import type { Lanes } from '../../lanes/lease.ts'
 import type { Ledger } from '../ledger/ledger.ts'
-import type { Worker, Workers } from './workers.ts'
+import type { Workers } from './workers.ts'
 
 export interface Crew {
   workers: Workers
   /** Runs `work` once fewer than `maxWorkers` are live. */
   admit<T>(work: () => Promise<T>): Promise<T>
-  /** Those whose work a steer can still change. */
-  steerable: Set<Worker>
+  /** One for each live worker, to pass a steer on to it. */
+  ears: Set<(message: string) => void>
   /** How many model requests each lane has answered. */
   answered: Record<Lane, number>
   probe(lanes: Lane[]): Promise<void>
@@ -20,7 +20,7 @@ export function openCrew(ledger: Ledger, workers: Workers, lanes: Lanes, signal:
   return {
     workers,
     admit: pLimit(ledger.state.terms.caps.maxWorkers),
-    steerable: new Set(),
+    ears: new Set(),
     answered: { scout: 0, work: 0, pro: 0 },
     async probe(wanted) {
       for (const { endpoint, ...found } of await lanes.probe(wanted, signal)) {

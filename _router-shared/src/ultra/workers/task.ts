@@ -2,7 +2,7 @@
 import type { Static, TObject } from '@sinclair/typebox'
 import { endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lease } from '../../lanes/lease.ts'
-import type { TaskResult } from '../ledger/records.ts'
+import type { Fault, TaskResult } from '../ledger/records.ts'
 import { addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ledger/state.ts'
 import { Pause, type Run } from '../run.ts'
 import type { Tree, Worktree } from '../workspace/workspace.ts'
@@ -69,15 +69,15 @@ async function settle<Schema extends TObject, Output>(
   const task = run.state.tasks.get(spec.id)
   if (!task) throw new Error(`task ${spec.id} is in no plan`)
   const { lane, independence } = dutyOf(task.role, spec.duty)
-  const failures = { endpoint: 0, worker: 0 }
-  let answeredBefore = 0
+  const retries = (fault: Fault, { worthRetrying }: Attempted): number =>
+    fault === 'endpoint' ? run.lanes.describe()[lane].endpoints.length : Number(worthRetrying === true || required)
 
   while (!task.result) {
     const unlike = independence === 'model' ? researcherModels(run.state) : []
-    const { ended, latencyMs } = await run.crew.admit(async () =>
+    const { ended, latencyMs, laneAnswered } = await run.crew.admit(async () =>
       attemptOn(run, await run.lanes.lease(lane, { unlike, signal: run.signal }), task, spec),
     )
-    const { status, toolCalls, problem } = ended
+    const { status, toolCalls, problem, fault } = ended
     const usage = task.attempts.reduce((total, each) => addUsage(total, each.usage), noUsage())
     const result: TaskResult = { status, limitations: [], negativeResults: [], ...ended.handedIn, problem, usage }
     const end = { task: task.id, role: task.role, status, tokens: tokensOf(usage), latencyMs, toolCalls }
@@ -86,12 +86,11 @@ async function settle<Schema extends TObject, Output>(
       break
     }
 
-    if (ended.endpointFailure && failures.endpoint === 0) answeredBefore = run.crew.answered[lane]
-    // While the lane answers nobody, the fault is not this task's: it waits until the pool gives the lane up.
-    const again = ended.endpointFailure
-      ? ++failures.endpoint <= run.lanes.describe()[lane].endpoints.length || run.crew.answered[lane] === answeredBefore
-      : (ended.worthRetrying || required) && ++failures.worker <= 1
-    run.record({ type: 'orchestrator.task.failed', ...end, problem, result: again || required ? undefined : result })
+    // While the lane serves nobody, the fault is not this task's: it waits until the pool gives the lane up.
+    const outage = fault === 'endpoint' && !laneAnswered && !aPeerGotThrough(run.state, task)
+    const again = outage || (fault !== undefined && task.setbacks[fault] < retries(fault, ended))
+    const last = again || required ? undefined : result
+    run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, result: last })
     if (required && !again) throw new Pause('error', `the ${task.role} (${task.id}) failed: ${problem}`)
   }
   return task.result as TaskResult<Output>
@@ -102,13 +101,14 @@ async function attemptOn<Schema extends TObject, Output>(
   lease: Lease,
   task: TaskState,
   spec: TaskSpec<Schema, Output>,
-): Promise<{ ended: Attempted; latencyMs: number }> {
+): Promise<{ ended: Attempted; latencyMs: number; laneAnswered: boolean }> {
   let ended: Attempted | undefined
   try {
     run.signal.throwIfAborted()
     const { endpoint } = lease
     const duty = dutyOf(task.role, spec.duty)
     const startedAt = Date.now()
+    const answeredBefore = run.crew.answered[duty.lane]
     run.record({
       type: 'orchestrator.task.dispatched',
       task: task.id,
@@ -118,7 +118,7 @@ async function attemptOn<Schema extends TObject, Output>(
       model: endpoint.model,
     })
     ended = await attempt(run, { task, duty, spec, endpoint })
-    return { ended, latencyMs: Date.now() - startedAt }
+    return { ended, latencyMs: Date.now() - startedAt, laneAnswered: run.crew.answered[duty.lane] > answeredBefore }
   } finally {
     lease.release(ended?.endpointFailure)
   }
@@ -130,4 +130,10 @@ function researcherModels({ tasks }: RunState): string[] {
     if (role === 'researcher') for (const { model } of attempts) models.add(model)
   }
   return [...models]
+}
+
+/** Then a researcher that keeps failing is given up, and does not hold the round until the lane is taken for dead. */
+function aPeerGotThrough({ tasks }: RunState, { role, round }: TaskState): boolean {
+  const peers = [...tasks.values()].filter(other => other.role === 'researcher' && other.round === round)
+  return role === 'researcher' && peers.some(peer => peer.result?.output)
 }

@@ -1,0 +1,66 @@
+// Trials on a cluster: those that are compared go as one job, whose worktrees are found again after a crash.
+import { existsSync } from 'node:fs'
+import pLimit from 'p-limit'
+import { together } from '../run.ts'
+import type { Tree } from '../workspace/workspace.ts'
+import type { Outcome } from './shell.ts'
+import {
+  type Conditions,
+  commandFor,
+  conclude,
+  firstFree,
+  type Place,
+  type Site,
+  setupOf,
+  type Traces,
+  type Trial,
+  tracesIn,
+  trialId,
+} from './trial.ts'
+
+export function clusterTrials(site: Site): (job: string, trials: Trial[], conditions: Conditions) => Promise<void> {
+  const { ledger, workspace, shell, signal } = site
+  const { sent } = ledger.state
+  const admit = pLimit(shell.slots)
+  /** A bay is the set of worktrees that one job uses. */
+  const busyBays = new Set<number>()
+
+  async function placeFor(
+    job: string,
+    slot: string,
+    tree: Tree,
+    index: number,
+    conditions: Conditions,
+  ): Promise<Place> {
+    const earlier = sent.get(job)?.worktrees[index]
+    const worktree = earlier && existsSync(earlier.dir) ? earlier : await workspace.checkout(slot, tree, conditions)
+    return { ...worktree, slot, tree }
+  }
+
+  async function runInBay(bay: number, job: string, trials: Trial[], conditions: Conditions): Promise<void> {
+    const trees = [...new Set(trials.map(trial => trial.tree))]
+    const places = await together(trees.map((tree, at) => placeFor(job, `job-${bay}-${at}`, tree, at, conditions)))
+    ledger.record({ type: 'checks.sent', job, bay, worktrees: places.map(({ dir, env }) => ({ dir, env })) })
+    const setups = setupOf(conditions).flatMap(check => trees.map(tree => ({ tree, check })))
+    const steps: Trial[] = [...setups, ...trials]
+    const commands = steps.map(({ tree, check }) => commandFor(places[trees.indexOf(tree)] as Place, check, conditions))
+    const outcomes = await shell.run({ id: job, commands }, signal)
+    const traces = await together(places.map(place => tracesIn(site, place, conditions)))
+    const results = trials.map(({ tree }, index) => {
+      const at = trees.indexOf(tree)
+      const step = setups[at] && outcomes[at]?.exitCode !== 0 ? at : setups.length + index
+      const ran = { id: trialId(job, index), check: (steps[step] as Trial).check, outcome: outcomes[step] as Outcome }
+      return [ran.id, conclude(site, ran, traces[at] as Traces, conditions)]
+    })
+    ledger.record({ type: 'checks.finished', job, results: Object.fromEntries(results) })
+  }
+
+  return (job, trials, conditions) =>
+    admit(async () => {
+      signal.throwIfAborted()
+      const reserved = new Set([...sent.values()].map(each => each.bay))
+      const bay = sent.get(job)?.bay ?? firstFree(index => busyBays.has(index) || reserved.has(index))
+      busyBays.add(bay)
+      await runInBay(bay, job, trials, conditions).finally(() => busyBays.delete(bay))
+    })
+}

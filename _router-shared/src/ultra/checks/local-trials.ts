@@ -1,0 +1,69 @@
+// Trials on this machine: never two at once, and each logged as it ends, so that a crash loses one at most.
+import pLimit from 'p-limit'
+import type { Tree } from '../workspace/workspace.ts'
+import type { Outcome } from './shell.ts'
+import {
+  type Conditions,
+  commandFor,
+  conclude,
+  firstFree,
+  type Place,
+  type Site,
+  setupOf,
+  type Trial,
+  tracesIn,
+  trialId,
+} from './trial.ts'
+
+/** Worktrees that stay built between checks. */
+const RESIDENT_TREES = 6
+
+interface LocalTrials {
+  run(job: string, trials: Trial[], conditions: Conditions): Promise<void>
+  coolDown(): void
+}
+
+export function localTrials(site: Site): LocalTrials {
+  const { ledger, workspace, shell, signal } = site
+  const oneAtATime = pLimit(1)
+  /** By tree and setup, least recently used first. */
+  const resident = new Map<string, Place>()
+
+  async function checkOut(tree: Tree, conditions: Conditions): Promise<Place> {
+    if (resident.size >= RESIDENT_TREES) resident.delete([...resident.keys()][0] ?? '')
+    const taken = new Set([...resident.values()].map(place => place.slot))
+    const slot = `check-${firstFree(index => taken.has(`check-${index}`))}`
+    return { ...(await workspace.checkout(slot, tree, conditions)), slot, tree }
+  }
+
+  async function runTrial(id: string, { tree, check }: Trial, conditions: Conditions): Promise<void> {
+    const key = `${tree} ${conditions.setup} ${conditions.withhold}`
+    const warm = resident.get(key)
+    resident.delete(key)
+    const place = warm ?? (await checkOut(tree, conditions))
+    async function runStep(step: Trial['check']) {
+      const [outcome] = await shell.run({ id, commands: [commandFor(place, step, conditions)] }, signal)
+      return { id, check: step, outcome: outcome as Outcome }
+    }
+
+    const [setup] = warm ? [] : setupOf(conditions)
+    const built = setup && (await runStep(setup))
+    const ran = built && built.outcome.exitCode !== 0 ? built : await runStep(check)
+    const traces = await tracesIn(site, place, conditions)
+    // A worktree that a check wrote to is not reused: the next sample could read what this one stored.
+    if (ran !== built && traces.touched.length === 0 && !traces.wrecked) resident.set(key, place)
+    ledger.record({ type: 'checks.finished', job: id, results: { [id]: conclude(site, ran, traces, conditions) } })
+  }
+
+  return {
+    run: (job, trials, conditions) =>
+      oneAtATime(async () => {
+        for (const [index, trial] of trials.entries()) {
+          signal.throwIfAborted()
+          const id = trialId(job, index)
+          if (!ledger.state.checks.has(id)) await runTrial(id, trial, conditions)
+        }
+      }),
+    coolDown: () => resident.clear(),
+  }
+}

@@ -1,0 +1,97 @@
+// One check on one frozen tree: the command that runs it, and the result that is made of its outcome.
+import { checkLogFile } from '../ledger/files.ts'
+import type { Ledger } from '../ledger/ledger.ts'
+import { isMachineTrouble } from '../run.ts'
+import type { ChangedFile, Tree, Workspace, Worktree } from '../workspace/workspace.ts'
+import type { Check, CheckResult, Reading } from './check.ts'
+import { logText, resultOf } from './result.ts'
+import type { Command, Outcome, Shell } from './shell.ts'
+
+export interface Trial {
+  tree: Tree
+  check: Check & { read?: Reading }
+}
+
+export interface Conditions {
+  /** Runs once in each fresh worktree. */
+  setup?: string
+  /** For checks that state no limit of their own. */
+  timeoutSeconds: number
+  /** Files that checks are known to write. */
+  litter: string[]
+  /** A check that changes such a file while it runs has failed. */
+  isSealed(path: string, isNew: boolean): boolean
+  /** Ignored files of the user's that the worktree must not borrow. */
+  withhold?: string[]
+  /** Stay in the local sandbox even when there is a cluster. */
+  local?: boolean
+}
+
+/** What trials are run with. */
+export interface Site {
+  ledger: Ledger
+  workspace: Workspace
+  shell: Shell
+  signal: AbortSignal
+}
+
+/** A worktree for checks, which no worker can write to. */
+export interface Place extends Worktree {
+  slot: string
+  tree: Tree
+}
+
+/** What running checks did to their worktree. */
+export interface Traces {
+  touched: ChangedFile[]
+  /** Why that cannot be told: the worktree is gone, or has grown past all limits. */
+  wrecked?: string
+}
+
+export const trialId = (job: string, index: number): string => `${job}.${index + 1}`
+
+export const setupOf = ({ setup }: Conditions): Check[] =>
+  setup ? [{ name: 'setup', command: setup, timeoutSeconds: 3600 }] : []
+
+export const commandFor = (place: Worktree, check: Trial['check'], { timeoutSeconds }: Conditions): Command => ({
+  line: check.command,
+  dir: place.dir,
+  env: place.env,
+  timeoutSeconds: check.timeoutSeconds ?? timeoutSeconds,
+  collect: check.read?.file,
+})
+
+export async function tracesIn({ workspace }: Site, place: Place, { litter }: Conditions): Promise<Traces> {
+  try {
+    const after = await workspace.freeze(place.slot)
+    const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
+    return { touched: files.filter(({ path }) => !litter.includes(path)) }
+  } catch (error) {
+    if (isMachineTrouble(error)) throw error
+    return { touched: [], wrecked: (error as Error).message }
+  }
+}
+
+/** Saves the check's log, and gives its result. */
+export function conclude(
+  { ledger }: Site,
+  { id, check, outcome }: { id: string; check: Trial['check']; outcome: Outcome },
+  { touched, wrecked }: Traces,
+  { isSealed }: Conditions,
+): CheckResult {
+  const log = checkLogFile(id)
+  ledger.save(log, logText(check, outcome))
+  const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
+  const tampering = sealed.length > 0 ? `changed ${sealed.slice(0, 3).join(', ')} while it ran` : undefined
+  return {
+    ...resultOf(check, outcome, wrecked ?? tampering),
+    log,
+    ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
+  }
+}
+
+export function firstFree(isTaken: (index: number) => boolean): number {
+  let index = 0
+  while (isTaken(index)) index++
+  return index
+}

@@ -1,0 +1,72 @@
+// The lock that lets only one process drive a run.
+//
+// Its heartbeat is seen from any machine that shares the folder, but stops when the holder is suspended or its
+// laptop sleeps. So the holder also listens on a local socket, which the system answers until the process has died.
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
+import { existsSync, realpathSync, rmSync } from 'node:fs'
+import { connect, createServer } from 'node:net'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import lockfile from 'proper-lockfile'
+
+const HEARTBEAT_MS = 1000
+/** A lock whose holder was killed is free again after this long. */
+const STALE_MS = 5000
+const RETRY_MS = 250
+
+/** Never rejects. */
+export type Unlock = () => Promise<void>
+
+const lockOptions = (dir: string) => ({ stale: STALE_MS, update: HEARTBEAT_MS, lockfilePath: join(dir, 'lock') })
+
+function socketOf(dir: string): string {
+  const name = `router-trio-${createHash('sha256').update(realpathSync(dir)).digest('hex').slice(0, 16)}`
+  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : join(tmpdir(), name)
+}
+
+async function holderLives(dir: string): Promise<boolean> {
+  const socket = connect(socketOf(dir))
+  // EAGAIN: a suspended holder's queue of callers is full.
+  const answered = once(socket, 'connect').then(
+    () => true,
+    error => error.code === 'EAGAIN',
+  )
+  return answered.finally(() => socket.destroy())
+}
+
+export const isDriven = async (dir: string): Promise<boolean> =>
+  existsSync(dir) && ((await lockfile.check(dir, lockOptions(dir))) || holderLives(dir))
+
+export const outlastHeartbeat = (): Promise<void> => sleep(2 * HEARTBEAT_MS)
+
+/** Undefined when another holds the lock. */
+export async function tryLockRun(dir: string, onLost: (error: Error) => void): Promise<Unlock | undefined> {
+  if (await holderLives(dir)) return undefined
+  const release = await lockfile.lock(dir, { ...lockOptions(dir), onCompromised: onLost }).catch(error => {
+    if (error.code !== 'ELOCKED') throw error
+  })
+  if (!release) return undefined
+  // Where there can be no socket, the heartbeat does alone.
+  const server = createServer(caller => caller.destroy()).on('error', () => {})
+  try {
+    rmSync(socketOf(dir), { force: true })
+  } catch {}
+  server.listen(socketOf(dir)).unref()
+  return async () => {
+    server.close()
+    // Giving up a lock that was already lost fails, and there is nothing more to do about it.
+    await release().catch(() => {})
+  }
+}
+
+/** Waits long enough for a dead holder's lock to lapse. */
+export async function lockRun(dir: string, onLost: (error: Error) => void): Promise<Unlock> {
+  for (let waited = 0; waited <= STALE_MS + 2 * HEARTBEAT_MS; waited += RETRY_MS) {
+    const unlock = await tryLockRun(dir, onLost)
+    if (unlock) return unlock
+    await sleep(RETRY_MS)
+  }
+  throw new Error(`run ${basename(dir)} is still going in another session or process; stop it there first`)
+}
