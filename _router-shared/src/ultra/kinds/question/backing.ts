@@ -5,6 +5,7 @@ import { quotes } from '../../quotation.ts'
 
 const LINK = /https?:\/\/[^\s)）。，]*[^\s)）。，.,]/g
 const QUOTED = /(?<=“)[^”]{12,}(?=”)|(?<=[「『])[^」』]{6,}(?=[」』])|(?<=“)[^”]*\p{Script=Han}{6}[^”]*(?=”)/gu
+const LINE_NUMBER = /(?<=[a-z]:|\bline )\d+|\d+(?= ?行)/gi
 
 const numbersOf = (text: string): string[] =>
   text
@@ -29,7 +30,9 @@ export function strayCopy(
 
 /** The same, or a number that they do not state. */
 export function strayFact(state: RunState, text: string, claims: Claim[]): string | undefined {
-  const stated = claims.flatMap(claim => [claim.text, claim.quote, `${claim.source}:${claim.line}`])
+  const stated = claims.flatMap(claim => [claim.text, claim.quote, claim.source])
   const known = new Set([state.brief.task, ...stated].flatMap(numbersOf))
-  return numbersOf(text).find(found => !known.has(found)) ?? strayCopy(state, text, claims)
+  const isCitedLine = (number: string): boolean => claims.some(claim => `${claim.line}` === number)
+  const facts = text.replace(LINE_NUMBER, found => (isCitedLine(found) ? '' : found))
+  return numbersOf(facts).find(found => !known.has(found)) ?? strayCopy(state, text, claims)
 }

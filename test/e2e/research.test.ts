@@ -1,0 +1,103 @@
+// Research on the real host: what reaches a question's report, the web's part in it, and what a researcher costs.
+import assert from 'node:assert/strict'
+import { readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { after, before, test } from 'node:test'
+import { poolsFile } from '../../_router-shared/src/home.ts'
+import { summaryJson } from '../../_router-shared/src/report/text.ts'
+import { project } from '../rig/engine.ts'
+import { call, dutyOf, paper, submit, write } from '../rig/script.ts'
+import { type Stage, startStage } from '../rig/stage.ts'
+import { claim, ORDER, QUEUE, questionScript, RETRIES, sentencesIn } from '../ultra/inquiry.ts'
+import { playOnHost } from '../ultra/on-host.ts'
+import { metricScript, splitInto, TOY } from '../ultra/toy.ts'
+
+const PAGE = { url: 'https://docs.example.com/queue', title: 'Queue', snippet: 'Retries wait 30 seconds each.' }
+const WAIT = claim('Each retry waits 30 seconds.', PAGE.url, PAGE.snippet)
+const search = call('web_search', { queries: ['queue retries'] })
+
+let stage: Stage
+before(async () => {
+  stage = await startStage()
+  stage.model.search = () => [PAGE]
+})
+after(() => stage.stop())
+
+test('an invented quotation, a source nobody opened and an uncited sentence reach no report; a snippet is marked', async () => {
+  const invented = [
+    claim('UNSOUND one.', 'README.md', 'UNSOUND: jobs are never lost.'),
+    claim('UNSOUND two.', PAGE.url, 'UNSOUND: retries are free.'),
+    claim('UNSOUND three.', 'https://unsound.example.com/', PAGE.snippet),
+  ]
+  const investigate = ({ lead }) =>
+    lead === 'docs'
+      ? [[search], [submit({ claims: [RETRIES, ORDER, WAIT, ...invented] })]]
+      : // This one never searched, so its colleague's page is no source of its own.
+        [[submit({ claims: [{ ...WAIT, text: 'UNSOUND four.' }] })]]
+  const uncited = [
+    { text: 'UNSOUND five.', claims: [] },
+    { text: 'UNSOUND six.', claims: [1] },
+    { text: 'UNSOUND: it retries 99 times.', claims: [2] },
+    { text: 'It says "UNSOUND jobs are safe".', claims: [2] },
+    { text: 'See https://unsound.example.com/ too.', claims: [2] },
+  ]
+  const draft = ({ brief }) => {
+    const sections = [{ heading: 'UNSOUND since 1999', sentences: [...sentencesIn(brief), ...uncited] }]
+    return [[submit({ sections, unknown: ['UNSOUND things happen daily.'] })]]
+  }
+  const citations = () => [
+    [submit({ supported: Array.from({ length: 20 }, (_, index) => index + 1), audit: 'UNSOUND in 77% of cases.' })],
+  ]
+  const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate, write: draft, citations }))
+
+  assert.deepEqual([run.outcome, run.state.ending.answer.removed], ['answered', uncited.length])
+  const reports = ['REPORT.md', 'report.html'].map(file => readFileSync(join(run.dir, file), 'utf8'))
+  for (const text of [...reports, run.told]) assert.match(text, /Each retry waits 30 seconds\..*†/s)
+  const journals = ['FORUM.md', 'LEADERBOARD.ndjson'].map(file => readFileSync(join(run.dir, file), 'utf8'))
+  for (const text of [...reports, ...journals, run.told, JSON.stringify(summaryJson(run.state))]) {
+    assert.doesNotMatch(text, /unsound/i)
+  }
+})
+
+test('with the web off, the run says so, no worker can search, and the workspace answers', async t => {
+  writeFileSync(poolsFile(stage.home), '{ "web": false }')
+  t.after(() => rmSync(poolsFile(stage.home)))
+  const searches = stage.model.searches.length
+  const investigate = () => [[search], [submit({ claims: [RETRIES, ORDER, WAIT] })]]
+  const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate }))
+  assert.ok(run.requests.some(({ toolResults }) => /Web: off/i.test(toolResults.join())))
+  assert.ok(run.requests.every(({ system, toolNames }) => !dutyOf(system) || !toolNames.includes('web_search')))
+  assert.deepEqual([run.outcome, stage.model.searches.length], ['answered', searches])
+  assert.doesNotMatch(run.told, /30 seconds/)
+})
+
+test("a researcher's first request is under a third of stock standard's, in a late round too", async t => {
+  const words = (count: number) => 'something '.repeat(count)
+  let count = 0
+  const change = ({ lead }) => [
+    [paper(`${lead} ${words(20)}`), write(`src/parts/${++count}.sh`, count % 3 ? '# tried\n' : 'A=$((A - 1))\n')],
+    [submit({ summary: words(100), lesson: words(100), next: [{ title: `more ${count}`, detail: words(200) }] })],
+  ]
+  const files = { ...TOY, 'src/a.sh': 'A=100\nfor part in src/parts/*; do . ./$part; done\n', 'src/parts/0.sh': '' }
+  const root = project(files)
+  const script = metricScript(
+    {},
+    {
+      brief: { size: 'L', caps: { maxRounds: 4, maxWorkers: 3 } },
+      decomposition: splitInto(['one', 'two', 'three'], { notes: words(400) }),
+      'prior-work': () => [[submit({ notes: words(400) })]],
+      change,
+    },
+  )
+  const run = await playOnHost(stage, root, script)
+  const sizes = run.requests
+    .filter(({ system, step }) => dutyOf(system) === 'change' && step === 0)
+    .map(each => each.bytes)
+
+  stage.model.respond = () => 'ok'
+  await (await stage.host.newSession({ preset: 'standard', cwd: root })).send('Lower the cost.')
+  const stock = stage.model.requests.at(-1).bytes
+  t.diagnostic(`researchers: ${sizes[0]} bytes at first, ${Math.max(...sizes)} at most; standard: ${stock}`)
+  assert.equal(run.leads.length, 4)
+  assert.ok(Math.max(...sizes) < stock / 3, `${Math.max(...sizes)} against ${stock}`)
+})

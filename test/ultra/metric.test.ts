@@ -1,0 +1,182 @@
+// A metric objective, in process: what is fixed before round 1, what scores, and what is reported.
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { finalSummary, objectiveNotice } from '../../_router-shared/src/report/text.ts'
+import { gitDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { playRun, project } from '../rig/engine.ts'
+import { seeded } from '../rig/random.ts'
+import { scratch } from '../rig/scratch.ts'
+import { submit } from '../rig/script.ts'
+import { COST, LOAD, metricScript, PROPOSAL, play, TESTS, TOY } from './toy.ts'
+
+const BETTER = { better: { 'src/a.sh': 'A=50\n' } }
+
+/** Shell lines that set N to how often they have run, in any worktree. */
+function counter(): string {
+  const file = join(scratch(), 'count')
+  writeFileSync(file, '0')
+  return `N=$(($(cat ${file}) + 1)); echo $N > ${file}\n`
+}
+
+/** The toy with a cost that is off by a repeatable draw, with a standard deviation near 8. */
+function noisyToy(seed: number) {
+  const random = seeded(seed)
+  const draws = join(scratch(), 'draws')
+  const draw = () => Math.round(16 * (random() + random() + random() - 1.5))
+  writeFileSync(draws, Array.from({ length: 2000 }, draw).join('\n'))
+  const noise = `$(sed -n "$N"p ${draws})`
+  return { ...TOY, 'bench.sh': `${LOAD}${counter()}echo "METRIC cost=$((A + B + C + D + ${noise}))"\n` }
+}
+
+test('winners are combined and applied; the summary gives attempts, what was kept and why it stopped', async () => {
+  const run = await play(
+    metricScript({
+      ...BETTER,
+      also: { 'src/b.sh': 'B=70\n' },
+      worse: { 'src/c.sh': 'C=130\n' },
+      same: { 'src/d.sh': 'D=100 # so\n' },
+    }),
+  )
+  assert.deepEqual(run.fates, { better: 'kept', also: 'kept', worse: 'no-gain', same: 'no-gain' })
+  assert.deepEqual(
+    ['a', 'b', 'c'].map(name => run.file(`src/${name}.sh`)),
+    ['A=50\n', 'B=70\n', 'C=100\n'],
+  )
+  const { before, after, interval } = run.state.verifications[0].gain
+  assert.deepEqual([before, after, interval], [400, 320, [80, 80]])
+  assert.match(finalSummary(run.state), /4 attempts in 1 round, 2 kept; stopped because .*(cap|maxRounds|round)/)
+
+  const samples = [...run.state.checks.keys()].filter(id => id.startsWith('metric-'))
+  assert.ok(samples.length <= 16, `a check that never varies was sampled ${samples.length} times`)
+
+  // Long after the worktrees have gone, the best tree has a ref, and a loser its diff and its reason.
+  const git = (...args) =>
+    execFileSync('git', ['--git-dir', gitDir(run.root, run.state.id), ...args], { encoding: 'utf8' })
+  git('prune')
+  assert.equal(git('show', 'refs/pins/best:src/b.sh'), 'B=70\n')
+  assert.match(readFileSync(join(run.dir, `candidates/${run.candidate('worse').id}/change.diff`), 'utf8'), /\+C=130/)
+  assert.equal(run.reason('worse'), 'measured as worse')
+})
+
+test('a metric to maximise keeps the higher number, and the run stops at its target', async () => {
+  const metric = { ...COST, direction: 'maximize', target: 450 }
+  const script = metricScript(
+    { ...BETTER, higher: { 'src/b.sh': 'B=160\n' } },
+    { brief: { caps: {} }, proposal: { metric } },
+  )
+  const run = await play(script)
+  assert.deepEqual(run.fates, { better: 'no-gain', higher: 'kept' })
+  assert.deepEqual([run.state.stop.reason, run.state.rounds.length], ['target', 1])
+  assert.equal(run.state.verifications[0].gain.gain, 60)
+})
+
+test('NaN, a crash, silence and a check that overruns its limit have no score and cannot win', async () => {
+  const inBench = (line: string) => ({ 'src/a.sh': `A=1\nif [ -n "$INPUT" ]; then ${line}; fi\n` })
+  const attempts = {
+    nan: inBench('echo "METRIC cost=NaN"; exit 0'),
+    crash: inBench('echo "METRIC cost=1"; kill -9 $$'),
+    silent: inBench('exit 0'),
+    slow: inBench('echo "METRIC cost=1"; sleep 600'),
+  }
+  const run = await play(metricScript(attempts, { proposal: { metric: { ...COST, timeoutSeconds: 2 } } }))
+  assert.deepEqual(Object.values(run.fates), Array(4).fill('no-score'))
+  assert.match(run.reason('nan'), /NaN/)
+  assert.match(run.reason('crash'), /signal|137/)
+  assert.match(run.reason('silent'), /has no line/)
+  assert.match(run.reason('slow'), /timed out/)
+  assert.deepEqual([run.outcome, run.file('src/a.sh')], ['no-gain', 'A=100\n'])
+})
+
+test('on a noisy check, changes to comments are measured and no gain is reported', async () => {
+  const comments = Object.fromEntries(
+    [...'abcd'].map(name => [name, { [`src/${name}.sh`]: `${TOY[`src/${name}.sh`]}# another seed\n` }]),
+  )
+  for (const seed of [1, 2]) {
+    const run = await play(metricScript(comments), noisyToy(seed))
+    assert.ok(run.state.candidates.every(({ ruling }) => ruling.score))
+    assert.deepEqual([run.outcome, run.state.delivered], ['no-gain', run.state.origin])
+  }
+})
+
+test('on a noisy check, a real gain is reported from fresh samples, with an interval that holds it', async () => {
+  const run = await play(metricScript(BETTER), noisyToy(3))
+  const { interval, samples } = run.state.verifications[0].gain
+  assert.ok(interval[0] > 0 && interval[0] < 50 && interval[1] > 50, `${interval}`)
+  const fresh = run.state.facts.slice(run.state.facts.findIndex(fact => fact.kind === 'confirming') + 1)
+  assert.equal(fresh.flatMap(fact => fact.samples).length, 2 * samples)
+})
+
+test("the user's commands are used as given, whatever the librarian proposes", async () => {
+  const brief = { metric: { ...COST, command: 'sh bench.sh 7' }, guards: [TESTS], setup: 'true' }
+  const proposal = { metric: { ...COST, direction: 'maximize' }, guards: [], setup: 'false' }
+  const { state, fates } = await play(metricScript(BETTER, { brief, proposal }))
+  assert.deepEqual([state.objective.metric, state.objective.setup], [brief.metric, 'true'])
+  assert.deepEqual(
+    state.objective.guards.map(guard => guard.command),
+    [TESTS.command],
+  )
+  assert.deepEqual(fates, { better: 'kept' })
+})
+
+const BROKEN: Record<string, [brief: (root: string) => object, reason: RegExp]> = {
+  'a metric that prints no number': [() => ({ metric: { ...COST, command: 'echo hello' } }), /no score.*hello/s],
+  'a build that fails': [() => ({ metric: COST, setup: 'echo no compiler; false' }), /"setup".*no compiler/s],
+  'a guard that always fails': [() => ({ guards: [{ name: 'lint', command: 'false' }] }), /a guard fails: "lint"/],
+  'a guard that does not exist': [
+    () => ({ kind: 'criteria', guards: [{ name: 'lint', command: 'no-such-linter' }] }),
+    /no-such-linter.*not found/,
+  ],
+  'a target in the wrong unit': [
+    () => ({ metric: { ...COST, command: 'echo "cost: 120 ms"', target: 100 } }),
+    /0\.12 s today, which already meets the target of 100/,
+  ],
+  "a path into the user's folder": [
+    root => ({ metric: { ...COST, command: `cd ${root} && sh bench.sh` } }),
+    /absolute/,
+  ],
+}
+for (const [name, [brief, reason]] of Object.entries(BROKEN)) {
+  test(`${name}, stated by the user, is refused before any token`, async () => {
+    const root = project(TOY)
+    const { ending, usage, tasks } = await playRun(root, metricScript(BETTER, { brief: brief(root) }))
+    assert.deepEqual([ending.outcome, usage.input, tasks.size], ['failed', 0, 0])
+    assert.match(ending.reason, reason)
+  })
+}
+
+test('a flaky guard is named at the baseline, and its chance failure does not sink a candidate', async () => {
+  const guards = [TESTS, { name: 'moody', command: `${counter()}[ $((N % 2)) = 0 ]` }]
+  const run = await play(metricScript(BETTER, { proposal: { guards } }))
+  assert.deepEqual(
+    run.state.objective.guards.map(guard => guard.flaky),
+    [false, true],
+  )
+  assert.match(objectiveNotice(run.state), /moody.*flaky/)
+  assert.equal(run.outcome, 'verified')
+})
+
+test('a librarian hears why its checks were refused, and the mended ones are used', async () => {
+  const proposals = [
+    { ...PROPOSAL, metric: { ...COST, command: 'echo "cost: 400"' }, guards: [{ name: 'idle', command: 'true' }] },
+    { ...PROPOSAL, guards: [TESTS, { name: 'format', command: 'echo >> src/a.sh' }] },
+    PROPOSAL,
+  ]
+  const librarian = ({ brief }) => [
+    [submit(proposals[brief.includes('rewrites') ? 2 : Number(brief.includes('refused'))])],
+  ]
+  const run = await play(metricScript(BETTER, { 'metric-truth': librarian }))
+  assert.match(run.briefOf('ground-truth-2'), /The metric is the same when.*No guard fails when/s)
+  assert.match(run.briefOf('ground-truth-3'), /rewrites "src\/a.sh"/)
+  assert.equal(run.outcome, 'verified')
+})
+
+test("a build that fails on spoilt sources does not vouch for a metric that reads the user's tree", async () => {
+  const root = project(TOY)
+  writeFileSync(join(root, 'bench.sh'), `cd ${root}\n${TOY['bench.sh']}`)
+  const { ending, candidates } = await playRun(root, metricScript(BETTER, { proposal: { setup: 'sh -n src/a.sh' } }))
+  assert.deepEqual([ending.outcome, candidates], ['failed', []])
+  assert.match(ending.reason, /The metric is the same/)
+})
