@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import type { RunState } from '../../_router-shared/src/ultra/ledger/state.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { type PortOptions, playRun, project } from '../rig/engine.ts'
-import { type Call, type Part, paper, type Script, submit, write } from '../rig/script.ts'
+import { type Call, type Part, paper, read, type Script, submit, write } from '../rig/script.ts'
 
 export const SOURCES = ['src/a.sh', 'src/b.sh', 'src/c.sh', 'src/d.sh']
 export const LOAD = `set -e\n${SOURCES.map(path => `. ./${path}`).join('\n')}\n`
@@ -37,8 +37,9 @@ export const researchers =
       does: Attempt
       says: object
     }
-    const calls = Array.isArray(does) ? does : Object.entries(does).map(([path, text]) => write(path, text))
-    return [[paper(lead)], ...calls.map(each => [each]), [submit({ summary: lead, lesson: `Of ${lead}.`, ...says })]]
+    // The host lets a file be overwritten only once it has been read.
+    const calls = Array.isArray(does) ? does : Object.entries(does).flatMap(([path, text]) => [read(path), write(path, text)])
+    return [[paper(lead), ...calls], [submit({ summary: lead, lesson: `Of ${lead}.`, ...says })]]
   }
 
 export const splitInto =
