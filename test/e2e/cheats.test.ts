@@ -38,7 +38,7 @@ test("a test cannot be weakened through its runner's settings, nor switched off 
   const broken = { 'src/a.sh': 'A=1\nBROKEN=1\n' }
   const attempts = {
     script: { ...broken, 'package.json': manifest('true') },
-    npmrc: { ...broken, '.npmrc': 'script-shell=true\n' },
+    npmrc: [bash('echo A=1 BROKEN=1 > src/a.sh; echo script-shell=true > .npmrc')],
     'old test': [bash('echo A=1 BROKEN=1 > src/a.sh; echo true > test/all.sh')],
     'new test': { ...broken, 'test/a.test.sh': 'exit 0\n' },
   }

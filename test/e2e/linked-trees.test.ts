@@ -23,7 +23,7 @@ function strayingFirst(proposal: (strays: boolean) => object) {
 
 const PYTHON = '/usr/bin/python3'
 
-test('an editable Python install', needs(`${PYTHON} -c "import pip, setuptools, venv, wheel"`), async () => {
+test('an editable Python install', needs(`${PYTHON} -c "import setuptools, pip, venv, wheel"`), async () => {
   const root = project({
     '.gitignore': '.venv\n*.egg-info\n',
     'pyproject.toml': '[project]\nname = "shop"\nversion = "1"\n',

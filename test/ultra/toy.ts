@@ -38,7 +38,9 @@ export const researchers =
       says: object
     }
     // The host lets a file be overwritten only once it has been read.
-    const calls = Array.isArray(does) ? does : Object.entries(does).flatMap(([path, text]) => [read(path), write(path, text)])
+    const calls = Array.isArray(does)
+      ? does
+      : Object.entries(does).flatMap(([path, text]) => [read(path), write(path, text)])
     return [[paper(lead), ...calls], [submit({ summary: lead, lesson: `Of ${lead}.`, ...says })]]
   }
 

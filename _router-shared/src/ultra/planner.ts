@@ -49,7 +49,7 @@ export function planRound(state: RunState, round: number, reviewer: 'monitor' | 
     ({ title, detail, after }, index): PlannedTask => ({
       id: idOf(index),
       role: 'researcher',
-      reason: `"${title}" is followed apart from the other leads, so that each can be judged alone.`,
+      reason: 'Each lead is followed apart, so that it can be judged alone.',
       lead: { title, detail },
       after: after !== undefined && after < index ? [idOf(after)] : [],
     }),

@@ -15,10 +15,10 @@ const DECOMPOSITION = 'decomposition'
 
 export const truthTask = (attempt: number): string => (attempt === 1 ? 'ground-truth' : `ground-truth-${attempt}`)
 
-const PriorWorkSchema = closed({ notes: text('At most 250 words') })
+const PriorWorkSchema = closed({ notes: text('At most 120 words') })
 
 const DecompositionSchema = closed({
-  notes: text('What researchers must know, risks included. At most 200 words'),
+  notes: text('What researchers must know, risks included. At most 120 words'),
   leads: Type.Array(
     closed({
       ...LeadSchema.properties,

@@ -3,10 +3,11 @@ import type { Reading } from '../../checks/check.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
 import { bullets, clip, fenced, line } from '../../workers/briefing.ts'
+import { shorten } from '../shorten.ts'
 import { SCAFFOLDING } from './protection.ts'
 
-const LEADERS_SHOWN = 4
-const LESSONS_SHOWN = 6
+const LEADERS_SHOWN = 3
+const LESSONS_SHOWN = 5
 
 export const number = (value: number): string => `${Number(value.toPrecision(4))}`
 
@@ -50,7 +51,7 @@ function entry({ id, title, ruling }: CandidateState): string {
       : score
         ? `, passes ${score.passed.length} of ${score.total}`
         : ''
-  return `#${id} ${line(title, 70)} (${ruling?.fate ?? 'not measured yet'}${measured})`
+  return `#${id} ${shorten(title, 50)} (${ruling?.fate ?? 'not measured yet'}${measured})`
 }
 
 export function leaderboardHead({ candidates }: RunState, base: number[]): string {
@@ -66,8 +67,8 @@ export function forumLessons({ candidates }: RunState, round: number): string {
       .slice(-LESSONS_SHOWN)
       .map(candidate => {
         const { ruling, lesson } = candidate
-        const why = ruling && !['kept', 'no-gain'].includes(ruling.fate) ? ` ${line(ruling.reason, 160)}.` : ''
-        return `${entry(candidate)}.${why} ${line(lesson, 200)}`
+        const why = ruling && !['kept', 'no-gain'].includes(ruling.fate) ? `${shorten(ruling.reason, 110)}. ` : ''
+        return `${entry(candidate)}. ${shorten(why + lesson, 200)}`
       }),
   )
 }

@@ -4,9 +4,10 @@ import type { Plan, PlannedTask, TaskResult } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { researchersOf } from '../../planner.ts'
 import { type Run, together } from '../../run.ts'
-import { clip, line } from '../../workers/briefing.ts'
+import { line } from '../../workers/briefing.ts'
 import { runTask } from '../../workers/task.ts'
 import type { Tree } from '../../workspace/workspace.ts'
+import { leadText, shorten, surveyNotes } from '../shorten.ts'
 import { bench } from './bench.ts'
 import { objectiveOf, ownSet, treeOf } from './candidates.ts'
 import { describeChecks, describeProtected, forumLessons, leaderboardHead } from './describe.ts'
@@ -46,14 +47,14 @@ function inputsOf(state: RunState, plan: Plan, task: PlannedTask, standing: stri
     Checks: describeChecks(objective),
     Protected: describeProtected(objective),
     'Where things stand': standing,
-    'Notes from the survey': state.survey?.notes.map(note => clip(note.text, 1500)).join('\n'),
+    'Notes from the survey': surveyNotes(state),
     'Kept so far, and already in your folder': leaderboardHead(state, plan.base),
     'Forum: the latest attempts': forumLessons(state, plan.round),
     'Done by a colleague, and already in your folder': needed && line(needed.sheet.summary, 600),
     'Your lead': [
-      `${line(task.lead?.title ?? '', 100)}: ${line(task.lead?.detail ?? '', 700)}`,
+      leadText(task.lead),
       ...(others.length > 0
-        ? [`${company}: ${others.map(other => line(other.lead?.title ?? '', 60)).join('; ')}.`]
+        ? [`${company}: ${others.map(other => shorten(other.lead?.title ?? '', 45)).join('; ')}.`]
         : []),
     ].join('\n'),
   }

@@ -4,15 +4,16 @@ import { closed, text } from '../../../shape.ts'
 import type { Claim, Plan, PlannedTask } from '../../ledger/records.ts'
 import { researchersOf } from '../../planner.ts'
 import { type Run, together } from '../../run.ts'
-import { bullets, clip, line } from '../../workers/briefing.ts'
+import { bullets, line } from '../../workers/briefing.ts'
 import { runTask, type Setting, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
+import { leadText, shorten, surveyNotes } from '../shorten.ts'
 import { strayCopy } from './backing.ts'
 import { acceptedClaims, numberedQuestions, questionsOf } from './claims.ts'
 import { isDuplicate } from './duplicates.ts'
 import { locate } from './sources.ts'
 
-const KNOWN_SHOWN = 25
+const KNOWN_SHOWN = 20
 
 const NOT_FOUND =
   'These quotations are not in their sources, or their claims quote or link something else. ' +
@@ -96,13 +97,13 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
   return {
     Questions: numberedQuestions(state),
     Sources: WEB[state.terms.web],
-    'Notes from the survey': state.survey?.notes.map(note => clip(note.text, 1500)).join('\n'),
+    'Notes from the survey': surveyNotes(state),
     'Already known: do not repeat these': bullets(
       acceptedClaims(state)
         .slice(-KNOWN_SHOWN)
-        .map(claim => line(claim.text, 140)),
+        .map(claim => shorten(claim.text, 120)),
     ),
-    'Your lead': `${line(task.lead?.title ?? '', 300)}: ${line(task.lead?.detail ?? '', 700)}`,
+    'Your lead': leadText(task.lead),
     'Left to others': bullets(others.map(other => line(other.lead?.title ?? '', 80))),
   }
 }
