@@ -27,11 +27,11 @@ export default async function policy(world: World): Promise<Outcome> {
     const [ids, seconds] = timed(() => world.propose(RESEARCHERS, search.kept))
     search.learn({ kind: 'proposed', base: search.kept, ids, seconds })
     await measure()
-    search.learn({ kind: 'chosen', set: search.choice() })
+    search.learn({ kind: 'chosen', set: search.choice(budget()) })
   }
   search.learn({ kind: 'pruning' })
   await measure()
-  search.learn({ kind: 'chosen', set: search.choice() })
+  search.learn({ kind: 'chosen', set: search.choice(budget()) })
   search.learn({ kind: 'confirming', set: search.kept })
   await measure()
   const confirmed = search.confirmation()

@@ -67,10 +67,10 @@ export async function drive({
   }
 
   function keep() {
-    let set = search.choice()
+    let set = search.choice(budget())
     for (run.guardRuns++; !guards(set); run.guardRuns++) {
       learn({ kind: 'failed', set })
-      set = search.choice()
+      set = search.choice(budget())
     }
     learn({ kind: 'chosen', set })
   }
@@ -81,6 +81,7 @@ export async function drive({
     return search.confirmation()
   }
 
+  learn({ kind: 'measured', samples: [{ set: [], score: score([], 0), seconds: checkSeconds }] })
   while (search.affordsRound(budget())) {
     const ids = Array.from({ length: perRound }, (_, index) => round * perRound + index)
     round++

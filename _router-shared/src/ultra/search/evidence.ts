@@ -2,6 +2,7 @@
 import jStat from 'jstat'
 import type { Sample } from './facts.ts'
 import { type Finding, Model, type Scored } from './model.ts'
+import { differ } from './noise.ts'
 import type { Table } from './regression.ts'
 import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
 
@@ -11,7 +12,9 @@ interface Measured extends Table<Scored> {
 
 const ROUNDS_KEPT = 8
 /** Effects of this many spreads can overlap by more than the noise hides, so they are not trusted to add up. */
-const LARGE = 3.5
+const LARGE = 3
+/** Two samples this many spreads apart are not alike. */
+const CLEARLY = 3
 /** After a gain of this ratio, or this many spreads, the noise and the other effects are no longer what they were. */
 const LEAP = { ratio: 1.5, spreads: 30 }
 /** A coarse timer often gives the same score two or three times. */
@@ -23,6 +26,9 @@ function tabulate(rows: Scored[], round: number): Measured {
   const varied = plus([], differences)
   return { round, varied, rows: rows.map(row => ({ ...row, has: varied.map(id => Number(row.set.includes(id))) })) }
 }
+
+const highest = (rows: Scored[], set: ChangeSet): number =>
+  Math.max(...rows.filter(row => same(row.set, set)).map(row => row.value))
 
 export class Evidence {
   /** The changes that can still be taken in or out. */
@@ -41,12 +47,12 @@ export class Evidence {
   }
 
   add(samples: Sample[]): void {
-    const scored = samples.flatMap(({ set, score }) => (score === null ? [] : { set, score }))
+    const scored = samples.flatMap(({ set, score }) => (score === null ? [] : { set, key: set.join(), score }))
     if (!scored[0]) return
     this.#sign ??= Math.sign(scored[0].score)
     const sign = this.#sign
     if (sign !== 0 && scored.some(({ score }) => score * sign <= 0)) this.#leaveLogScale()
-    const rows = scored.map(row => ({ ...row, value: this.#scaled(row.score), has: [], weight: 1, stall: 0 }))
+    const rows = scored.map(row => ({ ...row, value: this.#scaled(row.score), has: [], weight: 1 }))
     const block = tabulate(rows, this.#round)
     for (const id of block.varied.filter(id => this.isLarge(id))) this.#supersede(id, block)
     this.#blocks.push(block)
@@ -68,7 +74,8 @@ export class Evidence {
   }
 
   isLarge(id: number): boolean {
-    return this.#effect(id) > LARGE * (this.model.noise?.spread ?? 0)
+    const finding = this.open.get(id)
+    return !!finding && finding.belief.helps > 0.5 && finding.seen.mean > LARGE * (this.model.noise?.spread ?? 0)
   }
 
   isLeap(ids: number[]): boolean {
@@ -77,9 +84,19 @@ export class Evidence {
     return gain > LEAP.spreads * (this.model.noise?.spread ?? Infinity)
   }
 
-  /** For each sample of this set, whether it fell far short of what its changes promise. */
-  shortfalls(set: ChangeSet): boolean[] {
-    return this.#blocks.flatMap(block => block.rows.filter(row => same(row.set, set)).map(row => row.stall > 0.5))
+  /** With no model in between: how often `set` fell clearly short of `anchor` in one block, and how often not. */
+  duels(set: ChangeSet, anchor: ChangeSet): { lost: number; stood: number } {
+    const bests = this.#blocks.map(({ rows }) => [set, anchor].map(each => highest(rows, each)) as [number, number])
+    const met = bests.filter(pair => pair.every(Number.isFinite))
+    const lost = met.filter(([own, other]) => this.#short(own, other)).length
+    return { lost, stood: met.length - lost }
+  }
+
+  /** Whether `set` scored at all in this round, and not clearly below `anchor`, taking one machine to have run both. */
+  keptUp(set: ChangeSet, anchor: ChangeSet): boolean {
+    const rows = this.#blocks.flatMap(block => (block.round === this.#round ? block.rows : []))
+    const [own, other] = [set, anchor].map(each => rows.filter(row => same(row.set, each)).map(row => row.value))
+    return !!own?.length && !!other?.length && !this.#short(jStat.median(own), jStat.median(other))
   }
 
   /** Turns effects of an open change into the score's own units, at the level at which it was last measured. */
@@ -87,11 +104,18 @@ export class Evidence {
     const sign = this.#sign
     if (!sign) return effect => effect
     const rows = this.#blocks.findLast(block => block.varied.includes(id))?.rows ?? []
-    const [without] = rows
-      .filter(row => !row.set.includes(id))
-      .map(row => row.score)
-      .sort((a, b) => b - a)
-    return effect => (without ?? 0) * Math.expm1(sign * effect)
+    const scoreWith = jStat.median(rows.filter(row => row.set.includes(id)).map(row => row.score))
+    const scoreWithout = scoreWith * Math.exp(-sign * this.#effect(id))
+    return effect => scoreWithout * Math.expm1(sign * effect)
+  }
+
+  /** The noise of ordinary samples in the score's own units, near this score; infinite if it is not known. */
+  spreadAt(score: number): number {
+    return (this.model.noise?.spread ?? Infinity) * (this.#sign ? Math.abs(score) : 1)
+  }
+
+  #short(value: number, of: number): boolean {
+    return value < of - CLEARLY * (this.model.noise?.spread ?? 0) && differ(value, of)
   }
 
   #effect(id: number): number {

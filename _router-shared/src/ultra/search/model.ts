@@ -1,13 +1,20 @@
 // Fits effects, noise and outliers to the samples in turn until they agree. Each fit starts from the one before.
-import jStat from 'jstat'
-import { differ, type Noise, type NoisyRow, openingNoise, resolution, reweigh } from './noise.ts'
+import {
+  compareRepeats,
+  differ,
+  type Noise,
+  type NoisyRow,
+  openingNoise,
+  reweigh,
+  spreadLimits,
+  trustSteadyAnchors,
+} from './noise.ts'
 import { type Belief, believe, certain, learnPrior, openingGuess, type Prior } from './prior.ts'
 import { type Gaussian, regress, type Table } from './regression.ts'
 import type { ChangeSet } from './sets.ts'
 
 export interface Scored extends NoisyRow {
   set: ChangeSet
-  score: number
 }
 
 export interface Finding {
@@ -31,26 +38,32 @@ const LEAST_PULL = 0.3
 export class Model {
   /** None while no set has scored differently twice. */
   noise: Noise | undefined
-  prior: Prior = openingGuess(0)
-  /** The most samples seen to repeat an earlier set, counted until there is noise and enough to size it. */
+  /** The most samples that have been seen to repeat an earlier set. */
   repeats = 0
+  #learned: Prior | undefined
   #remembered: Gaussian[] = []
   /** For each change, the Gaussian that stands in for the prior in the regression (expectation propagation). */
   #standIns = new Map<number, Gaussian>()
 
+  get prior(): Prior {
+    return this.#learned ?? openingGuess(this.noise?.spread ?? 0)
+  }
+
   learnPrior(settled: Finding[], open: Finding[]): void {
-    if (!this.noise) return
+    if (!this.noise || settled.length + open.length === 0) return
     this.#remembered = [...this.#remembered, ...settled.map(({ seen }) => seen)].slice(-CHANGES_REMEMBERED)
-    this.prior = learnPrior([...this.#remembered, ...open.map(({ seen }) => seen)], this.noise.spread)
+    this.#learned = learnPrior([...this.#remembered, ...open.map(({ seen }) => seen)], this.noise.spread)
   }
 
   fit(tables: Table<Scored>[]): Finding[] {
     const rows = tables.flatMap(table => table.rows)
-    if (!this.noise || this.repeats < 2) this.#compareRepeats(rows)
+    const repeats = compareRepeats(rows)
+    if ((!this.noise || this.repeats < 2) && repeats.spread > 0) this.noise = openingNoise(repeats.spread)
+    this.repeats = Math.max(this.repeats, repeats.count)
     const looks = new Map<number, number>()
     for (const id of tables.flatMap(table => table.varied)) looks.set(id, (looks.get(id) ?? 0) + 1)
     this.#standIns = new Map([...looks.keys()].map(id => [id, this.#standIns.get(id) ?? NO_PRIOR]))
-    const leastSpread = resolution(rows.map(row => row.value))
+    const limits = spreadLimits(rows, repeats)
     for (let pass = 1; ; pass++) {
       const { noise } = this
       const fit = regress(tables, this.#standIns)
@@ -65,8 +78,9 @@ export class Model {
       if (!noise) return findings
       // New samples first get the chance to show an effect, and only then may be called outliers.
       if (pass === 1) continue
+      trustSteadyAnchors(rows)
       const weights = rows.map(row => row.weight)
-      this.noise = reweigh(fit.residuals(), noise, leastSpread)
+      this.noise = reweigh(fit.residuals(), noise, limits)
       const ratios = [
         (this.noise.spread / noise.spread) ** 4,
         ...rows.map((row, at) => row.weight / (weights[at] ?? 1)),
@@ -74,20 +88,6 @@ export class Model {
       for (const ratio of ratios) moved = Math.max(moved, Math.abs(Math.log(ratio)) / 2)
       if (moved < CONVERGED || pass === MAX_PASSES) return findings
     }
-  }
-
-  /** Only one set scoring differently twice proves noise; changes that do not add up are something else. */
-  #compareRepeats(rows: Scored[]): void {
-    const last = new Map<string, Scored>()
-    const gaps = rows.flatMap(row => {
-      const earlier = last.get(row.set.join())
-      last.set(row.set.join(), row)
-      return earlier ? [differ(earlier.score, row.score) ? row.value - earlier.value : 0] : []
-    })
-    this.repeats = Math.max(this.repeats, gaps.length)
-    if (gaps.every(gap => gap === 0)) return
-    this.noise = openingNoise(Math.sqrt(jStat.mean(gaps.map(gap => gap ** 2)) / 2))
-    this.prior = openingGuess(this.noise.spread)
   }
 
   #withoutStandIn(id: number, fitted: Gaussian, { spread }: Noise): Gaussian {

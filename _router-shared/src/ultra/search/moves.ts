@@ -1,6 +1,7 @@
 // The steps that lead from one set to another that can be built and is not ruled out.
 import type { Selection } from './selection.ts'
 import { type ChangeSet, type Mergeable, minus, plus } from './sets.ts'
+import type { Values } from './value.ts'
 
 export interface Move {
   add: number[]
@@ -48,14 +49,16 @@ export class Moves {
   }
 
   /** The set that looks best, whether or not it has been measured: from the kept one, the greatest gains first. */
-  async best(): Promise<ChangeSet> {
+  async best(values: Values, among = (_id: number) => true): Promise<ChangeSet> {
     const selection = this.#selection
-    const gain = (id: number) => selection.worth(id) * (selection.kept.includes(id) ? -1 : 1)
-    const wanted = [...selection.evidence.open.keys()].filter(id => gain(id) > 0).sort((a, b) => gain(b) - gain(a))
+    const gain = (id: number) => values.worth(id) * (selection.kept.includes(id) ? -1 : 1)
+    const wanted = [...selection.evidence.open.keys()]
+      .filter(id => among(id) && gain(id) > 0)
+      .sort((a, b) => gain(b) - gain(a))
     let best = selection.kept
     for (const id of wanted) {
       const move = await this.toggle(best, id)
-      if (move && selection.advantage(best, apply(best, move)) > 0) best = apply(best, move)
+      if (move && values.advantage(best, apply(best, move)) > 0) best = apply(best, move)
     }
     return best
   }

@@ -3,17 +3,30 @@ import jStat from 'jstat'
 import type { Residual, Row } from './regression.ts'
 
 export interface NoisyRow extends Row {
-  /** The probability that this sample is far too low. */
-  stall: number
+  /** Names the set, and its score before any change of scale. */
+  key: string
+  score: number
+  /** Never to be taken for an outlier. */
+  trusted?: boolean
 }
 
 export interface Noise {
   /** The standard deviation of ordinary samples. */
   spread: number
-  /** The same with stalls and flukes counted in. */
+  /** The same with stalls and flukes counted in, up to the size at which they are easily told apart. */
   fullSpread: number
   stalls: number
   flukes: number
+}
+
+interface Repeats {
+  count: number
+  spread: number
+}
+
+interface Limits {
+  least: number
+  most: number
 }
 
 /** Opening guesses at the two rates, worth this many samples. A machine can hold a run up, but hardly speed it. */
@@ -25,33 +38,32 @@ const ROUNDING = 1e-9
 export const openingNoise = (spread: number): Noise => ({ ...GUESS, spread, fullSpread: spread })
 
 /** Judges each sample against what all the others predict, sets its weight, and returns the noise that follows. */
-export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, leastSpread: number): Noise {
+export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, { least, most }: Limits): Noise {
   const sums = { squares: 0, freedom: 0, allSquares: 0, allFreedom: 0, stalls: 0, flukes: 0 }
   for (const { row, error, freedom } of residuals) {
     if (freedom < ROUNDING) continue
     const surprise = error / freedom / noise.spread
     const variance = 1 + (1 - freedom) / (freedom * row.weight)
     const width = Math.sqrt(OUTLIER_WIDTH ** 2 + variance)
-    const far = 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
+    const far = row.trusted ? 0 : 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
     const high = jStat.normal.cdf(surprise, 0, Math.sqrt(variance))
     const [stall, fluke] = [noise.stalls * far * (1 - high), noise.flukes * far * high]
     const ordinary = Math.exp(-(surprise ** 2) / (2 * variance)) / Math.sqrt(2 * Math.PI * variance)
-    const total = stall + fluke + (1 - noise.stalls - noise.flukes) * ordinary
-    row.stall = stall / total
+    const total = stall + fluke + (1 - noise.stalls - noise.flukes) * ordinary || 1
     const usual = 1 - (stall + fluke) / total
     row.weight = usual + (1 - usual) / (1 + surprise ** 2)
     const square = (error / freedom / variance) ** 2
     sums.squares += usual * square
     sums.freedom += usual / variance
-    sums.allSquares += square
+    sums.allSquares += Math.min(square, (OUTLIER_WIDTH * noise.spread) ** 2)
     sums.allFreedom += 1 / variance
-    sums.stalls += row.stall
+    sums.stalls += stall / total
     sums.flukes += fluke / total
   }
-  if (sums.freedom < 0.5 || leastSpread === Infinity) return noise
+  if (sums.freedom < 0.5 || least === Infinity) return noise
   // Few samples tend to understate the spread, which would pass for certainty.
   const cautious = Math.max(sums.freedom - 2, sums.freedom / 2)
-  const spread = Math.max(leastSpread, Math.sqrt(sums.squares / cautious))
+  const spread = Math.max(least, Math.min(most, Math.sqrt(sums.squares / cautious)))
   const rate = (count: number, guess: number) => (count + guess * GUESS.weight) / (residuals.length + GUESS.weight)
   return {
     spread,
@@ -61,13 +73,44 @@ export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, leastSpre
   }
 }
 
-/** The least spread that these values can have, as a timer that counts in ticks hides the rest; infinite if all tie. */
-export function resolution(values: number[]): number {
-  const sorted = Float64Array.from(values).sort()
-  const gaps = sorted.map((value, at) =>
-    differ(value, sorted[at - 1] ?? value) ? value - (sorted[at - 1] ?? 0) : Infinity,
-  )
-  return 0.4 * gaps.reduce((least, gap) => Math.min(least, gap), Infinity)
+/**
+ * Stalls strike at random. If a set without a block's changes looks stalled again and again, it truly is worse, and
+ * changes that overlap are hiding each other's gain.
+ */
+export function trustSteadyAnchors(rows: NoisyRow[]): void {
+  const anchors = rows.filter(row => !row.has.includes(1))
+  const doubted = anchors.filter(row => row.weight < 0.5)
+  for (const { key } of doubted) {
+    const [all, few] = [anchors, doubted].map(some => some.filter(row => row.key === key)) as [NoisyRow[], NoisyRow[]]
+    if (few.length >= 3 && 2 * few.length > all.length) for (const row of few) row.trusted = true
+  }
+}
+
+/** Only one set scoring differently twice proves noise; changes that do not add up are something else. */
+export function compareRepeats(rows: NoisyRow[]): Repeats {
+  const last = new Map<string, NoisyRow>()
+  let [count, squares] = [0, 0]
+  for (const row of rows) {
+    const earlier = last.get(row.key)
+    last.set(row.key, row)
+    if (earlier) count++
+    if (earlier && differ(earlier.score, row.score)) squares += (row.value - earlier.value) ** 2
+  }
+  return { count, spread: count && Math.sqrt(squares / (2 * count)) }
+}
+
+/**
+ * A timer that counts in ticks hides any noise below a tick. And scatter well beyond that of repeats is no noise: it
+ * comes from changes that do not add up, whose samples are better set aside as outliers.
+ */
+export function spreadLimits(rows: NoisyRow[], repeats: Repeats): Limits {
+  const values = Float64Array.from(rows, row => row.value).sort()
+  let tick = Infinity
+  for (const [at, value] of values.entries()) {
+    const below = values[at - 1] ?? value
+    if (differ(value, below)) tick = Math.min(tick, value - below)
+  }
+  return { least: 0.4 * tick, most: repeats.count < 3 ? Infinity : repeats.spread * (1 + 3 / repeats.count) }
 }
 
 export const differ = (a: number, b: number): boolean => Math.abs(a - b) > ROUNDING * Math.abs(a)

@@ -28,7 +28,7 @@ const WIDTHS = [
 /** Beyond this many standard errors no prior matters. */
 const BEYOND_DOUBT = 7
 /** The opening guess counts as this many changes of each kind. */
-const GUESS_WEIGHT = 2
+const GUESS_WEIGHT = 4
 const STEPS = 6
 
 /** Before any evidence each kind is as likely as another, and effects are of the size at which a prior matters. */

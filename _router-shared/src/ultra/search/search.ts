@@ -6,7 +6,7 @@ import { Moves } from './moves.ts'
 import { plan } from './plan.ts'
 import { type Estimate, Selection } from './selection.ts'
 import { type Block, type ChangeSet, type Mergeable, minus, same } from './sets.ts'
-import { samplePrice } from './value.ts'
+import { Values } from './value.ts'
 
 export type { Budget, Confirmation, Estimate }
 
@@ -16,8 +16,6 @@ export interface Machines {
   remote: boolean
 }
 
-/** Time that no further round can use is cheaper, but not free: someone is waiting. */
-const IDLE_PRICE = 0.25
 /** A round samples for about as long as its proposals took, within these counts. */
 const SAMPLES_IN_ROUND = { fewest: 24, most: 200 }
 const LEFT_OUT_IN_TURN = 12
@@ -39,7 +37,7 @@ const LEFT_OUT_IN_TURN = 12
  *     search.confirmation()
  *
  *     measure: until `await search.nextBlocks(budget())` is empty, run its blocks and learn 'measured' for each.
- *     keep:    run the guards on `search.choice()`; learn 'failed' and ask again, or learn 'chosen'.
+ *     keep:    run the guards on `search.choice(budget())`; learn 'failed' and ask again, or learn 'chosen'.
  */
 export class Search {
   /** Rounds in a row that kept nothing new. */
@@ -47,7 +45,7 @@ export class Search {
   readonly #slots: number
   readonly #mergeable: Mergeable
   readonly #clock = new Clock()
-  readonly #selection = new Selection(this.#clock)
+  readonly #selection: Selection
   readonly #everKept = new Set<number>()
   #moves: Moves
   #trial: Trial | undefined
@@ -57,6 +55,7 @@ export class Search {
   constructor({ slots, remote }: Machines, mergeable: Mergeable) {
     this.#slots = remote ? slots : 1
     this.#mergeable = mergeable
+    this.#selection = new Selection(remote)
     this.#moves = new Moves(this.#selection, mergeable)
   }
 
@@ -90,7 +89,7 @@ export class Search {
         this.#selection.chosen(fact.set)
         break
       case 'confirming':
-        this.#trial = new Trial(fact.set, this.#pairsFor(fact.set), this.#selection.evidence.exact)
+        this.#trial = this.#trialOf(fact.set)
         break
       default:
         fact satisfies never
@@ -107,20 +106,21 @@ export class Search {
     const [clock, slots, selection] = [this.#clock, this.#slots, this.#selection]
     if (this.#trial) return this.#trial.nextBlocks(slots, Math.floor(budget.secondsLeft / clock.pair))
     const runs = Math.floor(clock.spare(budget) / clock.check)
-    const demand = this.#pruning ? 0 : Math.min(1, clock.needed(budget.roundsLeft) / budget.secondsLeft)
-    const price = Math.max(IDLE_PRICE, demand) * samplePrice(clock, selection.evidence.model.prior)
     const allowance = Math.min(SAMPLES_IN_ROUND.most, Math.max(SAMPLES_IN_ROUND.fewest, clock.proposals / clock.check))
     if (selection.samples.length >= 2 * allowance) return []
-    const blocks = await plan({ selection, moves: this.#moves, slots, runs, price, allowance })
+    const blocks = await plan({ selection, moves: this.#moves, values: this.#values(budget), slots, runs, allowance })
     // Every other block runs backwards, so that no set always comes first.
     return blocks
       .filter(block => block.length <= runs)
       .map((block, at) => ((this.#blocksRun + at) % 2 ? block.toReversed() : block))
   }
 
-  /** The set to keep: one that has been measured as a whole and holds no failed set, or else the one kept before. */
-  choice(): ChangeSet {
-    return this.#selection.choice()
+  /**
+   * The set to keep: one that has been measured as a whole and holds no failed set, or else the one kept before.
+   * It takes more chances when the budget is short of time.
+   */
+  choice(budget: Budget = { secondsLeft: Infinity, roundsLeft: 0 }): ChangeSet {
+    return this.#selection.choice(this.#values(budget))
   }
 
   /** The latest estimate for any change of the run; none if no set with it ever got a score. */
@@ -155,9 +155,15 @@ export class Search {
     this.#trial = undefined
   }
 
-  #pairsFor(set: ChangeSet): number {
-    const { noise } = this.#selection.evidence.model
+  #values(budget: Budget): Values {
+    return new Values(this.#selection.evidence, this.#clock, budget, this.#pruning)
+  }
+
+  #trialOf(set: ChangeSet): Trial {
+    const [clock, { evidence }] = [this.#clock, this.#selection]
+    const { noise } = evidence.model
     const gain = noise ? this.#selection.expectedGain(set) / noise.fullSpread : Infinity
-    return Math.max(this.#clock.pairsOwed(), pairsToShow(gain, this.#clock.spent / this.#clock.pair))
+    const pairs = Math.max(clock.pairsOwed(), pairsToShow(gain, clock.spent / clock.pair))
+    return new Trial(set, { pairs, exact: evidence.exact, spreadAt: score => evidence.spreadAt(score) })
   }
 }

@@ -1,12 +1,11 @@
 // What is kept, what this round has measured, and which set to keep next.
 import jStat from 'jstat'
 import { Bans } from './bans.ts'
-import type { Clock } from './clock.ts'
 import { Evidence } from './evidence.ts'
 import type { Sample } from './facts.ts'
 import type { Finding } from './model.ts'
 import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
-import { junkCost } from './value.ts'
+import type { Values } from './value.ts'
 
 /** What one change adds to the score, in the score's units. Selection biases it: only a confirmation is a result. */
 export interface Estimate {
@@ -35,10 +34,10 @@ export class Selection {
   /** Changes that a leap left undecided, for the next round to measure afresh. */
   #carried: number[] = []
   #failures = 0
-  readonly #clock: Clock
+  readonly #remote: boolean
 
-  constructor(clock: Clock) {
-    this.#clock = clock
+  constructor(remote: boolean) {
+    this.#remote = remote
   }
 
   openRound(ids: number[]): void {
@@ -77,40 +76,35 @@ export class Selection {
     this.kept = set
   }
 
-  /** Not ruled out, by a failure or by scoring twice far below what its changes promise one by one. */
+  /** Not ruled out, by a failure or by losing twice to the kept set, whatever its changes promise one by one. */
   allows(set: ChangeSet): boolean {
-    if (!this.#bans.allow(set)) return false
-    const shortfalls = this.evidence.shortfalls(set)
-    return same(set, this.kept) || shortfalls.length < 2 || shortfalls.includes(false)
+    const { lost, stood } = this.evidence.duels(set, this.kept)
+    return this.#bans.allow(set) && (lost < 2 || stood >= lost)
   }
 
-  /** Measured as a whole in this round, and found to be what its changes promise. */
+  /** Measured as a whole in this round. */
+  scored(set: ChangeSet): boolean {
+    return this.samples.some(sample => sample.score !== null && same(sample.set, set))
+  }
+
+  /** Scored, and seen to be no worse than the kept set. */
   proven(set: ChangeSet): boolean {
-    if (!this.samples.some(sample => sample.score !== null && same(sample.set, set))) return false
-    const shortfalls = this.evidence.shortfalls(set)
-    return shortfalls.length === 0 || shortfalls.includes(false)
+    if (!this.scored(set)) return false
+    const { lost, stood } = this.evidence.duels(set, this.kept)
+    if (lost + stood > 0) return stood >= lost
+    if (!this.#remote || this.evidence.exact) return this.evidence.keptUp(set, this.kept)
+    // Nodes cannot be compared, but large changes were stacked step by step.
+    return contains(set, this.kept) && minus(set, this.kept).every(id => this.evidence.isLarge(id))
   }
 
-  /** How much better it would be to keep `to` than `from`. */
-  advantage(from: ChangeSet, to: ChangeSet): number {
-    const total = (ids: number[]) => jStat.sum(ids.map(id => this.worth(id)))
-    return total(minus(to, from)) - total(minus(from, to))
-  }
-
-  /** A change is worth keeping when this is positive. */
-  worth(id: number): number {
-    const belief = this.evidence.open.get(id)?.belief
-    return belief ? belief.mean - (1 - belief.helps) * junkCost(this.#clock, this.evidence.model.prior) : 0
-  }
-
-  choice(): ChangeSet {
+  choice(values: Values): ChangeSet {
     const start = [this.kept, ...this.earlier].find(set => this.#bans.allow(set)) ?? []
     const mostAdded = [Infinity, 1][Math.floor(this.#failures / FAILURES_BORNE)] ?? -1
     return this.samples
       .map(sample => sample.set)
       .filter(set => minus(set, this.kept).length <= mostAdded)
       .reduce((best, set) => {
-        const advantage = this.advantage(best, set)
+        const advantage = values.advantage(best, set)
         const better = advantage > 0 || (advantage === 0 && set.length < best.length && contains(set, start))
         return better && this.allows(set) && this.proven(set) ? set : best
       }, start)

@@ -1,30 +1,64 @@
 // The economics: what a change is worth, what one more sample of it would be worth, and what a sample costs.
-import type { Clock } from './clock.ts'
+import jStat from 'jstat'
+import type { Budget, Clock } from './clock.ts'
+import type { Evidence } from './evidence.ts'
 import type { Finding } from './model.ts'
-import type { Noise } from './noise.ts'
-import type { Prior } from './prior.ts'
-
-/** A useless change must be read and maintained, and later ones build on it. Its cost, in typical effects. */
-const JUNK_COST = { least: 0.7, perSample: 0.1, most: 2 }
-/** A sample pays off more slowly than `sampleValue` says, as decisions change only at a threshold. */
-const DISCOUNT = 1.2
-
-/** The more samples a round's time would buy, the less excuse there is for keeping a change in doubt. */
-export function junkCost(clock: Clock, prior: Prior): number {
-  const cost = (JUNK_COST.perSample * clock.round) / clock.check
-  return prior.size * Math.min(JUNK_COST.most, Math.max(JUNK_COST.least, cost))
-}
+import { type ChangeSet, minus } from './sets.ts'
 
 /**
- * Knowing the truth would save the expected loss of the present decision. That loss falls about as fast as
- * information grows, and a sample of a balanced design adds a quarter of the noise's precision.
+ * A useless change must be read and maintained, and later ones build on it. Its cost, in typical effects, grows with
+ * the samples that a round's time would buy: the cheaper they are, the less excuse there is for doubt.
  */
-export function sampleValue({ belief, seen }: Finding, worthIfKept: number, prior: Prior, noise: Noise): number {
-  const loss = belief.upside - worthIfKept
-  const information = 1 / seen.variance + 1 / prior.size ** 2
-  return loss / (4 * noise.spread ** 2 * information)
-}
+const JUNK_COST = { least: 0.72, perSample: 0.1, most: 2 }
+/** Time that no further round can use is cheaper, but not free: someone is waiting. */
+const IDLE_PRICE = 0.25
+/** A sample pays off more slowly than `ofSample` says, as decisions change only at a threshold. */
+const MARKUP = 1.6
 
-/** The gain that the time of one sample would bring if it went into new proposals. */
-export const samplePrice = (clock: Clock, prior: Prior): number =>
-  (DISCOUNT * Math.max(1, clock.changes) * prior.helps * prior.size * clock.check) / clock.round
+export class Values {
+  /** The gain that the time of one sample would bring if it went into new proposals. */
+  readonly price: number
+  readonly #evidence: Evidence
+  readonly #junkCost: number
+
+  constructor(evidence: Evidence, clock: Clock, { secondsLeft, roundsLeft }: Budget, pruning: boolean) {
+    const { helps, size } = evidence.model.prior
+    const demand = Math.max(IDLE_PRICE, Math.min(1, clock.needed(roundsLeft) / Math.max(secondsLeft, clock.check)))
+    const samplesInRound = clock.round / clock.check
+    const gainOfRound = Math.max(1, clock.changes) * helps * size
+    const junkCost = (JUNK_COST.perSample * samplesInRound) / demand
+    this.price = ((pruning ? IDLE_PRICE : demand) * MARKUP * gainOfRound) / samplesInRound
+    this.#junkCost = size * Math.min(JUNK_COST.most, Math.max(JUNK_COST.least, junkCost))
+    this.#evidence = evidence
+  }
+
+  /** A change is worth keeping when this is positive. */
+  worth(id: number): number {
+    const belief = this.#evidence.open.get(id)?.belief
+    return belief ? belief.mean - (1 - belief.helps) * this.#junkCost : 0
+  }
+
+  /** How much better it would be to keep `to` than `from`. */
+  advantage(from: ChangeSet, to: ChangeSet): number {
+    const total = (ids: number[]) => jStat.sum(ids.map(id => this.worth(id)))
+    return total(minus(to, from)) - total(minus(from, to))
+  }
+
+  /**
+   * Knowing the truth would save the expected loss of the present decision. That loss falls about as fast as
+   * information grows, and a sample of a balanced design adds a quarter of the noise's precision.
+   */
+  ofSample({ id, belief, seen }: Finding, isKept: boolean): number {
+    const { noise, prior } = this.#evidence.model
+    if (!noise) return 0
+    const loss = belief.upside - (isKept ? this.worth(id) : 0)
+    const information = 1 / seen.variance + 1 / prior.size ** 2
+    return loss / (4 * noise.spread ** 2 * information)
+  }
+
+  /** The value of measuring again a change that one bad sample condemned, as that sample may have been a stall. */
+  get ofAppeal(): number {
+    const { noise, prior } = this.#evidence.model
+    return noise ? (noise.stalls / (noise.stalls + prior.harms)) * prior.helps * prior.size : 0
+  }
+}
