@@ -33,7 +33,7 @@ function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined 
   const { caps } = state.terms
   const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
   const done = state.rounds.at(-1)?.done && !reopened ? kind.doneReason() : undefined
-  if (done && done !== 'diminishing') return done
+  if (done === 'target' || done === 'all-pass') return done
   // A round that was cut off, or whose workers failed, says nothing of what is left to find.
   if (budget.climb.aborted) return budget.climb.reason
   if (state.failuresInARow >= FAILURES_IN_A_ROW) return 'failures'

@@ -14,6 +14,7 @@ import { FORMAT } from './ledger/events.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
 import { logFile, Ousted, readRun } from './ledger/log.ts'
 import type { RunState } from './ledger/state.ts'
+import { isDiskFull } from './machine.ts'
 import { conduct } from './protocol.ts'
 import { Pause, type Run } from './run.ts'
 import { openStored, sweepIdleRuns } from './stored.ts'
@@ -152,7 +153,7 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
       run.record({ type: 'run.ended' })
     } catch (error) {
       // If the log itself is broken this throws, and the caller hears of the cause.
-      run.record({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error) })
+      run.record({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error, run.dir) })
     } finally {
       stop.removeEventListener('abort', halt)
       budget.close()
@@ -170,7 +171,9 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
   return { state, drive, steer }
 }
 
-function pauseOf(error: unknown): { cause: Pause['kind']; detail: string } {
+function pauseOf(error: unknown, dir: string): { cause: Pause['kind']; detail: string } {
   const cause = error instanceof Pause ? error.kind : error instanceof LaneDown ? 'lane-down' : 'error'
-  return { cause, detail: error instanceof Error ? error.message : String(error) }
+  const detail = error instanceof Error ? error.message : String(error)
+  const isFull = cause === 'error' && isDiskFull(dir)
+  return { cause, detail: isFull ? `no space is left on the disk; free some and resume (${detail})` : detail }
 }

@@ -17,9 +17,13 @@ export function pickLeads(state: RunState, round: number, width: number, differe
   const { kind } = state.brief
   if (round === 1 && state.survey?.shared) return state.survey.leads.slice(0, width)
 
-  const used = [...state.tasks.values()].flatMap(({ lead }) => (lead ? keyOf(lead) : []))
-  const usesOf = (lead: Lead): number => used.filter(key => key === keyOf(lead)).length
-  const fresh = different ? [] : leadsFound(state, round, width).filter(lead => usesOf(lead) === 0)
+  const uses = new Map<string, number>()
+  const usesOf = (lead: Lead): number => uses.get(keyOf(lead)) ?? 0
+  // A lead whose researcher failed or was cut off gets one more chance.
+  for (const { lead, result } of state.tasks.values()) {
+    if (lead) uses.set(keyOf(lead), usesOf(lead) + (result?.problem ? 0.5 : 1))
+  }
+  const fresh = different ? [] : leadsFound(state, round, width).filter(lead => usesOf(lead) < 1)
   const groups = different ? (['different', 'usual'] as const) : (['usual', 'different'] as const)
   const stock = groups.flatMap(group => LENSES[kind][group].toSorted((a, b) => usesOf(a) - usesOf(b)))
   // A question's later rounds are as wide as its gaps: a worker without a gap would only find the same again.

@@ -36,9 +36,3 @@ export async function together<T>(promises: Promise<T>[]): Promise<T[]> {
   await Promise.allSettled(promises)
   return Promise.all(promises)
 }
-
-/** Whether an error is the machine's, such as a full disk, and so says nothing of the worker or check that met it. */
-export const isMachineTrouble = (error: unknown): boolean =>
-  /\bE(NOSPC|DQUOT|IO|ROFS|MFILE|NFILE|NOMEM|AGAIN)\b|No space left|Out of diskspace|quota exceeded|Input\/output error/i.test(
-    `${error}`,
-  )

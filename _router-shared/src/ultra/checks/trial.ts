@@ -1,7 +1,7 @@
 // One check on one frozen tree: the command that runs it, and the result that is made of its outcome.
 import { checkLogFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
-import { isMachineTrouble } from '../run.ts'
+import { isMachineTrouble } from '../machine.ts'
 import type { ChangedFile, Tree, Workspace, Worktree } from '../workspace/workspace.ts'
 import type { Check, CheckResult, Reading } from './check.ts'
 import { logText, resultOf } from './result.ts'
@@ -61,13 +61,13 @@ export const commandFor = (place: Worktree, check: Trial['check'], { timeoutSeco
   collect: check.read?.file,
 })
 
-export async function tracesIn({ workspace }: Site, place: Place, { litter }: Conditions): Promise<Traces> {
+export async function tracesIn({ ledger, workspace }: Site, place: Place, { litter }: Conditions): Promise<Traces> {
   try {
     const after = await workspace.freeze(place.slot)
     const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
     return { touched: files.filter(({ path }) => !litter.includes(path)) }
   } catch (error) {
-    if (isMachineTrouble(error)) throw error
+    if (isMachineTrouble(error, ledger.dir)) throw error
     return { touched: [], wrecked: (error as Error).message }
   }
 }

@@ -6,7 +6,6 @@ import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { existsSync, realpathSync, rmSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
-import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import lockfile from 'proper-lockfile'
@@ -23,7 +22,8 @@ const lockOptions = (dir: string) => ({ stale: STALE_MS, update: HEARTBEAT_MS, l
 
 function socketOf(dir: string): string {
   const name = `router-trio-${createHash('sha256').update(realpathSync(dir)).digest('hex').slice(0, 16)}`
-  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : join(tmpdir(), name)
+  // Not TMPDIR, which may differ between two processes, or be too long for a socket's name.
+  return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : `/tmp/${name}`
 }
 
 async function holderLives(dir: string): Promise<boolean> {

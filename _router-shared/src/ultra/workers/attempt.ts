@@ -3,7 +3,8 @@ import type { Static, TObject } from '@sinclair/typebox'
 import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
 import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
-import { isMachineTrouble, type Run } from '../run.ts'
+import { isMachineTrouble } from '../machine.ts'
+import type { Run } from '../run.ts'
 import { briefing, line } from './briefing.ts'
 import { type Desk, openDesk, SUBMIT } from './desk.ts'
 import { type Leash, putOnLeash } from './leash.ts'
@@ -66,7 +67,7 @@ export async function attempt<Schema extends TObject, Output>(
     end = await worker.turn(message, signal)
     if (end.kind === 'idle' && !desk.accepted) end = await worker.turn(PROSE_REMINDER, signal)
   } catch (error) {
-    if (isMachineTrouble(error)) throw error
+    if (isMachineTrouble(error, run.dir)) throw error
     end = { kind: 'failed', message: error instanceof Error ? error.message : `${error}` }
   } finally {
     leash.release()
@@ -75,7 +76,7 @@ export async function attempt<Schema extends TObject, Output>(
   }
 
   const { toolCalls } = leash
-  if (desk.accepted) return { ...(await collect(setting, desk.accepted)), toolCalls }
+  if (desk.accepted) return { ...(await collect(run, setting, desk.accepted)), toolCalls }
   run.signal.throwIfAborted()
   return { ...(cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))), toolCalls }
 }
@@ -111,6 +112,7 @@ function setupOf<Schema extends TObject, Output>(
 }
 
 async function collect<Schema extends TObject, Output>(
+  run: Run,
   setting: Setting<Static<Schema>, Output>,
   accepted: NonNullable<Desk<Schema>['accepted']>,
 ): Promise<Ended> {
@@ -119,7 +121,7 @@ async function collect<Schema extends TObject, Output>(
     const output = (await setting.conclude?.(submitted)) ?? submitted
     return { status, handedIn: { output, limitations, negativeResults } }
   } catch (error) {
-    if (isMachineTrouble(error)) throw error
+    if (isMachineTrouble(error, run.dir)) throw error
     return failureOf({ kind: 'failed', message: `its work could not be collected: ${(error as Error).message}` })
   }
 }

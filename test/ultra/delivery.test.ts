@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict'
+import { existsSync } from 'node:fs'
+import { join, relative } from 'node:path'
+import { test } from 'node:test'
+import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/ultra/deliver.ts'
+import { applyRun } from '../../_router-shared/src/ultra/engine.ts'
+import { openStored } from '../../_router-shared/src/ultra/stored.ts'
+import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { playRun, portsFor, project } from '../rig/engine.ts'
+import { scratch } from '../rig/scratch.ts'
+import { changedPaths, FIXTURES, fingerprint, git, write } from '../workspace/fixtures.ts'
+import { crashAt, GREETED, GREETING, NEVER, sayHello, textOf, withWorktrees } from './plots.ts'
+
+const ORIGINAL = GREETING['greeting.txt']
+
+async function act(root, id, action, listen = () => {}) {
+  const stored = await openStored(root, id, listen)
+  return action(stored).finally(stored.close)
+}
+
+const editing = (root, files) => ({ listen: ({ type }) => type === 'round.ended' && write(root, files) })
+
+for (const [name, build] of Object.entries(FIXTURES)) {
+  test(`a whole run with ${name} changes nothing but its result, and undo takes that back`, async () => {
+    const dir = scratch()
+    const root = build(dir, GREETING)
+    const before = fingerprint(dir)
+    const state = await playRun(root, sayHello())
+    assert.equal(textOf(root, 'greeting.txt'), GREETED)
+    assert.deepEqual(changedPaths(before, fingerprint(dir)), [relative(dir, join(root, 'greeting.txt'))])
+    assert.deepEqual(withWorktrees(root), [])
+    assert.equal(await act(root, state.id, undoResult), undefined)
+    assert.deepEqual(fingerprint(dir), before)
+  })
+}
+
+test("the user's edits during a run are merged, the guards run on the merged files, and undo leaves the edits", async () => {
+  const root = project(GREETING)
+  const state = await playRun(root, sayHello(), editing(root, { 'greeting.txt': `${ORIGINAL}six\n` }))
+  assert.equal(textOf(root, 'greeting.txt'), `${GREETED}six\n`)
+  assert.ok([...state.checks.keys()].some(id => id.startsWith('apply')))
+  await act(root, state.id, undoResult)
+  assert.equal(textOf(root, 'greeting.txt'), `${ORIGINAL}six\n`)
+  await assert.rejects(act(root, state.id, undoResult), /changed nothing/)
+})
+
+test('on a conflict nothing is touched, and the patch is offered', async () => {
+  const root = project(GREETING)
+  const state = await playRun(
+    root,
+    sayHello({}, { 'new.txt': 'new\n' }),
+    editing(root, { 'greeting.txt': `hi\n${ORIGINAL}` }),
+  )
+  assert.match(state.withheld, /conflicts/)
+  assert.deepEqual([textOf(root, 'greeting.txt'), existsSync(join(root, 'new.txt'))], [`hi\n${ORIGINAL}`, false])
+  git(write(root, GREETING), 'init', '--quiet')
+  git(root, 'apply', join(runDir(root, state.id), 'result.patch'))
+  assert.equal(textOf(root, 'greeting.txt'), GREETED)
+})
+
+test('a merged tree that breaks a guard is not applied, until the user has mended it', async () => {
+  const root = project(GREETING)
+  const { id, withheld } = await playRun(root, sayHello(), editing(root, { 'notes.txt': 'broken\n' }))
+  assert.match(withheld, /breaks guard "still counts"/)
+  assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
+  write(root, { 'notes.txt': 'one, mended\n' })
+  await assert.rejects(act(root, id, applyResult), NeedsHost)
+  assert.equal(await applyRun(portsFor(root, sayHello()), id, NEVER), undefined)
+  assert.deepEqual([textOf(root, 'greeting.txt'), withWorktrees(root)], [GREETED, []])
+})
+
+test('with manual apply', async t => {
+  const root = project({ ...GREETING, 'package.json': '{}\n' })
+  const before = fingerprint(root)
+  const manifest = '{ "dependencies": { "left-pad": "^1.3.0" } }\n'
+  const { id, ending } = await playRun(root, sayHello({}, { 'package.json': manifest }), { apply: 'manual' })
+  const crashIn = async (action, written) => {
+    const dying = crashAt(({ type }) => type === 'apply.started')
+    await assert.rejects(act(root, id, action, dying), /crashed/)
+    write(root, written)
+  }
+
+  await t.test('the files are left alone, and new dependencies are named', () => {
+    assert.deepEqual(fingerprint(root), before)
+    assert.deepEqual(ending.change.dependencies, ['left-pad ^1.3.0 (package.json)'])
+  })
+
+  await t.test('an apply or an undo that a crash left half done is finished by the next', async () => {
+    await crashIn(applyResult, { 'greeting.txt': GREETED })
+    assert.equal(await act(root, id, applyResult), undefined)
+    assert.deepEqual([textOf(root, 'greeting.txt'), textOf(root, 'package.json')], [GREETED, manifest])
+    await crashIn(undoResult, { 'greeting.txt': ORIGINAL })
+    assert.equal(await act(root, id, undoResult), undefined)
+    assert.deepEqual(fingerprint(root), before)
+  })
+
+  await t.test('half an apply can be undone', async () => {
+    await crashIn(applyResult, { 'greeting.txt': GREETED })
+    assert.equal(await act(root, id, undoResult), undefined)
+    assert.deepEqual(fingerprint(root), before)
+  })
+
+  await t.test('half an apply is taken back if the user has since edited the other half', async () => {
+    await crashIn(applyResult, { 'greeting.txt': GREETED, 'package.json': '{ "name": "mine" }\n' })
+    assert.match(await act(root, id, applyResult), /conflicts/)
+    assert.deepEqual(changedPaths(before, fingerprint(root)), ['package.json'])
+    assert.equal(textOf(root, 'package.json'), '{ "name": "mine" }\n')
+    write(root, { 'package.json': '{}\n' })
+  })
+
+  await t.test('undo touches nothing when later edits overlap the change', async () => {
+    await act(root, id, applyResult)
+    const edited = fingerprint(write(root, { 'greeting.txt': `hello, you\n${ORIGINAL}` }))
+    assert.match(await act(root, id, undoResult), /overlap/)
+    assert.deepEqual(fingerprint(root), edited)
+  })
+})
