@@ -22,3 +22,20 @@ export function survivors(dir: string): string[] {
   if (error) throw error
   return stdout.split('\n').filter(line => /^\s*[^Z\s]/.test(line))
 }
+
+/** `pid` and all that descend from it. */
+export function processTree(pid: number): number[] {
+  const { stdout } = spawnSync('ps', ['-A', '-o', 'pid=,ppid='], { encoding: 'utf8' })
+  const rows = [...stdout.matchAll(/(\d+) +(\d+)/g)].map(
+    ([, child, parent]) => [Number(child), Number(parent)] as const,
+  )
+  const from = (parent: number): number[] => [parent, ...rows.flatMap(row => (row[1] === parent ? from(row[0]) : []))]
+  return from(pid)
+}
+
+/** kill -9 for a command that we started and the DSH under it. What they were running must notice by itself. */
+export function crash(pid: number): void {
+  const { stdout } = spawnSync('ps', ['-o', 'pid=,args=', '-p', processTree(pid).join()], { encoding: 'utf8' })
+  const hosts = [...stdout.matchAll(/^ *(\d+) .*--profile headless/gm)].map(([, host]) => Number(host))
+  for (const each of new Set([...hosts, pid])) process.kill(each, 'SIGKILL')
+}

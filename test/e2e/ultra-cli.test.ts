@@ -1,0 +1,168 @@
+// The commands that drive a headless DSH, and those that act on the runs that it leaves. The model is scripted.
+import assert from 'node:assert/strict'
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { criteriaDemo } from '../../examples/demo/criteria.ts'
+import { environment } from '../install/cli.ts'
+import { cliCommand, foreground } from '../rig/cli.ts'
+import { crash } from '../rig/processes.ts'
+import {
+  APPLIED,
+  git,
+  repeatedWork,
+  runIn,
+  stuckRun,
+  TASK,
+  terminalScene,
+  worktreesLeft,
+  writePools,
+} from '../rig/runs.ts'
+import { dutyOf, scriptedModel, submit, write } from '../rig/script.ts'
+import { waitFor } from '../rig/wait-for.ts'
+
+async function jsonOf(ended, code = 0) {
+  const result = await ended
+  assert.equal(result.code, code, result.stdout + result.stderr)
+  return JSON.parse(result.stdout)
+}
+
+test('a small task is done by the lead, under any preset', async t => {
+  const { root, model, cli } = await terminalScene(t, criteriaDemo)
+  model.respond = ({ step }) => (step === 0 ? { toolCalls: [write('note.txt', 'hi')] } : '写好了。')
+  assert.deepEqual(await cli('run', 'Write "hi"\nto note.txt'), { code: 0, stdout: '写好了。\n', stderr: '' })
+  assert.ok(model.requests[0].userTexts.includes('Write "hi"\nto note.txt'))
+  assert.ok(model.requests[0].toolNames.includes('ultra_run'))
+  assert.equal(git(root, 'status', '--porcelain'), '?? note.txt\n')
+
+  model.respond = () => 'ok'
+  for (const preset of ['router-standard', 'router-spec']) {
+    assert.deepEqual(await jsonOf(cli('run', '--json', '--preset', preset, TASK)), { reply: 'ok' })
+    assert.ok(!model.requests.at(-1).toolNames.includes('ultra_run'))
+  }
+})
+
+test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 1 with the cause', async t => {
+  const env = {}
+  const { root, home, model, cli } = await terminalScene(t, criteriaDemo, env)
+  for (const args of [['run'], ['run', '--preset', 'x', 'hi'], ['run', '--dir', 'README.md', 'hi'], ['undo', 'a', 'b']])
+    await jsonOf(cli(...args, '--json'), 2)
+  assert.match((await jsonOf(cli('resume', '--json'), 1)).error, /no run/)
+
+  writePools(home, '{ "lanse": {} }')
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /pools\.json.*lanse/)
+  assert.equal(model.requests.length, 0)
+  writePools(home, { runner: {} })
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /--allow-cluster/)
+  assert.equal(model.requests.length, 1)
+  writePools(home, {})
+
+  model.respond = () => ({ status: 401, error: 'Bad key' })
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /Bad key/)
+  env.DEEPSEEK_API_KEY = ''
+  for (const preset of ['router-ultra', 'router-standard'])
+    assert.match((await jsonOf(cli('run', '--json', '--preset', preset, TASK), 1)).error, /DEEPSEEK_API_KEY/)
+  assert.ok(!existsSync(join(root, '.router')))
+})
+
+test('a manual run is listed, reported, applied with and without edits meanwhile, undone and cleaned', async t => {
+  const env = {}
+  const { root, home, model, cli } = await terminalScene(t, criteriaDemo, env)
+  const changes = () => git(root, 'status', '--porcelain')
+  writePools(home, { apply: 'manual' })
+  const { id, outcome, applied, report } = await jsonOf(cli('run', '--json', TASK))
+  assert.deepEqual([outcome, applied, changes()], ['verified', false, ''])
+  assert.equal(model.requests.filter(({ system }) => !dutyOf(system)).length, 1)
+  assert.equal((await jsonOf(cli('runs', '--json'))).runs[0].id, id)
+  assert.match((await jsonOf(cli('resume', '--json'), 1)).error, /has finished/)
+
+  // None of what follows needs a model.
+  env.DEEPSEEK_API_KEY = ''
+  assert.equal((await jsonOf(cli('apply', '--json'))).applied, true)
+  assert.equal(changes(), APPLIED)
+  assert.deepEqual(await jsonOf(cli('undo', '--json', id.slice(-4))), { id, undone: true })
+  assert.equal(changes(), '')
+
+  for (const [file, content, cause] of [
+    ['src/cli.js', '// Mine.\n', /conflicts/],
+    ['src/count.js', 'export const topWords = () => []\n', /breaks/],
+  ]) {
+    writeFileSync(join(root, file), content)
+    assert.match((await jsonOf(cli('apply', '--json'), 1)).error, cause)
+    assert.equal(changes(), ` M ${file}\n`)
+    git(root, 'checkout', '--quiet', file)
+  }
+  appendFileSync(join(root, 'README.md'), 'Mine.\n')
+  assert.equal((await jsonOf(cli('apply', '--json'))).applied, true)
+  assert.equal(changes(), ` M README.md\n${APPLIED}`)
+  assert.deepEqual(worktreesLeft(root, home), [])
+
+  assert.deepEqual((await jsonOf(cli('clean', '--json'))).cleaned, [id])
+  assert.match((await jsonOf(cli('undo', '--json'), 1)).error, /cleaned/)
+  rmSync(report)
+  assert.match((await cli('report', '--dir', root)).stdout, /^Verified/)
+  assert.match(readFileSync(report, 'utf8'), /A flag in the command/)
+})
+
+test('a run that finds nothing exits 3', async t => {
+  const change = () => [[submit({ summary: 'Nothing.', lesson: 'Nothing works.' })]]
+  const script = { ...criteriaDemo, change, brief: { ...criteriaDemo.brief, caps: { maxRounds: 1 } } }
+  const { root, cli } = await terminalScene(t, script)
+  assert.equal((await jsonOf(cli('run', '--json', TASK), 3)).applied, false)
+  assert.equal(git(root, 'status', '--porcelain'), '')
+})
+
+async function stuckCommand(t) {
+  const scene = await terminalScene(t, criteriaDemo)
+  const run = stuckRun(scene.root, scene.home)
+  scene.model.respond = scriptedModel(run.script)
+  const command = scene.start('run', TASK)
+  await run.reached()
+  scene.model.respond = scriptedModel(criteriaDemo)
+  return { ...scene, run, command }
+}
+
+test('Ctrl-C stops a run and exits 130; clean spares it, and resume finishes it', async t => {
+  const { root, run, command, cli } = await stuckCommand(t)
+  assert.equal((await jsonOf(cli('report', '--json'))).status, 'running')
+  command.signal('SIGINT')
+  await run.stopped()
+  const { code, stdout, stderr } = await command.ended
+  assert.equal(code, 130)
+  assert.match(stderr, /has started[\s\S]*Ctrl-C[\s\S]*Round 1/)
+  assert.match(stdout, /router-trio resume/)
+  assert.deepEqual((await jsonOf(cli('clean', '--json'))).kept, [runIn(root).state.id])
+  assert.equal((await jsonOf(cli('resume', '--json'))).applied, true)
+  assert.deepEqual(repeatedWork(runIn(root).events), [])
+})
+
+test('a command that is killed takes its host and run down in good order', async t => {
+  const { run, command } = await stuckCommand(t)
+  command.signal('SIGKILL')
+  await run.stopped()
+})
+
+test('a host that is killed leaves no process, and clean sweeps its worktrees', async t => {
+  const { root, home, run, command, cli } = await stuckCommand(t)
+  crash(command.child.pid)
+  await run.processesGone()
+  await waitFor(async () => (await jsonOf(cli('report', '--json'))).status === 'interrupted', 'the lock to lapse')
+  assert.notDeepEqual(worktreesLeft(root, home), [])
+  await cli('clean')
+  assert.deepEqual(worktreesLeft(root, home), [])
+})
+
+test('after npm start with the pinned host, the commands use that host and its home', async t => {
+  const { root, model } = await terminalScene(t, criteriaDemo)
+  model.respond = () => 'ok'
+  const env = environment(undefined, { DEEPSEEK_BASE_URL: model.url })
+  const home = join(env.HOME, '.dsh-router-trio')
+  const cli = (more, ...args) =>
+    foreground({ ...cliCommand({ home, modelUrl: model.url }, args), env: { ...env, ...more } }, root).ended
+  await cli({ DSH_HOME: home }, 'install')
+  writeFileSync(join(home, '.env'), 'DEEPSEEK_API_KEY=kept-in-that-home\n')
+  assert.equal((await cli({}, 'run', 'hi')).stdout, 'ok\n')
+  assert.equal(model.requests[0].headers.authorization, 'Bearer kept-in-that-home')
+  assert.equal((await jsonOf(cli({}, 'doctor', '--json'))).home, home)
+  assert.ok(!existsSync(join(env.HOME, '.dsh')))
+})
