@@ -18,6 +18,10 @@ export const stubbornStarted = (dir: string) => waitFor(() => recorded(dir).leng
 export function survivors(dir: string): string[] {
   const pids = recorded(dir)
   if (pids.length === 0) throw new Error(`no process wrote to ${dir}/pids`)
+  return alive(pids)
+}
+
+export function alive(pids: (string | number)[]): string[] {
   const { stdout, error } = spawnSync('ps', ['-o', 'stat=,pid=', '-p', pids.join()], { encoding: 'utf8' })
   if (error) throw error
   return stdout.split('\n').filter(line => /^\s*[^Z\s]/.test(line))
@@ -33,9 +37,9 @@ export function processTree(pid: number): number[] {
   return from(pid)
 }
 
-/** kill -9 for a command that we started and the DSH under it. What they were running must notice by itself. */
+/** kill -9 for a command that we started, with its process group and its DSH's. Checks must notice by themselves. */
 export function crash(pid: number): void {
   const { stdout } = spawnSync('ps', ['-o', 'pid=,args=', '-p', processTree(pid).join()], { encoding: 'utf8' })
   const hosts = [...stdout.matchAll(/^ *(\d+) .*--profile headless/gm)].map(([, host]) => Number(host))
-  for (const each of new Set([...hosts, pid])) process.kill(each, 'SIGKILL')
+  for (const each of new Set([...hosts, pid])) process.kill(-each, 'SIGKILL')
 }

@@ -1,0 +1,56 @@
+// A run as its user sees it: the real DSH web UI in headless Chromium, with a scripted model.
+import assert from 'node:assert/strict'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { criteriaDemo } from '../../examples/demo/criteria.ts'
+import { launchBrowser, needsBrowser } from '../rig/browser.ts'
+import { TASK, wordCount } from '../rig/runs.ts'
+import { dutyOf, scriptedModel } from '../rig/script.ts'
+import { startStage } from '../rig/stage.ts'
+
+const MARKUP = '<script>window.ran = 1</script> {{name}}'
+
+test('someone picks Router Ultra, sends a task, watches the card and reads the answer', needsBrowser, async t => {
+  const task = `${MARKUP} ${TASK}`
+  const model = scriptedModel({ ...criteriaDemo, brief: { ...criteriaDemo.brief, task } })
+  let letResearchersGo: () => void
+  const watched = new Promise<void>(resolve => {
+    letResearchersGo = resolve
+  })
+  const stage = await startStage({
+    workspace: wordCount(),
+    respond: async request => (dutyOf(request.system) === 'change' && (await watched)) || model(request),
+  })
+  t.after(() => stage.stop())
+  await stage.host.rpc('workspace.create', { path: stage.workspace })
+  const browser = await launchBrowser()
+  t.after(() => browser.close())
+  const page = await browser.newPage({ viewport: { width: 1200, height: 1100 }, locale: 'en-US' })
+  const see = text => page.getByText(text).first().waitFor()
+  const photograph = async name =>
+    process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `dsh-${name}.png`) })
+  async function send(text) {
+    await page.locator('textarea').fill(text)
+    await page.keyboard.press('Enter')
+  }
+
+  await page.goto(stage.host.url)
+  await page.getByRole('button', { name: 'Continue' }).click()
+  await page.getByRole('button', { name: 'Standard mode' }).click()
+  await page.getByRole('menuitem', { name: 'Router Ultra' }).click()
+  await page.getByRole('button', { name: 'Router Ultra' }).waitFor()
+  await send(task)
+  await see(`Ultra: ${MARKUP}`)
+  await see('A table of formats')
+  await photograph('card')
+  await send('/ultra status')
+  await page.waitForTimeout(1500)
+  await photograph('status')
+  console.log(await page.locator('body').ariaSnapshot())
+
+  letResearchersGo()
+  await see('The command takes --csv')
+  await page.waitForTimeout(500)
+  await photograph('answer')
+  assert.equal(await page.evaluate('window.ran'), undefined)
+})
