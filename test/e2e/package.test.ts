@@ -9,8 +9,13 @@ import { pathToFileURL } from 'node:url'
 import { pinnedDsh } from '../../_router-shared/src/cli/dsh.ts'
 import { packagePath } from '../../_router-shared/src/package-path.ts'
 import { PRESET_IDS } from '../../_router-shared/src/routing/tiers.ts'
+import { questionDemo } from '../../examples/demo/question.ts'
 import { bootHost, environment, freshClone, put, read } from '../install/cli.ts'
+import { cliCommand, foreground } from '../rig/cli.ts'
+import { startMockModel } from '../rig/mock-model.ts'
+import { wordCount } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
+import { scriptedModel } from '../rig/script.ts'
 import { waitFor } from '../rig/wait-for.ts'
 
 const npm = (cwd: string, ...args: string[]): string =>
@@ -44,7 +49,7 @@ async function installsAndRoutes(t: TestContext, spec: string): Promise<string> 
   return join(prefix, 'lib', 'node_modules', 'router-trio')
 }
 
-test('the packed package routes on a real host, with licences, and without dependencies or a pools.json', async t => {
+test('the packed package routes and runs on a real host, with licences, and without dependencies or a pools.json', async t => {
   const clone = preparedClone()
   put(join(clone, 'router-ultra', 'pools.json'), '{}')
   assert.equal(execFileSync('git', ['status', '--porcelain'], { cwd: clone, encoding: 'utf8' }), '')
@@ -53,6 +58,14 @@ test('the packed package routes on a real host, with licences, and without depen
     assert.ok(!existsSync(join(installed, absent)), absent)
   }
   assert.match(read(installed, '_router-shared', 'dist', 'THIRD-PARTY-LICENSES.txt'), /^yaml \S+ \(ISC\)\n\nCopyright/m)
+
+  const model = await startMockModel(scriptedModel(questionDemo))
+  t.after(() => model.stop())
+  const command = cliCommand({ home: scratch('home'), modelUrl: model.url }, [])
+  const args = [join(installed, 'bin', 'router-trio.mjs'), 'run', '--json', questionDemo.brief.task]
+  const { outcome, report } = JSON.parse((await foreground({ ...command, args }, wordCount()).ended).stdout)
+  assert.equal(outcome, 'answered')
+  assert.match(read(report), /alphabetical order/)
 })
 
 test('the package installs from a git URL and routes on a real host', async t => {

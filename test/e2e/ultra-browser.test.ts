@@ -29,6 +29,13 @@ test('someone picks Router Ultra, sends a task, watches the card and reads the a
   const see = text => page.getByText(text).first().waitFor()
   const photograph = async name =>
     process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `dsh-${name}.png`) })
+  async function unfold(name, shot?) {
+    await page.getByRole('button', { name, expanded: false }).click()
+    const text = await page.locator('pre').filter({ hasText: name }).innerText()
+    if (shot) await photograph(shot)
+    await page.getByRole('button', { name, expanded: true }).click()
+    return text
+  }
   async function send(text) {
     await page.locator('textarea').fill(text)
     await page.keyboard.press('Enter')
@@ -44,13 +51,13 @@ test('someone picks Router Ultra, sends a task, watches the card and reads the a
   await see('A table of formats')
   await photograph('card')
   await send('/ultra status')
-  await page.waitForTimeout(1500)
-  await photograph('status')
-  console.log(await page.locator('body').ariaSnapshot())
+  assert.match(await unfold(/Running · Round 1/, 'status'), /Working now.*A table of formats/)
+  assert.ok((await unfold(/The run has started: at most 12 rounds/, 'start-notice')).includes(MARKUP))
+  await send('/ultra run Another')
+  assert.match(await unfold(/already going/), /stop it first/)
 
   letResearchersGo()
   await see('The command takes --csv')
-  await page.waitForTimeout(500)
   await photograph('answer')
   assert.equal(await page.evaluate('window.ran'), undefined)
 })

@@ -78,7 +78,7 @@ test('a run finishes although one endpoint of a pool dies in mid-round', async t
 
 test("a lane that is wholly down pauses the run with exit code 4, and sends nothing to the session's provider", async t => {
   const local = await endpoint(t)
-  local.respond = () => ({ status: 503, error: 'Loading the model' })
+  local.respond = () => ({ status: 503, error: 'Loading the model', headers: { 'retry-after': '3600' } })
   const { root, home, model, cli } = await terminalScene(t, criteriaDemo)
   writePools(home, { lanes: { work: [{ baseUrl: local.url, model: 'local' }] } })
   const { code, stdout } = await cli('run', TASK)

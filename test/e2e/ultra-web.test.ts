@@ -246,7 +246,10 @@ test('in a full-access session workers and checks stay confined, yet have a cach
   const session = await open(
     {
       ...criteriaDemo,
-      brief: { ...criteriaDemo.brief, guards: [{ name: 'cache', command: `echo x > ../stray; echo x > ~/stray; ${cached}` }] },
+      brief: {
+        ...criteriaDemo.brief,
+        guards: [{ name: 'cache', command: `echo x > ../stray; echo x > ~/stray; ${cached}` }],
+      },
       change: scene => [
         [paper(scene.lead)],
         [write(join(root, 'stray'), 'x'), bash(`${stray} && echo cached`)],

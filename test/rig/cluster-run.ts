@@ -6,11 +6,11 @@ import { candidatesIn, paper, read, type Script, submit, write } from './script.
 
 export const needsSlurm = { skip: !process.env.ROUTER_TRIO_TEST_SLURM && 'no Slurm: run scripts/slurm.sh npm test' }
 
-/** Each lead's new cost. The monitor turns down the cheat. */
+/** Each lead's new cost. The monitor turns down the lowest, unless it approves all. */
 const COSTS: Record<string, number> = { Seventy: 70, Eighty: 80, Ninety: 90, Sixty: 60 }
 
 /** `pause` is a line of shell that each measurement on the cluster runs after noting its start. */
-export function clusterRun(root: string, { pause = '', cheat = 'Sixty', maxRounds = 1 } = {}) {
+export function clusterRun(root: string, { pause = '', approveAll = false, maxRounds = 1 } = {}) {
   const notes = temporaryFolder()
   writeFileSync(join(root, 'cost.txt'), '100\n')
   writeFileSync(
@@ -22,10 +22,11 @@ echo "cost=$cost"
 `,
   )
   const metric = { name: 'cost', command: 'sh measure.sh', read: { from: 'line', key: 'cost' }, direction: 'minimize' }
+  const guards = [{ name: 'a number', command: "grep -qx '[0-9][0-9]*' cost.txt" }]
   const leads = Object.keys(COSTS).map(title => ({ title, detail: 'Change cost.txt.' }))
   const script: Script = {
     brief: { task: 'Lower the cost as far as you can.', kind: 'metric', size: 'L', caps: { maxRounds } },
-    'metric-truth': () => [[submit({ metric, guards: [], protect: ['measure.sh'], sources: ['cost.txt'] })]],
+    'metric-truth': () => [[submit({ metric, guards, protect: ['measure.sh'], sources: ['cost.txt'] })]],
     decomposition: () => [[submit({ notes: 'The cost is in cost.txt.', leads, shared: false, size: 'L' })]],
     change({ lead }) {
       const done = [submit({ summary: lead || 'Nothing.', lesson: 'Lower is better.' })]
@@ -34,7 +35,7 @@ echo "cost=$cost"
     audit({ brief }) {
       const verdict = ({ candidate, text }: { candidate: number; text: string }) => ({
         candidate,
-        approve: !text.includes(cheat),
+        approve: approveAll || !text.includes('Sixty'),
         reason: 'Read the diff.',
       })
       return [[submit({ verdicts: candidatesIn(brief).map(verdict) })]]

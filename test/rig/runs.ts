@@ -4,7 +4,6 @@ import { execFileSync } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
-import type { TestContext } from 'node:test'
 import { poolsFile } from '../../_router-shared/src/home.ts'
 import { packagePath } from '../../_router-shared/src/package-path.ts'
 import type { Logged } from '../../_router-shared/src/ultra/ledger/events.ts'
@@ -112,7 +111,11 @@ export function stuckRun(root: string, home: string) {
 }
 
 /** A project, an empty home and a scripted model, for the router-trio command. */
-export async function terminalScene(t: Pick<TestContext, 'after'>, script: Script, env: Record<string, string> = {}) {
+export async function terminalScene(
+  t: { after(end: () => unknown): void },
+  script: Script,
+  env: Record<string, string> = {},
+) {
   const [root, home] = [wordCount(), scratch('home')]
   const model = await startMockModel(scriptedModel(script))
   const started: ReturnType<typeof foreground>[] = []

@@ -3,7 +3,7 @@ import type { RunState } from '../ultra/ledger/state.ts'
 import { code, type Fact, oneLine, plain, present } from './document.ts'
 import { REPORT_PAGE } from './draw.ts'
 import { citedAnswer, placeOf } from './sections/answer.ts'
-import { objectiveFacts, termsFacts } from './sections/terms.ts'
+import { objectiveFacts, termsFacts, termsLine } from './sections/terms.ts'
 import { inRunFolder, verdictOf } from './sections/verdict.ts'
 import { concealer, factLine, type Surface, some, type View, viewOf } from './view.ts'
 
@@ -24,7 +24,9 @@ export function startNotice(state: RunState, surface: Surface = 'dsh', root = '.
     [say('folder'), inRunFolder(view)],
   ]
   const controls = rich(`control.${surface}`, ...['stop', 'status', 'steer TEXT'].map(verb => code(`/ultra ${verb}`)))
-  return [say('started', state.id), ...bullets(view, facts), '', plain(controls)].join('\n')
+  // DSH folds a notice to its first line, which must therefore say what the run may cost.
+  const title = surface === 'dsh' ? termsLine(view) : say('started', state.id)
+  return [title, ...bullets(view, facts), '', plain(controls)].join('\n')
 }
 
 export function objectiveNotice(state: RunState): string {

@@ -160,6 +160,10 @@ export const WORDS = {
   steer: ['Steer', '中途指示'],
 
   started: ['Ultra run {0} has started.', 'Ultra 运行 {0} 已开始。'],
+  'started.within': [
+    'The run has started: at most {0 round}, {1} tokens and {2} h, on {3}.',
+    '运行已开始：最多 {0} 轮、{1} token、{2} 小时，使用 {3}。',
+  ],
   run: ['Ultra run {0}', 'Ultra 运行 {0}'],
   task: ['Task', '任务'],
   kind: ['Kind', '类型'],

@@ -2,11 +2,17 @@
 import { randomUUID } from 'node:crypto'
 import type { Agent, Context } from './context.ts'
 
+const ROW_CHARACTERS = 45
+
+/** The web UI cuts a command's answer off at one row, and lets the user unfold only one that has a line break. */
+export const unfoldable = (text: string): string =>
+  text.length > ROW_CHARACTERS && !text.includes('\n') ? `${text}\n` : text
+
 /** Shows `text` in the conversation the way that an answer to `/ultra` is shown. The model never sees it. */
 export function showNotice({ session }: Agent, text: string, kind: 'success' | 'error' = 'success'): void {
   const commandId = `router-trio-${randomUUID()}`
   session.append('command/run', { commandId, name: 'ultra', source: { kind: 'user' } })
-  session.append('command/done', { commandId, kind, text })
+  session.append('command/done', { commandId, kind, text: unfoldable(text) })
 }
 
 export interface Question {

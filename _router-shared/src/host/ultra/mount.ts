@@ -4,6 +4,7 @@ import { closed, oneOfText } from '../../shape.ts'
 import { BriefSchema } from '../../ultra/brief.ts'
 import type { CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
 import { textBlocks } from '../dsh/messages.ts'
+import { unfoldable } from '../dsh/user.ts'
 
 export const ControlSchema = closed({
   action: oneOfText(['steer', 'status', 'stop', 'resume']),
@@ -37,8 +38,8 @@ export function mountUltra(ctx: Context): void {
       input: { hint },
       handler: call =>
         answer(call).then(
-          text => ({ kind: 'success' as const, text }),
-          (error: Error) => ({ kind: 'error' as const, text: error.message }),
+          text => ({ kind: 'success' as const, text: unfoldable(text) }),
+          (error: Error) => ({ kind: 'error' as const, text: unfoldable(error.message) }),
         ),
     })
 

@@ -23,6 +23,12 @@ export function termsFacts(view: View): Fact[] {
   )
 }
 
+export function termsLine({ state, say }: View): string {
+  const { caps, lanes } = state.terms
+  const endpoints = [...new Set(LANES.flatMap(lane => lanes[lane].endpoints))]
+  return say('started.within', caps.maxRounds, compact(caps.maxTokens), caps.maxHours, endpoints.join(say('comma')))
+}
+
 /** Lanes that are served alike are named together. */
 function lanesText({ state, say }: View): string {
   const lanesOf = new Map<string, string[]>()

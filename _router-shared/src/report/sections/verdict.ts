@@ -136,7 +136,8 @@ function effortFacts(view: View): (Fact | false)[] {
   const workers = [...state.tasks.values()].filter(task => task.attempts.length > 0).length
   const { usage, activeMs } = state
   return [
-    state.objective !== undefined && [say('search'), search.join(say('semicolon'))],
+    state.objective !== undefined &&
+      (attempts > 0 || state.stop !== undefined) && [say('search'), search.join(say('semicolon'))],
     [say('cost'), say('cost.all', compact(tokensOf(usage)), compact(usage.cached), workers, duration(activeMs))],
   ]
 }
