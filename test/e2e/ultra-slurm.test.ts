@@ -42,7 +42,6 @@ describe('a run on Slurm', { ...needsSlurm, concurrency: 2 }, () => {
       env: { SLURM_CONF, LLM_AUTH: 'lane-key-0123456789' },
       pools: baseUrl => ({
         runner: {},
-        passEnv: ['LLM_AUTH'],
         lanes: { work: [{ baseUrl, model: 'small', apiKeyEnv: 'LLM_AUTH' }] },
       }),
     })
@@ -53,7 +52,7 @@ describe('a run on Slurm', { ...needsSlurm, concurrency: 2 }, () => {
       asked.push({ detail, jobs: run.starts().filter(({ job }) => job !== 'local').length })
       return [{ id, selected: [options[asked.length === 1 ? 1 : 0].label] }]
     }
-    await session.send('Lower the cost')
+    assert.match((await session.send('Lower the cost')).text, /has started/)
     await waitFor(() => runIn(workspace).state.pause?.cause === 'consent', 'the refusal to pause the run')
     await waitFor(async () => (await session.command('/ultra resume')).kind === 'success', 'the run to resume')
     await waitFor(() => runIn(workspace).state.status !== 'running', 'the run to end', 120_000)
