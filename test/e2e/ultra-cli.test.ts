@@ -122,8 +122,9 @@ async function stuckCommand(t) {
   return { ...scene, run, command }
 }
 
-test('Ctrl-C stops a run and exits 130; clean spares it, and resume finishes it', async t => {
+test('a run outlasts a hang-up under nohup; Ctrl-C stops it, clean spares it, and resume finishes it', async t => {
   const { root, run, command, cli } = await stuckCommand(t)
+  command.signal('SIGHUP')
   assert.equal((await jsonOf(cli('report', '--json'))).status, 'running')
   command.signal('SIGINT')
   await run.stopped()

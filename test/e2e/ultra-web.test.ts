@@ -121,6 +121,7 @@ test('a run is shown, steered, stopped and resumed without a request to the lead
   const requests = stage.model.requests.length
   assert.match((await session.command('/ultra status')).text, /A table of formats/)
   assert.match((await session.command('/ultra run More')).text, /already going/)
+  assert.match((await session.command('/ultra undo')).text, /still going: nothing to undo/)
   assert.match((await session.command('/ultra steer Keep {{name}} short')).text, /Logged/)
   assert.equal((await session.command('/ultra steer')).kind, 'error')
   assert.match((await session.command('/ultra dance')).text, /^Usage/)
@@ -184,6 +185,11 @@ test('killing the job stops the run', async () => {
   const [job_id] = /ultra-\d+/.exec(leadRequests().at(-1).toolResults.at(-1))
   leadCalls(run.script, 'job_kill', { job_id })
   await Promise.all([session.send('Kill it'), run.stopped()])
+})
+
+test('making the session read-only stops the run', async () => {
+  const { run, session } = await stuckSession()
+  await Promise.all([session.command('/permission read-only'), run.stopped()])
 })
 
 test('closing the host stops the run, and after a restart /ultra resume finishes it', async () => {

@@ -15,7 +15,7 @@ export const ALLOW_CLUSTER = {
   help: "agree that checks go to the Slurm runner in pools.json, outside DSH's sandbox",
 } as const
 
-const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** A host that was told to stop is killed after this long. Slurm may take most of it to cancel a job. */
 const STOP_PATIENCE_MS = 60_000
 const COMPLAINT_CHARACTERS = 4000
@@ -55,14 +55,16 @@ async function converse(host: ChildProcess, request: HeadlessRequest): Promise<D
     else Object.assign(driven, message)
   })
 
-  const stop = (): void => {
+  const stop = (signal: NodeJS.Signals): void => {
+    // Node undoes nohup's wish to ignore a hang-up. Its redirected output shows that wish.
+    if (signal === 'SIGHUP' && !process.stderr.isTTY) return
     driven.interrupted = true
     host.stdin?.end()
     setTimeout(() => host.kill('SIGKILL'), STOP_PATIENCE_MS).unref()
   }
-  for (const signal of STOP_SIGNALS) process.on(signal, stop)
+  for (const signal of SIGNALS) process.on(signal, stop)
   const [code, signal] = await once(host, 'close').finally(() => {
-    for (const each of STOP_SIGNALS) process.off(each, stop)
+    for (const each of SIGNALS) process.off(each, stop)
   })
   if (driven.interrupted) return driven
   if (driven.error) throw new Error(driven.error)

@@ -98,6 +98,7 @@ export interface CommandDefinition {
 /** A seam adds the events that it listens to with `declare module './context.ts'`. */
 export interface HostEvents {
   'agent/inbox/claimed'(event: { agent: Agent; message: Message; turn: number }): void
+  'session/event'(session: Session, event: SessionEvent): void
 }
 
 export interface Context {

@@ -1,6 +1,6 @@
 // The host's sandbox: a session's policy, and an argv wrapped so that it runs confined.
 import type { Confined } from '../../ultra/checks/local/shell.ts'
-import { type Agent, type Context, type Session, service } from './context.ts'
+import { type Agent, type Context, type Dispose, type Session, service } from './context.ts'
 
 export type SandboxMode = 'read-only' | 'workspace-write' | 'danger-full-access'
 
@@ -26,6 +26,14 @@ export const sessionPolicy = (ctx: Context, { session }: Agent): Policy =>
 /** The narrower of the session's mode and `workspace-write`. */
 export const confinedMode = (ctx: Context, agent: Agent): SandboxMode =>
   sessionPolicy(ctx, agent).mode === 'read-only' ? 'read-only' : 'workspace-write'
+
+/** Calls `then` whenever the user makes the session read-only. */
+export const onReadOnly = (agent: Agent, then: () => void): Dispose =>
+  agent.ctx.on('session/event', (session, { type, data }) => {
+    const isOurs = session.id === agent.session.id && type === 'sandbox/mode'
+    // Not at once: DSH is still writing that event.
+    if (isOurs && (data as Pick<Policy, 'mode'>).mode === 'read-only') queueMicrotask(then)
+  })
 
 /** The profile of a one-root sandbox with more roots, in the words of Landlock, bubblewrap or Seatbelt. */
 function withRoots(profile: string[], roots: string[]): string[] {

@@ -98,18 +98,24 @@ export async function ultraCommand(
     case 'resume':
       return startNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
-      const id = chooseRun(root, 'apply', rest)
+      const id = idleRun(agent, root, 'apply', rest)
       await applyStored(ctx, agent, id, signal)
       return finalSummary(storedState(root, id))
     }
     case 'undo': {
-      const id = chooseRun(root, 'undo', rest)
+      const id = idleRun(agent, root, 'undo', rest)
       await undoStored(ctx, agent, id)
       return `The changes of run ${id} are taken back. /ultra apply puts them in again.`
     }
     default:
       throw new Error(USAGE)
   }
+}
+
+function idleRun(agent: Agent, root: string, verb: 'apply' | 'undo', named: string): string {
+  const id = chooseRun(root, verb, named)
+  if (liveRun(agent, root)?.driver.state.id === id) throw new Error(`Run ${id} is still going: nothing to ${verb} yet.`)
+  return id
 }
 
 function requireLive(agent: Agent, root: string): LiveRun {

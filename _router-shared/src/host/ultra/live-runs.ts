@@ -2,6 +2,7 @@
 import type { Driver } from '../../ultra/engine.ts'
 import type { Agent } from '../dsh/context.ts'
 import type { Job } from '../dsh/jobs.ts'
+import { onReadOnly } from '../dsh/sandbox.ts'
 
 export interface LiveRun extends Job {
   root: string
@@ -29,7 +30,10 @@ export async function occupy(agent: Agent, start: () => Promise<LiveRun>): Promi
     run.cancel()
     return run.done
   })
+  // Its checks would fail for no fault of a candidate's, and its result must not be written.
+  const unwatch = onReadOnly(agent, run.cancel)
   void run.done.then(() => {
+    unwatch()
     sessions.delete(agent.id)
     release()
   })

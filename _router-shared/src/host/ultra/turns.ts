@@ -1,6 +1,6 @@
 // A worker's turns: what each request used, how a turn ended, and whose fault a failure was.
 import type { TurnEnd, Usage } from '../../ultra/workers/workers.ts'
-import type { ContentBlock, Context, Session, SessionEvent } from '../dsh/context.ts'
+import type { ContentBlock, Context, Session } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'
 
 interface Failure {
@@ -12,7 +12,6 @@ interface Failure {
 
 declare module '../dsh/context.ts' {
   interface HostEvents {
-    'session/event'(session: Session, event: SessionEvent): void
     'agent/request-error'(failed: { failure: Failure }, next: () => Promise<unknown>): Promise<unknown>
   }
 }
