@@ -2,6 +2,7 @@
 // The workers are played in process and answer at once. Git, the checks, the log and the report's scribe are real.
 // Arguments: [metric | noisy | criteria] [ROUNDS]. With ROUNDS, it makes that one run and prints its figures as JSON.
 import { execFileSync } from 'node:child_process'
+import { subscribe } from 'node:diagnostics_channel'
 import { statSync } from 'node:fs'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
@@ -57,6 +58,8 @@ async function measure(maxRounds: number): Promise<Record<string, number>> {
   const root = project(Object.fromEntries(PARTS.map(part => [part, '10000\n'])))
   const marks: Record<string, number>[] = []
   const briefs: number[] = []
+  let processes = 0
+  subscribe('child_process', () => processes++)
   let scribe: Scribe | undefined
   const listen: Listener = (event, state) => {
     const dir = runDir(root, state.id)
@@ -74,6 +77,7 @@ async function measure(maxRounds: number): Promise<Record<string, number>> {
       'heap kB': process.memoryUsage().heapUsed / 1000,
       'log kB': statSync(logFile(dir)).size / 1000,
       checks: state.checks.size,
+      processes,
     })
   }
   const state = await playRun(root, script(), { caps: { maxRounds, plateauRounds: maxRounds + 1 }, listen })

@@ -4,6 +4,7 @@ import { objectiveOf } from './kinds/change/candidates.ts'
 import { brokenGuard } from './kinds/change/guards.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { isApplied, type RunState } from './ledger/state.ts'
+import { isMachineTrouble } from './machine.ts'
 import type { Change, Tree, Workspace } from './workspace/workspace.ts'
 
 export interface Delivery extends Ledger {
@@ -66,6 +67,8 @@ async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tr
 /** Writes what `apply.started` announced. */
 async function write(run: Delivery, change: Change): Promise<string | undefined> {
   const outcome = await run.workspace.apply(change).catch((error: Error) => error)
+  // The change stays announced, so that the next resume or apply finishes it.
+  if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
   if (outcome instanceof Error) return withhold(run, `the files could not be written: ${outcome.message}`)
   if (!outcome.applied) {
     return withhold(run, `these files are in the way or were just edited: ${outcome.conflicts.slice(0, 5).join(', ')}`)

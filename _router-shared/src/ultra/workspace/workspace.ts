@@ -49,12 +49,19 @@ export async function openWorkspace(folder: string, runId: string): Promise<Work
     max: 1000,
     fetchMethod: async (_key, _stale, { context }) => ({ tree: await merge(store, context.onto, context.change) }),
   })
+  // A candidate's diff is asked for at every step from its freezing to its ruling.
+  const diffs = new LRUCache<string, Diff, Change>({
+    maxSize: 2 ** 24,
+    sizeCalculation: ({ patch }) => 1000 + patch.length,
+    ignoreFetchAbort: true,
+    fetchMethod: (_key, _stale, { context }) => diff(store, context),
+  })
 
   return {
     root,
     ...openSlots(store, user, runId),
     snapshot: () => turns.take('snapshot', user.snapshot),
-    diff: (from, to) => diff(store, { from, to }),
+    diff: (from, to) => diffs.forceFetch([from, to].join(), { context: { from, to } }),
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),
     merge: async (onto, change) =>
       (await merges.forceFetch([onto, change.from, change.to].join(), { context: { onto, change } })).tree,
