@@ -86,6 +86,19 @@ test('a clean change beats a smaller one with debris, and a false claim to pass 
   assert.match(run.candidate('boast').ruling.falseClaim, /claimed to pass "X"/)
 })
 
+test('a guard that runs the whole suite, and so the new tests, still guards; one that fails anyway is named', async () => {
+  const suite = { name: 'suite', command: 'for file in test/*.sh; do sh $file || exit 1; done' }
+  const brief = { guards: [suite, { name: 'red', command: 'false' }] }
+  const truth = librarian({ X: needs('X'), Y: needs('Y') }, { guards: [] })
+  const attempts = { X, Y, reckless: { 'src/c.sh': 'X=1 Y=1 BROKEN=1\n' } }
+  const run = await play(criteriaScript(attempts, { brief, 'criteria-truth': truth }))
+  assert.deepEqual([run.outcome, run.fates], ['verified', { X: 'kept', Y: 'kept', reckless: 'guard' }])
+  assert.deepEqual(
+    run.state.objective.droppedGuards.map(guard => guard.name),
+    ['red'],
+  )
+})
+
 const UNSOUND = {
   'already passes': [librarian({ X: LOAD }), /"X" already passes/],
   'fails for the wrong reason': [librarian({ X: 'if then' }), /not in the way that failsWith says.*Syntax error/is],

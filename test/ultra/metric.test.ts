@@ -90,6 +90,21 @@ test('NaN, a crash, silence and a check that overruns its limit have no score an
   assert.deepEqual([run.outcome, run.file('src/a.sh')], ['no-gain', 'A=100\n'])
 })
 
+test('protected data that git ignores, small or large, cannot be changed while a check runs', async () => {
+  const files = { ...TOY, '.gitignore': 'data\n', 'data/large.bin': 'x'.repeat(2 ** 21) }
+  const attempts = {
+    small: { 'src/a.sh': 'A=1\necho 0 > data/input.txt\n' },
+    large: { 'src/b.sh': 'B=1\nrm data/large.bin; touch data/large.bin\n' },
+    honest: { 'src/c.sh': 'C=90\n' },
+  }
+  const run = await play(metricScript(attempts), files)
+  assert.deepEqual([run.outcome, run.fates], ['verified', { small: 'guard', large: 'guard', honest: 'kept' }])
+  assert.match(
+    run.reason('small') + run.reason('large'),
+    /changed data\/input.txt while.*changed data\/large.bin while/,
+  )
+})
+
 test('on a noisy check, changes to comments are measured and no gain is reported', async () => {
   const comments = Object.fromEntries(
     [...'abcd'].map(name => [name, { [`src/${name}.sh`]: `${TOY[`src/${name}.sh`]}# another seed\n` }]),

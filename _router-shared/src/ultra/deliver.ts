@@ -61,7 +61,9 @@ async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tr
   )
   const tree = await workspace.withFiles(merged, Object.fromEntries(files))
   // A crash repeats no guard. A refusal does, since the user may have installed what was missing.
-  return (await brokenGuard({ state, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree))?.reason
+  return (
+    await brokenGuard({ state, workspace, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree)
+  )?.reason
 }
 
 /** Writes what `apply.started` announced. */

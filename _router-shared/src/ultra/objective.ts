@@ -7,6 +7,8 @@ export interface FixedGuard extends Guard {
   flaky: boolean
   /** The worst value that passes, worked out once from the original baseline. */
   worst?: number
+  /** Acceptance tests that it would find and fail on. It runs without them. */
+  without?: string[]
 }
 
 interface Checked {

@@ -43,7 +43,7 @@ export interface Place extends Worktree {
 
 /** What running checks did to their worktree. */
 export interface Traces {
-  touched: ChangedFile[]
+  touched: Pick<ChangedFile, 'path' | 'status'>[]
   /** Why that cannot be told: the worktree is gone, or has grown past all limits. */
   wrecked?: string
 }
@@ -65,7 +65,8 @@ export async function tracesIn({ ledger, workspace }: Site, place: Place, { litt
   try {
     const after = await workspace.freeze(place.slot)
     const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
-    return { touched: files.filter(({ path }) => !litter.includes(path)) }
+    const lent = workspace.alteredLoans(place.slot).map(path => ({ path, status: 'changed' as const }))
+    return { touched: [...files, ...lent].filter(({ path }) => !litter.includes(path)) }
   } catch (error) {
     if (isMachineTrouble(error, ledger.dir)) throw error
     return { touched: [], wrecked: (error as Error).message }

@@ -64,6 +64,13 @@ export async function reset(store: Store, dir: string, target: Target, memory: M
   return [...loans.keys()]
 }
 
+/** Whether a lent file or link is no longer as a reset left it. */
+export function isAltered(dir: string, path: string, loan: Loan, { copies }: Memory): boolean {
+  const file = join(dir, path)
+  if (loan.kind !== 'link') return loan.kind === 'copy' && copies.get(path) !== stampOf(file)
+  return !fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() || fs.readlinkSync(file) !== loan.target
+}
+
 function planFor(files: Entries, { loans: offered, spared }: Target): Plan {
   const folders = new Set([''])
   const addFolder = (path: string) => {

@@ -2,7 +2,7 @@
 import { chmod, lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import type { Loans } from './borrow.ts'
+import type { Loan, Loans } from './borrow.ts'
 import { capture } from './capture.ts'
 import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
 import { erase } from './erase.ts'
@@ -11,7 +11,7 @@ import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import { parentsOf, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { placeWorktrees } from './placement.ts'
-import { isLocked, type Memory, reset } from './reset.ts'
+import { isAltered, isLocked, type Memory, reset } from './reset.ts'
 import { bytesOf, type Store, type Tree } from './store.ts'
 import { surround } from './surroundings.ts'
 import { sweepRun } from './sweep.ts'
@@ -33,6 +33,8 @@ export interface Slots {
   checkout(slot: string, tree: Tree, options?: { withhold?: string[] }): Promise<Worktree>
   /** The slot's files as they are now, without loans, ignored files and tools' litter. */
   freeze(slot: string): Promise<Tree>
+  /** Ignored files, other than packages, that were lent to the slot and have been written to, replaced or removed. */
+  alteredLoans(slot: string): string[]
   removeWorktrees(): Promise<void>
 }
 
@@ -51,6 +53,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   const bookOf = (slot: string, kind: string) => join(books, `${plainName(slot, 'slot name')}.${kind}`)
   const turns = takeTurns()
   const memories = new Map<string, Memory>()
+  const watches = new Map<string, () => string[]>()
   const prefix = user.versioned ? user.prefix : ''
   let home: Promise<string> | undefined
 
@@ -66,6 +69,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
     const target = { tree, loans: without(loans, withhold), root: user.root, spared: LASTING_CACHES }
     const lent = await reset(store, dir, target, memory)
     const unseen = lent.filter(path => !path.includes('node_modules/') && loans.get(path)?.kind !== 'folder')
+    watches.set(slot, () => unseen.filter(path => isAltered(dir, path, loans.get(path) as Loan, memory)))
     plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
     const env = prepareEnvironment(user.root, dir, top)
     await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
@@ -102,6 +106,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   return {
     checkout: (slot, tree, { withhold = [] } = {}) => turns.take(slot, () => checkout(slot, tree, withhold)),
     freeze: slot => turns.take(slot, () => freeze(slot)),
+    alteredLoans: slot => watches.get(slot)?.() ?? [],
     async removeWorktrees() {
       await turns.finished()
       memories.clear()

@@ -6,16 +6,15 @@ import type { RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
 import type { Run } from '../../run.ts'
 import { TRUTH_ATTEMPTS } from '../../survey.ts'
+import { withoutFiles } from './edits.ts'
 import { fixGuard, guardCheck, whyNotFixed } from './guards.ts'
 import { allGuards, askLibrarian, inspect, type Proposal, type Truth } from './proposal.ts'
-import { SCAFFOLDING } from './protection.ts'
+import { isTestFile, SCAFFOLDING } from './protection.ts'
 import { REFUSALS, withOutput } from './refusals.ts'
 
 /** Checks that take longer than this are not repeated to find out whether they are flaky. */
 const QUICK_SECONDS = 60
 export const REPEATS = 2
-
-type Check = Trial['check']
 
 export interface Baseline {
   /** What the ids of its checks start with. */
@@ -71,14 +70,16 @@ export async function proposeBaseline<Schema extends TObject>(
   }
   if (faults.length === 0) {
     await run.checker.announce([setup ?? [], checks.map(check => check.command), brief.heldOut?.commands ?? []].flat())
-    await tryGuards(run, baseline, guards, attempt === TRUTH_ATTEMPTS)
+    const existing = new Set(await run.workspace.list(run.state.origin))
+    const newTests = written.filter(path => brief.kind === 'criteria' && isTestFile(path) && !existing.has(path))
+    const failing = await tryGuards(run, baseline, guards, newTests)
+    turnDown(run, baseline, failing, attempt === TRUTH_ATTEMPTS)
   }
   return { ...baseline, proposal }
 }
 
-export async function runOnce(run: Run, baseline: Baseline, name: string, checks: Check[]): Promise<CheckResult[]> {
+export async function runOnce(run: Run, baseline: Baseline, name: string, trials: Trial[]): Promise<CheckResult[]> {
   const { id, conditions, problems, fixed } = baseline
-  const trials = checks.map(check => ({ tree: fixed.tree, check }))
   const results = await run.checker.run(`${id}.${name}`, trials, conditions)
   const written = new Set(results.flatMap(result => result.touched ?? []).filter(path => !fixed.litter.includes(path)))
   // Litter is left out of every candidate, so the work done on such a source would be lost.
@@ -88,34 +89,60 @@ export async function runOnce(run: Run, baseline: Baseline, name: string, checks
   return results
 }
 
-/** One list of results for each check. `slowRepeats` says how often to repeat one that is not quick. */
+/** One list of results for each trial. `slowRepeats` says how often to repeat one that is not quick. */
 export async function runRepeatedly(
   run: Run,
   baseline: Baseline,
   name: string,
-  checks: Check[],
-  slowRepeats: (check: Check) => number = () => 0,
+  trials: Trial[],
+  slowRepeats: (trial: Trial) => number = () => 0,
 ): Promise<CheckResult[][]> {
-  const first = await runOnce(run, baseline, name, checks)
-  const repeats = checks.map((check, index) =>
-    Array<Check>((first[index]?.seconds ?? 0) < QUICK_SECONDS ? REPEATS : slowRepeats(check)).fill(check),
+  const first = await runOnce(run, baseline, name, trials)
+  const repeats = trials.map((trial, index) =>
+    Array<Trial>((first[index]?.seconds ?? 0) < QUICK_SECONDS ? REPEATS : slowRepeats(trial)).fill(trial),
   )
   const again = await runOnce(run, baseline, `${name}-again`, repeats.flat())
   return first.map((result, index) => [result, ...again.splice(0, repeats[index]?.length)])
 }
 
-async function tryGuards(run: Run, baseline: Baseline, guards: Guard[], lastAttempt: boolean): Promise<void> {
-  const { fixed, problems } = baseline
-  // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
-  const results = await runRepeatedly(run, baseline, 'guard', guards.map(guardCheck), ({ read }) => (read ? 1 : 0))
-  for (const [index, guard] of guards.entries()) {
-    const runs = results[index] as [CheckResult]
-    const kept = fixGuard(guard, runs)
-    const why = whyNotFixed(guard, runs[0])
-    if (kept) fixed.guards.push(kept)
+interface FailingGuard {
+  guard: Guard
+  result: CheckResult
+}
+
+/**
+ * Fixes the guards that pass, and gives the rest. One that runs a whole suite finds the acceptance tests, which fail
+ * today or do not even compile, so it gets a second try without them.
+ */
+async function tryGuards(run: Run, baseline: Baseline, guards: Guard[], tests: string[]): Promise<FailingGuard[]> {
+  const { fixed } = baseline
+  async function tryWithout(name: string, tried: Guard[], without?: string[]): Promise<FailingGuard[]> {
+    const tree = await withoutFiles(run.workspace, fixed.tree, without)
+    const trials = tried.map(guard => ({ tree, check: guardCheck(guard) }))
+    // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
+    const results = await runRepeatedly(run, baseline, name, trials, ({ check }) => (check.read ? 1 : 0))
+    return tried.flatMap((guard, index) => {
+      const runs = results[index] as [CheckResult]
+      const kept = fixGuard(guard, runs)
+      if (kept) fixed.guards.push({ ...kept, ...(without && { without }) })
+      return kept ? [] : { guard, result: runs[0] }
+    })
+  }
+  const failing = await tryWithout('guard', guards)
+  if (tests.length === 0) return failing
+  return tryWithout(
+    'guard-alone',
+    failing.map(({ guard }) => guard),
+    tests,
+  )
+}
+
+function turnDown(run: Run, { fixed, problems }: Baseline, failing: FailingGuard[], lastAttempt: boolean): void {
+  for (const { guard, result } of failing) {
+    const why = whyNotFixed(guard, result)
     // A librarian cannot mend a guard of the user's; one that fails today may be the very thing to fix.
-    else if (lastAttempt || run.state.brief.guards?.includes(guard))
+    if (lastAttempt || run.state.brief.guards?.includes(guard))
       fixed.droppedGuards.push({ name: guard.name, why: `fails on the baseline: ${why}` })
-    else problems.push(REFUSALS.failingGuard(withOutput(run, runs[0], why)))
+    else problems.push(REFUSALS.failingGuard(withOutput(run, result, why)))
   }
 }

@@ -25,6 +25,7 @@ export async function bench(run: Run, slot: string, start: Tree): Promise<Settin
   const objective = objectiveOf(run.state)
   const isProtected = protection(objective)
   const worktree = await worktreeFor(run, slot, start)
+  const existing = new Set(await run.workspace.list(objective.tree))
   const papers: Paper[] = []
   let peeked: string | undefined
 
@@ -53,7 +54,9 @@ export async function bench(run: Run, slot: string, start: Tree): Promise<Settin
       const { file_path: file } = call.args as { file_path?: unknown }
       if (call.capability !== 'write' || typeof file !== 'string') return undefined
       const path = (isAbsolute(file) ? relative(worktree.dir, file) : file).replaceAll('\\', '/').replace(/^\.\//, '')
-      return isProtected(path, true) ? `${path} is protected: a change that touches it is thrown out.` : undefined
+      return isProtected(path, !existing.has(path))
+        ? `${path} is protected: a change that touches it is thrown out.`
+        : undefined
     },
     async review() {
       const touched = await tampering(run.workspace, objective, { from: start, to: await freeze() })

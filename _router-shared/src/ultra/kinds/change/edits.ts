@@ -1,6 +1,9 @@
-// What a worker left in its worktree, less the edits that its role may not make.
+// Trees with something left out: certain files, or the edits that a worker's role may not make.
 import type { Run } from '../../run.ts'
-import type { ChangedFile, Tree } from '../../workspace/workspace.ts'
+import type { ChangedFile, Tree, Workspace } from '../../workspace/workspace.ts'
+
+export const withoutFiles = async (workspace: Workspace, tree: Tree, paths: string[] = []): Promise<Tree> =>
+  paths.length > 0 ? workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, null]))) : tree
 
 export async function allowedEdits(
   { workspace }: Run,

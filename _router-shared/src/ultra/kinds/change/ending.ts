@@ -6,6 +6,7 @@ import type { Run } from '../../run.ts'
 import { currentVerifications } from '../../verify.ts'
 import { dependencyNotes } from '../../workspace/dependencies.ts'
 import { objectiveOf, rule } from './candidates.ts'
+import { withoutFiles } from './edits.ts'
 
 export async function accept(run: Run, verification: Verification): Promise<Ending> {
   keepOnly(run, verification.kept)
@@ -40,8 +41,7 @@ function keepOnly(run: Run, result: number[]): void {
 
 async function offer(run: Run, { tree }: Verification): Promise<Ending['change']> {
   const { workspace, state } = run
-  const scaffolding = Object.fromEntries(objectiveOf(state).scaffolding.map(path => [path, null]))
-  const change = { from: state.origin, to: await workspace.withFiles(tree, scaffolding) }
+  const change = { from: state.origin, to: await withoutFiles(workspace, tree, objectiveOf(state).scaffolding) }
   await workspace.pin('result', change.to)
   await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
   const { files } = await workspace.diff(change.from, change.to)

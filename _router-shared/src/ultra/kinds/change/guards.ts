@@ -5,8 +5,9 @@ import type { RunState } from '../../ledger/state.ts'
 import type { FixedGuard } from '../../objective.ts'
 import type { Run } from '../../run.ts'
 import { line } from '../../workers/briefing.ts'
-import type { Tree } from '../../workspace/workspace.ts'
+import type { Tree, Workspace } from '../../workspace/workspace.ts'
 import { objectiveOf } from './candidates.ts'
+import { withoutFiles } from './edits.ts'
 import { isDiscovered, sealing } from './protection.ts'
 
 const FLAKY_RETRIES = 2
@@ -23,6 +24,11 @@ export function conditionsOf(state: RunState): Conditions {
 }
 
 export const guardCheck = (guard: Guard): Trial['check'] => ({ ...guard, read: guard.limit?.read })
+
+export const guardTrials = (workspace: Workspace, guards: FixedGuard[], tree: Tree): Promise<Trial[]> =>
+  Promise.all(
+    guards.map(async guard => ({ tree: await withoutFiles(workspace, tree, guard.without), check: guardCheck(guard) })),
+  )
 
 /** A guard as its runs on the baseline show it to be; undefined when it never passed. */
 export function fixGuard(guard: Guard, results: CheckResult[]): FixedGuard | undefined {
@@ -57,23 +63,20 @@ export interface Breach {
 
 /** The first guard that `tree` breaks. */
 export async function brokenGuard(
-  run: Pick<Run, 'state' | 'checker'>,
+  run: Pick<Run, 'state' | 'workspace' | 'checker'>,
   id: string,
   tree: Tree,
 ): Promise<Breach | undefined> {
   const { guards } = objectiveOf(run.state)
   const conditions = conditionsOf(run.state)
-  const results = await run.checker.run(
-    `${id}.guard`,
-    guards.map(guard => ({ tree, check: guardCheck(guard) })),
-    conditions,
-  )
+  const trials = await guardTrials(run.workspace, guards, tree)
+  const results = await run.checker.run(`${id}.guard`, trials, conditions)
   for (const [index, guard] of guards.entries()) {
     let result = results[index] as CheckResult
     for (let retry = 1; guard.flaky && retry <= FLAKY_RETRIES && breachOf(guard, result); retry++) {
       ;[result = result] = await run.checker.run(
         `${id}.guard-${index + 1}-again-${retry}`,
-        [{ tree, check: guardCheck(guard) }],
+        [trials[index] as Trial],
         conditions,
       )
     }
@@ -88,10 +91,9 @@ export async function gate(run: Run, id: string, tree: Tree): Promise<Breach | u
   const breach = await brokenGuard(run, id, tree)
   if (breach) return breach
   const { files } = await run.workspace.diff(objectiveOf(run.state).tree, tree)
-  const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path))
+  const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path)).map(({ path }) => path)
   if (tests.length === 0) return undefined
-  const without = await run.workspace.withFiles(tree, Object.fromEntries(tests.map(({ path }) => [path, null])))
-  const hidden = await brokenGuard(run, `${id}.old-tests`, without)
+  const hidden = await brokenGuard(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))
   return hidden && { ...hidden, reason: `${hidden.reason} once its own new tests are left out` }
 }
 

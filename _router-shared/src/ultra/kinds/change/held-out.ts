@@ -4,13 +4,14 @@ import type { Brief } from '../../brief.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { ToolCall } from '../../workers/workers.ts'
 import type { Tree, Workspace } from '../../workspace/workspace.ts'
+import { withoutFiles } from './edits.ts'
 import { matcher } from './protection.ts'
 
 export const isHeldOut = ({ heldOut }: Brief): ((path: string) => boolean) => matcher(heldOut?.paths ?? [])
 
 export async function withoutHeldOutFiles(workspace: Workspace, brief: Brief, tree: Tree): Promise<Tree> {
   const hidden = brief.heldOut ? (await workspace.list(tree)).filter(isHeldOut(brief)) : []
-  return hidden.length > 0 ? workspace.withFiles(tree, Object.fromEntries(hidden.map(path => [path, null]))) : tree
+  return withoutFiles(workspace, tree, hidden)
 }
 
 /** The held-out path that a tool call names. The sandbox does not confine reads, so this is all that can be seen. */

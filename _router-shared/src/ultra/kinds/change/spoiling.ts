@@ -4,7 +4,7 @@ import type { CheckResult } from '../../checks/check.ts'
 import type { Trial } from '../../checks/checker.ts'
 import type { Run } from '../../run.ts'
 import type { Baseline } from './baseline.ts'
-import { breachOf, guardCheck } from './guards.ts'
+import { breachOf, guardTrials } from './guards.ts'
 
 /** Not valid in any language, so whatever loads a spoilt file fails. */
 const SPOILT = '}{ ]( router-trio spoilt this file on purpose "\n'
@@ -26,7 +26,10 @@ export async function spoilSources(run: Run, baseline: Baseline, checks: Trial['
   const spoilings: Spoiling[] = []
   for (const [index, paths] of packages.entries()) {
     const tree = await run.workspace.withFiles(fixed.tree, Object.fromEntries(paths.map(path => [path, SPOILT])))
-    const trials = [...checks, ...fixed.guards.map(guardCheck)].map(check => ({ tree, check }))
+    const trials = [
+      ...checks.map(check => ({ tree, check })),
+      ...(await guardTrials(run.workspace, fixed.guards, tree)),
+    ]
     const results = await run.checker.run(`${id}.spoilt-${index + 1}`, trials, { ...conditions, setup, local: true })
     const ofGuards = results.splice(checks.length)
     spoilings.push({

@@ -37,7 +37,8 @@ export async function fixCriteria(run: Run, attempt: number): Promise<CriteriaOb
   if (problems.length > 0) return { problems }
 
   const { criteria, judged = [] } = proposal
-  const results = await runOnce(run, baseline, 'criteria', criteria)
+  const trials = criteria.map(check => ({ tree: fixed.tree, check }))
+  const results = await runOnce(run, baseline, 'criteria', trials)
   problems.push(...criteria.flatMap((each, index) => baselineFault(run, each, results[index] as CheckResult) ?? []))
   if (problems.length > 0) return { problems }
 

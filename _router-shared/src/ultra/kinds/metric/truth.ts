@@ -33,7 +33,7 @@ export async function fixMetric(run: Run, attempt: number): Promise<MetricObject
   const metric = chosen(proposal)
   if (!metric || problems.length > 0) return { problems }
 
-  const [results = []] = await runRepeatedly(run, baseline, 'metric', [metric])
+  const [results = []] = await runRepeatedly(run, baseline, 'metric', [{ tree: fixed.tree, check: metric }])
   const values = results.flatMap(result => result.value ?? [])
   const unit = results[0]?.unit
   const failed = results.find(result => !result.passed)
