@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { existsSync } from 'node:fs'
+import { existsSync, rmSync } from 'node:fs'
 import { test } from 'node:test'
 import { chooseRun } from '../../_router-shared/src/ultra/stored.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
@@ -103,4 +103,11 @@ test('a steer is logged, and reaches workers that are live, that are starting an
     logged.map(({ text }) => text),
     ['Mind the digits.', 'Be brief.'],
   )
+})
+
+test('a run whose folder is deleted under it stops, says so, and leaves no worktree', async () => {
+  const root = project({ ...SOURCES, 'package.json': '{}' })
+  const listen = ({ type }) => type === 'objective.fixed' && rmSync(`${root}/.router`, { recursive: true })
+  await assert.rejects(playRun(root, ask(), { listen }), /was deleted/)
+  assert.deepEqual(withWorktrees(root), [])
 })

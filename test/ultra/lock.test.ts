@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { appendFileSync, existsSync, utimesSync } from 'node:fs'
+import { appendFileSync, existsSync, mkdirSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
+import { tryLockRun } from '../../_router-shared/src/ultra/ledger/lock.ts'
 import { logFile, readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { isDriven, listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { sweepIdleRuns } from '../../_router-shared/src/ultra/stored.ts'
-import { runDir, worktreeHomes } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { gitDir, runDir, worktreeHomes } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { playRun, project } from '../rig/engine.ts'
 import { waitFor } from '../rig/wait-for.ts'
 import { write } from '../workspace/fixtures.ts'
@@ -87,6 +88,17 @@ describe('the lock on a run', { concurrency: true }, () => {
     ])
   })
 
+  test('once lapsed, goes to just one of many that try for it together', async () => {
+    for (let trial = 0; trial < 30; trial++) {
+      const dir = project({})
+      mkdirSync(join(dir, 'lock'))
+      age(dir)
+      const unlocks = (await Promise.all([1, 2, 3, 4, 5, 6].map(() => tryLockRun(dir, assert.fail)))).filter(Boolean)
+      assert.equal(unlocks.length, 1)
+      await unlocks[0]()
+    }
+  })
+
   test('is held by a sweep, so that a resume at the same moment keeps its worktrees', async () => {
     const root = project(SOURCES)
     const id = await withLeftovers(root)
@@ -122,4 +134,12 @@ describe('the lock on a run', { concurrency: true }, () => {
     assert.deepEqual([first.withheld, second.withheld], [undefined, undefined])
     assert.deepEqual([textOf(root, 'greeting.txt'), withWorktrees(root)], [`${GREETED}bye\n`, []])
   })
+})
+
+test('a sweep drops the snapshot of a run that was killed before it started, and not that of one starting now', async () => {
+  const root = project(SOURCES)
+  const [killed, starting] = ['killed', 'starting'].map(id => write(gitDir(root, id), { HEAD: '' }))
+  utimesSync(killed, 0, 0)
+  await sweepIdleRuns(root)
+  assert.deepEqual([killed, starting].map(existsSync), [false, true])
 })

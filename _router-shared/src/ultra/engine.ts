@@ -1,4 +1,5 @@
 // Starts and resumes runs, and sees to it that however one stops, nothing is lost and nothing is left running.
+import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { LaneDown, type Lanes } from '../lanes/lease.ts'
@@ -112,7 +113,7 @@ const inspect = ({ root, pools }: Ports, { kind }: Brief): Promise<void> =>
 
 async function leave({ dir, workspace, broken, close }: Delivery): Promise<void> {
   try {
-    if (broken.reason instanceof Ousted) return
+    if (broken.reason instanceof Ousted && existsSync(logFile(dir))) return
     // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
     await cancelSlurmJobs(jobsDir(dir)).catch(() => {})
     await workspace.removeWorktrees()
@@ -137,6 +138,8 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
   const stopping = new AbortController()
   const budget = watchBudget(state)
   const signal = AbortSignal.any([stopping.signal, opened.broken, budget.all])
+  // Every waiting worker and running check listens to it.
+  setMaxListeners(0, signal)
   const crew = openCrew(opened, ports.workers, ports.lanes, signal)
   const run: Run = { ...opened, lanes: ports.lanes, crew, checker: checkerOf(ports, opened, signal), budget, signal }
 

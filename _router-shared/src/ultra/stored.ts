@@ -1,5 +1,6 @@
 // What can be done to a run without workers: choosing it, opening it, sweeping up after it.
 import { existsSync } from 'node:fs'
+import { readdir, stat } from 'node:fs/promises'
 import { jobsDir } from './checks/slurm/shell.ts'
 import type { Delivery } from './deliver.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
@@ -7,9 +8,12 @@ import { tryLockRun, type Unlock } from './ledger/lock.ts'
 import { logFile, readRun } from './ledger/log.ts'
 import { findRun, listRuns } from './ledger/runs.ts'
 import type { RunState } from './ledger/state.ts'
-import { gitDir, runDir } from './workspace/layout.ts'
-import { sweepWorktrees } from './workspace/sweep.ts'
+import { gitDir, gitDirs, isPlainName, runDir } from './workspace/layout.ts'
+import { dropBulk, sweepWorktrees } from './workspace/sweep.ts'
 import { openWorkspace } from './workspace/workspace.ts'
+
+/** A run takes its snapshot before it starts its log, and never takes this long. */
+const LONGEST_START_MS = 3_600_000
 
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
@@ -63,4 +67,14 @@ export async function sweepIdleRuns(root: string): Promise<void> {
     return existsSync(jobsDir(runDir(root, id))) && Boolean(stateIfReadable(root, id)?.sent.size)
   }
   await sweepWorktrees(root, isInUse).finally(() => Promise.all(unlocks.map(unlock => unlock())))
+  await dropUnstarted(root)
+}
+
+/** Removes the snapshots of runs that were killed before their first event. */
+async function dropUnstarted(root: string): Promise<void> {
+  for (const id of await readdir(gitDirs(root)).catch(() => [])) {
+    if (!isPlainName(id) || existsSync(logFile(runDir(root, id)))) continue
+    const made = await stat(gitDir(root, id)).catch(() => undefined)
+    if (made && Date.now() - made.mtimeMs > LONGEST_START_MS) await dropBulk(root, id)
+  }
 }

@@ -29,7 +29,9 @@ export async function openLedger(
 ): Promise<Ledger> {
   const failure = new AbortController()
   mkdirSync(dir, { recursive: true })
-  const unlock = await lockRun(dir, cause => failure.abort(new Ousted(`the lock on ${dir} was lost`, { cause })))
+  const unlock = await lockRun(dir, cause =>
+    failure.abort(new Ousted(`${dir} was deleted, or another process took the run over`, { cause })),
+  )
   async function close(): Promise<void> {
     // Unlocking removes the lock whoever holds it, unless a heartbeat has shown it to be another's.
     if (failure.signal.reason instanceof Ousted) await outlastHeartbeat()
@@ -58,6 +60,7 @@ export async function openLedger(
         }
       },
       save(file, text) {
+        failure.signal.throwIfAborted()
         mkdirSync(dirname(join(dir, file)), { recursive: true })
         writeFileSync(join(dir, file), text, { flush: true })
       },

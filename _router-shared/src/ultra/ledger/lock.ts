@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { existsSync, realpathSync, rmSync } from 'node:fs'
-import { connect, createServer } from 'node:net'
+import { connect, createServer, type Server } from 'node:net'
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import lockfile from 'proper-lockfile'
@@ -18,7 +18,7 @@ const RETRY_MS = 250
 /** Never rejects. */
 export type Unlock = () => Promise<void>
 
-const lockOptions = (dir: string) => ({ stale: STALE_MS, update: HEARTBEAT_MS, lockfilePath: join(dir, 'lock') })
+const lockOptions = (path: string) => ({ stale: STALE_MS, update: HEARTBEAT_MS, lockfilePath: path, realpath: false })
 
 function socketOf(dir: string): string {
   const name = `router-trio-${createHash('sha256').update(realpathSync(dir)).digest('hex').slice(0, 16)}`
@@ -37,27 +37,43 @@ async function holderLives(dir: string): Promise<boolean> {
 }
 
 export const isDriven = async (dir: string): Promise<boolean> =>
-  existsSync(dir) && ((await lockfile.check(dir, lockOptions(dir))) || holderLives(dir))
+  existsSync(dir) && ((await lockfile.check(dir, lockOptions(join(dir, 'lock')))) || holderLives(dir))
 
 export const outlastHeartbeat = (): Promise<void> => sleep(2 * HEARTBEAT_MS)
 
-/** Undefined when another holds the lock. */
-export async function tryLockRun(dir: string, onLost: (error: Error) => void): Promise<Unlock | undefined> {
-  if (await holderLives(dir)) return undefined
-  const release = await lockfile.lock(dir, { ...lockOptions(dir), onCompromised: onLost }).catch(error => {
+/** Makes the folder `path`, unless another has it and keeps its heartbeat going. */
+async function claim(path: string, onCompromised: (error: Error) => void): Promise<Unlock | undefined> {
+  const release = await lockfile.lock(path, { ...lockOptions(path), onCompromised }).catch(error => {
     if (error.code !== 'ELOCKED') throw error
   })
-  if (!release) return undefined
+  // Giving up a lock that was already lost fails, and there is nothing more to do about it.
+  return release ? () => release().catch(() => {}) : undefined
+}
+
+function announceHolder(dir: string): Server {
   // Where there can be no socket, the heartbeat does alone.
   const server = createServer(caller => caller.destroy()).on('error', () => {})
   try {
     rmSync(socketOf(dir), { force: true })
   } catch {}
-  server.listen(socketOf(dir)).unref()
-  return async () => {
-    server.close()
-    // Giving up a lock that was already lost fails, and there is nothing more to do about it.
-    await release().catch(() => {})
+  return server.listen(socketOf(dir)).unref()
+}
+
+/** Undefined when another holds the lock. */
+export async function tryLockRun(dir: string, onLost: (error: Error) => void): Promise<Unlock | undefined> {
+  // Two that find a lapsed lock at the same moment would both take it, so they take turns to look.
+  const endTurn = await claim(join(dir, 'lock.turn'), () => {})
+  if (!endTurn) return undefined
+  try {
+    const release = (await holderLives(dir)) ? undefined : await claim(join(dir, 'lock'), onLost)
+    if (!release) return undefined
+    const server = announceHolder(dir)
+    return () => {
+      server.close()
+      return release()
+    }
+  } finally {
+    await endTurn()
   }
 }
 

@@ -56,6 +56,7 @@ export function logWriter(dir: string): (event: Event, seq: number) => Logged {
   if (existsSync(file)) truncateSync(file, size)
   let drift = Date.now() - performance.now()
   return (event, seq) => {
+    if (size > 0 && !existsSync(file)) throw new Error(`${file} was deleted while the run was going`)
     // A lost lock is noticed up to a second late, which must not be enough for two writers to mix their lines.
     if (size > 0 && statSync(file).size !== size) throw new Ousted(`another process has written to ${file}`)
     const at = Date.now()

@@ -6,7 +6,8 @@ import { dshHome } from '../../home.ts'
 export const routerDir = (root: string): string => join(root, '.router')
 export const runsDir = (root: string): string => join(routerDir(root), 'runs')
 export const runDir = (root: string, id: string): string => join(runsDir(root), plainName(id, 'run id'))
-export const gitDir = (root: string, id: string): string => join(routerDir(root), 'git', plainName(id, 'run id'))
+export const gitDirs = (root: string): string => join(routerDir(root), 'git')
+export const gitDir = (root: string, id: string): string => join(gitDirs(root), plainName(id, 'run id'))
 
 /** The two folders that can hold a workspace's worktrees, in one subfolder for each run. See placement.ts. */
 export function worktreeHomes(root: string): { inside: string; outside: string } {
