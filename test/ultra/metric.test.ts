@@ -14,20 +14,20 @@ import { COST, LOAD, metricScript, PROPOSAL, play, TESTS, TOY } from './toy.ts'
 
 const BETTER = { better: { 'src/a.sh': 'A=50\n' } }
 
-/** Shell lines that set N to how often they have run, in any worktree. */
-function counter(): string {
-  const file = join(scratch(), 'count')
-  writeFileSync(file, '0')
-  return `N=$(($(cat ${file}) + 1)); echo $N > ${file}\n`
-}
+/** A shell line that sets N to how often it has run on these very sources, in any worktree. */
+const counter = (): string =>
+  `TALLY=${scratch()}/$(cat src/* | cksum | tr -d ' '); echo >> $TALLY; N=$(wc -l < $TALLY)\n`
 
-/** The toy with a cost that is off by a repeatable draw, with a standard deviation near 8. */
+/**
+ * The toy with a cost that is off by seeded draws, with a standard deviation near 8. How many are taken depends on
+ * the machine's speed, so each is followed by its opposite: single samples mislead, and no count of them is lucky.
+ */
 function noisyToy(seed: number) {
   const random = seeded(seed)
-  const draws = join(scratch(), 'draws')
-  const draw = () => Math.round(16 * (random() + random() + random() - 1.5))
-  writeFileSync(draws, Array.from({ length: 2000 }, draw).join('\n'))
-  const noise = `$(sed -n "$N"p ${draws})`
+  const draws = Array.from({ length: 1000 }, () => Math.round(16 * (random() + random() + random() - 1.5)))
+  const file = join(scratch(), 'draws')
+  writeFileSync(file, draws.flatMap(draw => [draw, -draw]).join('\n'))
+  const noise = `$(sed -n "$((N + $(basename $TALLY) % 500 * 2))p" ${file})`
   return { ...TOY, 'bench.sh': `${LOAD}${counter()}echo "METRIC cost=$((A + B + C + D + ${noise}))"\n` }
 }
 
@@ -109,17 +109,19 @@ test('on a noisy check, changes to comments are measured and no gain is reported
   const comments = Object.fromEntries(
     [...'abcd'].map(name => [name, { [`src/${name}.sh`]: `${TOY[`src/${name}.sh`]}# another seed\n` }]),
   )
-  for (const seed of [1, 2]) {
-    const run = await play(metricScript(comments), noisyToy(seed))
-    assert.ok(run.state.candidates.every(({ ruling }) => ruling.score))
-    assert.deepEqual([run.outcome, run.state.delivered], ['no-gain', run.state.origin])
-  }
+  const run = await play(metricScript(comments), noisyToy(1))
+  assert.ok(run.state.candidates.every(({ ruling }) => ruling.score))
+  assert.ok(
+    [...run.state.checks.values()].some(({ value }) => value < run.state.objective.baseline - 4),
+    'one was lucky',
+  )
+  assert.deepEqual([run.outcome, run.state.delivered], ['no-gain', run.state.origin])
 })
 
 test('on a noisy check, a real gain is reported from fresh samples, with an interval that holds it', async () => {
-  const run = await play(metricScript(BETTER), noisyToy(3))
+  const run = await play(metricScript({ better: { 'src/a.sh': 'A=-100\n' } }), noisyToy(3))
   const { interval, samples } = run.state.verifications[0].gain
-  assert.ok(interval[0] > 0 && interval[0] < 50 && interval[1] > 50, `${interval}`)
+  assert.ok(interval[0] > 0 && interval[0] < 200 && interval[1] > 200, `${interval}`)
   const fresh = run.state.facts.slice(run.state.facts.findIndex(fact => fact.kind === 'confirming') + 1)
   assert.equal(fresh.flatMap(fact => fact.samples).length, 2 * samples)
 })

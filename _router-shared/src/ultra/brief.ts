@@ -3,7 +3,7 @@ import { type Static, Type } from '@sinclair/typebox'
 import { closed, oneOfText, text } from '../shape.ts'
 import { GuardSchema, MetricSchema } from './checks/check.ts'
 
-export const MAX_TASK_CHARACTERS = 20_000
+const MAX_TASK_CHARACTERS = 20_000
 
 const lowered = Type.Optional(Type.Number({ exclusiveMinimum: 0 }))
 const loweredCount = Type.Optional(Type.Integer({ minimum: 1 }))

@@ -6,6 +6,6 @@ import { currentVerifications } from './verify.ts'
 export async function integrate(run: Run, kind: Kind): Promise<void> {
   enter(run, 'integrate')
   const last = currentVerifications(run.state).at(-1)
-  const ending = await (last && !last.failed ? kind.integrate(last) : kind.giveUp(last))
+  const ending = await (last && !last.failed ? kind.integrate(last) : kind.giveUp())
   if (ending) run.record({ type: 'result.reached', ending })
 }

@@ -24,5 +24,5 @@ export interface Kind {
   /** The run's ending; none when the finalist was turned down or the climb reopened. */
   integrate(verification: Verification): Promise<Ending | undefined>
   /** The ending when no finalist stands. */
-  giveUp(last: Verification | undefined): Promise<Ending>
+  giveUp(): Promise<Ending>
 }
