@@ -69,6 +69,16 @@ test('a merged tree that breaks a guard is not applied, until the user has mende
   assert.deepEqual([textOf(root, 'greeting.txt'), withWorktrees(root)], [GREETED, []])
 })
 
+test('an edit made while the guards run has them run again', async () => {
+  const root = project(GREETING)
+  function listen({ type, job }) {
+    if (type === 'round.ended') write(root, { 'notes.txt': 'one more\n' })
+    if (job?.startsWith('apply')) write(root, { 'notes.txt': 'broken\n' })
+  }
+  assert.match((await playRun(root, sayHello(), { listen })).withheld, /breaks guard/)
+  assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
+})
+
 test('with manual apply', async t => {
   const root = project({ ...GREETING, 'package.json': '{}\n' })
   const before = fingerprint(root)

@@ -7,6 +7,9 @@ import { isApplied, type RunState } from './ledger/state.ts'
 import { isMachineTrouble } from './machine.ts'
 import type { Change, Tree, Workspace } from './workspace/workspace.ts'
 
+/** The user may edit while the guards run, and then they run again. Some folders never stop changing. */
+const MOST_TRIES = 3
+
 export interface Delivery extends Ledger {
   workspace: Workspace
   /** Absent outside a host, where no check can be run in a sandbox. */
@@ -27,14 +30,20 @@ export async function applyResult(run: Delivery): Promise<string | undefined> {
   const result = resultOf(state)
   await recover(run)
   if (isApplied(state)) return undefined
-  const now = await workspace.snapshot()
-  const merged = await workspace.merge(now, { from: state.delivered, to: result })
-  if (!merged) return withhold(run, 'it conflicts with edits made since the run started')
   const asVerified = await workspace.merge(state.snapshot, { from: state.origin, to: result })
-  const breach = merged === asVerified ? undefined : await guardBrokenBy(run, merged)
-  if (breach) return withhold(run, `merged with edits made since the run started, it breaks ${breach}`)
-  run.record({ type: 'apply.started', change: { from: now, to: merged }, delivers: result })
-  return write(run, { from: now, to: merged })
+  for (let tries = 1; ; tries++) {
+    const now = await workspace.snapshot()
+    const isOutdated = async () => tries < MOST_TRIES && (await workspace.snapshot()) !== now
+    const merged = await workspace.merge(now, { from: state.delivered, to: result })
+    if (!merged) return withhold(run, 'it conflicts with edits made since the run started')
+    if (merged !== asVerified) {
+      const breach = await guardBrokenBy(run, merged)
+      if (await isOutdated()) continue
+      if (breach) return withhold(run, `merged with edits made since the run started, it breaks ${breach}`)
+    }
+    const problem = await write(run, { from: now, to: merged }, result)
+    if (!problem || !(await isOutdated())) return problem
+  }
 }
 
 /** Takes back the run's changes and leaves the user's own. Resolves to why nothing was changed, or to nothing. */
@@ -48,8 +57,7 @@ export async function undoResult(run: Delivery): Promise<string | undefined> {
   const now = await workspace.snapshot()
   const merged = await workspace.merge(now, { from: state.delivered, to: state.origin })
   if (!merged) return 'later edits overlap its changes'
-  run.record({ type: 'apply.started', change: { from: now, to: merged }, delivers: state.origin })
-  return write(run, { from: now, to: merged })
+  return write(run, { from: now, to: merged }, state.origin)
 }
 
 async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tree): Promise<string | undefined> {
@@ -66,8 +74,8 @@ async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tr
   )?.reason
 }
 
-/** Writes what `apply.started` announced. */
-async function write(run: Delivery, change: Change): Promise<string | undefined> {
+async function write(run: Delivery, change: Change, delivers: Tree): Promise<string | undefined> {
+  run.record({ type: 'apply.started', change, delivers })
   const outcome = await run.workspace.apply(change).catch((error: Error) => error)
   // The change stays announced, so that the next resume or apply finishes it.
   if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
