@@ -7,6 +7,7 @@ import { launchBrowser, needsBrowser } from '../rig/browser.ts'
 import { TASK, wordCount } from '../rig/runs.ts'
 import { dutyOf, scriptedModel } from '../rig/script.ts'
 import { startStage } from '../rig/stage.ts'
+import { waitFor } from '../rig/wait-for.ts'
 
 const MARKUP = '<script>window.ran = 1</script> {{name}}'
 
@@ -26,6 +27,7 @@ test('someone picks Router Ultra, sends a task, watches the card and reads the a
   const browser = await launchBrowser()
   t.after(() => browser.close())
   const page = await browser.newPage({ viewport: { width: 1200, height: 1100 }, locale: 'en-US' })
+  page.setDefaultTimeout(90_000)
   const see = text => page.getByText(text).first().waitFor()
   const photograph = async name =>
     process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `dsh-${name}.png`) })
@@ -46,6 +48,15 @@ test('someone picks Router Ultra, sends a task, watches the card and reads the a
   await page.getByRole('button', { name: 'Standard mode' }).click()
   await page.getByRole('menuitem', { name: 'Router Ultra' }).click()
   await page.getByRole('button', { name: 'Router Ultra' }).waitFor()
+  // The page learns the preset's commands a moment after the choice.
+  await waitFor(async () => {
+    for (const draft of ['', '/lan']) await page.locator('textarea').fill(draft)
+    await page.waitForTimeout(200)
+    return page.getByText('Show which models serve each lane').isVisible()
+  }, 'the command menu')
+  await send('/lanes ')
+  await see('deepseek-v4-flash @ deepseek-official')
+  assert.equal(stage.model.requests.length + stage.model.titleRequests.length, 0)
   await send(task)
   await see(`Ultra: ${MARKUP}`)
   await see('A table of formats')

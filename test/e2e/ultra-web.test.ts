@@ -238,6 +238,19 @@ for (const [what, command, folder, cause] of [
   })
 }
 
+test('a command before the first message costs no request and changes nothing that the model is sent', async () => {
+  const root = wordCount()
+  const sent = []
+  for (const command of ['/route', '/ultra status']) {
+    const session = await open(criteriaDemo, root)
+    stage.model.respond = () => 'ok'
+    for (const line of ['/permission danger-full-access', command]) await session.command(line)
+    await session.send(TASK)
+    sent.push(stage.model.requests.map(({ body }) => body))
+  }
+  assert.deepEqual(sent[1], sent[0])
+})
+
 test('a question may be researched in plan mode', async () => {
   const session = await open(questionDemo)
   await session.command('/plan')

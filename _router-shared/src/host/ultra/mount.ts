@@ -2,8 +2,9 @@
 import { Type } from '@sinclair/typebox'
 import { closed, oneOfText } from '../../shape.ts'
 import { BriefSchema } from '../../ultra/brief.ts'
-import type { CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
+import type { CommandDefinition, CommandResult, Context, ToolCall } from '../dsh/context.ts'
 import { textBlocks } from '../dsh/messages.ts'
+import { leaveStartPage } from '../dsh/start-page.ts'
 import { unfoldable } from '../dsh/user.ts'
 
 export const ControlSchema = closed({
@@ -36,11 +37,14 @@ export function mountUltra(ctx: Context): void {
       name,
       description,
       input: { hint },
-      handler: call =>
-        answer(call).then(
-          text => ({ kind: 'success' as const, text: unfoldable(text) }),
-          (error: Error) => ({ kind: 'error' as const, text: unfoldable(error.message) }),
-        ),
+      async handler(call) {
+        const { kind, text } = await answer(call).then(
+          (text): CommandResult => ({ kind: 'success', text }),
+          (error: Error): CommandResult => ({ kind: 'error', text: error.message }),
+        )
+        await leaveStartPage(call.agent)
+        return { kind, text: unfoldable(text) }
+      },
     })
 
   const handlers = () => import('./handlers.ts')
