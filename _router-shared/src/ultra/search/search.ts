@@ -25,7 +25,7 @@ const LEFT_OUT_IN_TURN = 12
  * no clock or chance, and may be asked again at any point.
  *
  *     const search = new Search({ slots: 1, remote: false }, mergeable)
- *     learn({ kind: 'measured', samples })        // optional: the baseline's runs, each with set []
+ *     learn({ kind: 'measured', samples })        // the baseline's runs, with set []: they tell what a check costs
  *     while (search.affordsRound(budget())) {
  *       learn({ kind: 'proposed', base: search.kept, ids, seconds })
  *       await measure(); await keep()             // then `search.staleRounds` feeds the plateau rule

@@ -9,7 +9,7 @@ import { type ChangeSet, minus } from './sets.ts'
  * A useless change must be read and maintained, and later ones build on it. Its cost, in typical effects, grows with
  * the samples that a round's time would buy: the cheaper they are, the less excuse there is for doubt.
  */
-const JUNK_COST = { least: 0.72, perSample: 0.1, most: 2 }
+const JUNK_COST = { least: 0.78, perSample: 0.12, most: 2 }
 /** Time that no further round can use is cheaper, but not free: someone is waiting. */
 const IDLE_PRICE = 0.25
 /** A sample pays off more slowly than `ofSample` says, as decisions change only at a threshold. */
