@@ -13,7 +13,7 @@ import { startStage } from '../rig/stage.ts'
 import { waitFor } from '../rig/wait-for.ts'
 
 const { SLURM_CONF } = process.env
-const HOLD_CANDIDATES = 'until [ $cost = 100 ] || [ -e "$notes/go" ]; do sleep 0.1; done'
+const HOLD_CANDIDATES = 'until [ $cost = 100 ] || [ -e "$notes/go" ] || [ ! -d "$notes" ]; do sleep 0.1; done'
 
 const queue = root =>
   execFileSync('squeue', ['--noheader', '--format=%i %Z'], { encoding: 'utf8' })
