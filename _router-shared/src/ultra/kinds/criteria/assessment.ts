@@ -42,8 +42,19 @@ export async function runCriteria(run: Run, id: string, tree: Tree): Promise<Ass
   }
 }
 
+/** Every round ranks all candidates so far, and must not pay for each again. */
+const assessments = new WeakMap<CriteriaObjective, Map<string, Assessment>>()
+
 /** A set that conflicts, with itself or with an amended check's files, passes nothing. */
 export async function assess(run: Run, set: number[]): Promise<Assessment> {
+  const known = assessments.get(criteriaOf(run.state)) ?? new Map<string, Assessment>()
+  assessments.set(criteriaOf(run.state), known)
+  const assessment = known.get(`${set}`) ?? (await assessAnew(run, set))
+  known.set(`${set}`, assessment)
+  return assessment
+}
+
+async function assessAnew(run: Run, set: number[]): Promise<Assessment> {
   const { state } = run
   const tree = await mergedTree(run, set)
   if (!tree) return { passed: [], failures: [] }
