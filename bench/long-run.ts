@@ -102,7 +102,7 @@ else {
   const row = (name: string) => ({
     '20 rounds': +short[name].toFixed(1),
     '200 rounds': +long[name].toFixed(1),
-    ratio: +(long[name] / short[name]).toFixed(2),
+    ...(short[name] > 0 && { ratio: +(long[name] / short[name]).toFixed(2) }),
   })
   console.log(`A ${kind} run with scripted workers, for each round:`)
   console.table(Object.fromEntries(Object.keys(short).map(name => [name, row(name)])))
