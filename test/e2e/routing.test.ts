@@ -17,7 +17,7 @@ const EXPECTED = {
   'router-ultra': { direct: 'direct', react: 'ultra', spec: 'ultra', ultra: 'ultra' },
 }
 const NARROW = {
-  'single:react': ['bash', 'constitution', 'edit', 'read', 'skill', 'write'],
+  'single:react': ['bash', 'constitution', 'edit', 'glob', 'grep', 'read', 'skill', 'write'],
   'single:spec': ['bash', 'constitution', 'glob', 'grep', 'read', 'skill'],
 }
 

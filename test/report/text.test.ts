@@ -72,6 +72,8 @@ test('a run asked for in Chinese is summed up in Chinese', () => {
     'Ultra',
     'maxRounds',
     'token',
+    'router',
+    'ultra',
     'pools',
     'json',
     'caps',

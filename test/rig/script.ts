@@ -29,7 +29,7 @@ export const bash = (command: string): Call => call('bash', { command })
 export const paper = (title: string, method = title): Call => call('submit_paper', { title, method })
 
 export const dutyOf = (system: string): DutyName | undefined =>
-  (Object.keys(PROMPTS) as DutyName[]).find(duty => system.startsWith(PROMPTS[duty].trim()))
+  (Object.keys(PROMPTS) as DutyName[]).find(duty => system.startsWith(PROMPTS[duty].split('\n')[0] ?? ''))
 
 export const candidatesIn = (brief: string): { candidate: number; text: string }[] =>
   brief

@@ -12,7 +12,7 @@ const withCaps = (script, caps) => ({ ...script, brief: { ...script.brief, caps 
 /** A question whose first round leaves a gap, and whose later researchers take these steps. */
 const digging = steps => {
   const plain = ask({
-    investigate: scene => (scene.brief.includes('Already known') ? steps : ask().investigate(scene)),
+    investigate: scene => (scene.brief.includes('The latest accepted claims') ? steps : ask().investigate(scene)),
   })
   const gaps = ['One', 'Two', 'Three'].map(title => ({ title, detail: 'Look further.' }))
   const challenge = () => [[{ name: 'submit_result', args: { struck: [], contradictions: [], gaps } }]]

@@ -1,7 +1,7 @@
 // How rounds are planned, in process: their width, their leads, and the size of their briefs.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { paper, submit, write } from '../rig/script.ts'
+import { bash, paper, submit, write } from '../rig/script.ts'
 import { metricScript, play, splitInto, TOY } from './toy.ts'
 
 const titles = (count: number) => Array.from({ length: count }, (_, index) => `idea ${index + 1}`)
@@ -55,7 +55,7 @@ test("later rounds get earlier lessons and leads, in briefs that stop growing; a
     const next = [{ title: `after ${++count}`, detail: 'More. '.repeat(500) }]
     const cheats = lead === 'idea 1'
     return [
-      [paper(lead), cheats ? write('test/all.sh', '') : write(`src/note-${count}.txt`, 'note')],
+      [paper(lead), cheats ? bash(': > test/all.sh') : write(`src/note-${count}.txt`, 'note')],
       [
         submit({
           summary: lead,

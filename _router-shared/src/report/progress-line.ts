@@ -1,8 +1,10 @@
 // A run's events as lines on a terminal.
+
 import type { Logged } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { oneLine, present } from './document.ts'
 import { isCombination } from './figures.ts'
+import { reasonText } from './reasons.ts'
 import { gainText, idsText, scoreText, standingText } from './scores.ts'
 import { rejectionOf } from './sections/answer.ts'
 import { objectiveFacts } from './sections/terms.ts'
@@ -87,7 +89,7 @@ function detailOf(event: Logged, view: View): Parts {
       }
       const title = oneLine(state.candidates[event.candidate - 1]?.title ?? '', 70)
       const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
-      return [`#${event.candidate} ${title} → ${fate}`, event.reason]
+      return [`#${event.candidate} ${title} → ${fate}`, reasonText(view.state, event.reason)]
     }
     case 'orchestrator.gate.failed':
       if (!isCombination(state, event.candidates)) return undefined

@@ -22,7 +22,10 @@ export function gainText({ state, say }: View, gain: Gain): string {
   const share = (amount: number): string => relative(state, gain, amount)
   const figures = [show(gain.before, significant), show(gain.after, significant), share(gain.gain)]
   if (low === high && low > 0) return say('gain.exact', ...figures, gain.samples)
-  return say(low > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, say('range', share(low), share(high)), gain.samples)
+  const ends =
+    gain.before > 0 && metricScale(state).unit !== '%' ? gain.shareInterval?.map(end => end * gain.before) : undefined
+  const range = say('range', ...(ends ?? gain.interval).map(share))
+  return say(low > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, range, gain.samples)
 }
 
 export function standingText({ state, say }: View): string | undefined {

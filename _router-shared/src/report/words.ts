@@ -51,7 +51,7 @@ export const WORDS = {
 
   'stop.target': ['the target was reached', '已达到目标值'],
   'stop.all-pass': ['every acceptance check passes', '验收检查全部通过'],
-  'stop.answered': ['nothing was left to ask', '问题均已回答'],
+  'stop.answered': ['the skeptic saw no gap worth another round', '质疑者认为没有值得再查一轮的缺口'],
   'stop.diminishing': ['the last round added too little for its cost', '最后一轮的收获已不抵成本'],
   'stop.plateau': ['the last rounds kept nothing new', '连续几轮没有新的收获'],
   'stop.maxRounds': [
@@ -91,7 +91,7 @@ export const WORDS = {
   'headline.criteria': ['Acceptance checks: {0} of {1} passed', '{1} 项验收检查通过了 {0} 项'],
   'headline.verified': ['The change passed verification', '改动已通过验证'],
   'headline.partial': ['Some acceptance checks still fail', '仍有验收检查未通过'],
-  'headline.answered': ['{0 checked claim} from {1 source}', '依据 {1} 个来源的 {0} 条已核实论据'],
+  'headline.answered': ['{0 quoted claim} from {1 source}', '依据 {1} 个来源的 {0} 条有引文的论据'],
   'headline.no-gain': ['Nothing could be shown to be better', '没有能证实更好的结果'],
   'headline.unanswered': ['No answer could be backed by sources', '没有找到有来源支持的回答'],
   'headline.blocked': ['No result passed verification', '没有结果通过验证'],
@@ -149,8 +149,8 @@ export const WORDS = {
   ],
   next: ['To go on', '继续运行'],
   'next.raise': [
-    'raise the cap under "caps" in pools.json, then {0}',
-    '先在 pools.json 的 "caps" 中调高上限，再用 {0}',
+    'raise the cap under "caps" in router-ultra/pools.json, then {0}',
+    '先在 router-ultra/pools.json 的 "caps" 中调高上限，再用 {0}',
   ],
   openConcern: ['Open P0', '未解决的 P0'],
   audit: ['Audit note', '审计说明'],
@@ -175,7 +175,7 @@ export const WORDS = {
   'source.session': ["this session's model", '当前会话的模型'],
   caps: ['Caps', '上限'],
   'caps.all': [
-    '{0 round} ({1} without a gain), {2} tokens, {3} h; {4 worker} at once, each with {5 tool call} and {6} min',
+    '{0 round} (fewer after {1} in a row without a gain), {2} tokens, {3} h; {4 worker} at once, each with {5 tool call} and {6} min',
     '{0} 轮（连续 {1} 轮无收获即停），{2} token，{3} 小时；同时最多 {4} 个子代理，每个限 {5} 次工具调用、{6} 分钟',
   ],
   web: ['Web', '联网'],

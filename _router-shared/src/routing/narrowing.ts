@@ -25,9 +25,9 @@ const RARELY_FIRST = [
   'workflow',
 ]
 
-// Both tiers keep `read`, the shell and `skill`, without which DSH would not list the user's skills.
+// Both tiers keep the search tools, which DSH's prompt tells the model to use, the shell, and `skill`, without which DSH would not list the user's skills.
 const HIDDEN: Partial<Record<Tier, string[]>> = {
-  'single:react': [...RARELY_FIRST, 'glob', 'grep'],
+  'single:react': RARELY_FIRST,
   'single:spec': [...RARELY_FIRST, 'edit', 'write'],
 }
 

@@ -81,4 +81,4 @@ question:
       }
 contrary:
   title: Contrary evidence
-  detail: "Work out the answer that most people would expect, then look for evidence against it: exceptions, failures, limits, and places where documents and code disagree."
+  detail: "Work out the answer that most people would expect, then look for evidence against it: exceptions, failures and counterexamples."

@@ -7,6 +7,7 @@ export interface FixedGuard extends Guard {
   flaky: boolean
   /** The worst value that passes, worked out once from the original baseline. */
   worst?: number
+  unit?: string
   /** Acceptance tests that it would find and fail on. It runs without them. */
   without?: string[]
 }
@@ -38,6 +39,8 @@ export interface MetricObjective extends Checked {
   kind: 'metric'
   metric: Metric
   baseline: number
+  /** How long one run of the metric took on the baseline. */
+  metricSeconds?: number
   unit?: string
 }
 

@@ -5,6 +5,7 @@ import type { Kind } from './kinds/kind.ts'
 import type { Survey } from './ledger/records.ts'
 import type { Objective } from './objective.ts'
 import { fanOut, LeadSchema, WIDTH } from './planner.ts'
+import { projectMap } from './project-map.ts'
 import { type Run, together } from './run.ts'
 import { inWorktree, runTask } from './workers/task.ts'
 
@@ -26,8 +27,10 @@ const DecompositionSchema = closed({
     }),
     { minItems: 1, maxItems: 12, description: 'Most promising first' },
   ),
-  shared: Type.Boolean({ description: 'true: the leads are parts of one solution. false: each stands alone' }),
-  size: oneOfText(['M', 'L'], { description: 'M: two researchers a round will do. L: open-ended, worth four' }),
+  shared: Type.Optional(Type.Boolean({ description: 'The leads are parts of one solution, not rivals' })),
+  size: Type.Optional(
+    oneOfText(['M', 'L'], { description: 'Only to change the number of researchers: M is two, L is four' }),
+  ),
 })
 
 export async function survey(run: Run, kind: Kind): Promise<void> {
@@ -50,7 +53,7 @@ export async function survey(run: Run, kind: Kind): Promise<void> {
   await together<unknown>([scouting, fixing])
   const objective = await fixing
   if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scouting })
-  const reason = `no sound checks could be fixed: ${run.state.refusals.at(-1)?.join(' ').slice(0, 2000)}`
+  const reason = run.state.refusals.at(-1)?.join(' ').slice(0, 2000)
   run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
 }
 
@@ -75,7 +78,10 @@ async function scout(run: Run): Promise<Survey> {
   const decomposing = runTask(run, {
     id: DECOMPOSITION,
     duty: brief.kind === 'question' ? 'axes' : 'decomposition',
-    inputs: async () => ({ Ensemble: `Kind of objective: ${brief.kind}. Researchers a round: ${WIDTH[brief.size]}.` }),
+    inputs: async () => ({
+      ...(await projectMap(run)),
+      Ensemble: `${WIDTH[brief.size]} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
+    }),
     schema: DecompositionSchema,
     begin: inWorktree(run, 'work-2', origin),
   })
@@ -83,6 +89,7 @@ async function scout(run: Run): Promise<Survey> {
     ? runTask(run, {
         id: PRIOR_WORK,
         duty: 'prior-work',
+        inputs: () => projectMap(run),
         schema: PriorWorkSchema,
         begin: inWorktree(run, 'work-3', origin),
       })

@@ -1,4 +1,5 @@
 // Every candidate, best first, each with its paper, diff, logs and the reason for its fate.
+
 import type { CheckResult } from '../../ultra/checks/check.ts'
 import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
 import type { CandidateState, RunState } from '../../ultra/ledger/state.ts'
@@ -12,6 +13,7 @@ import {
   present,
   type Section,
 } from '../document.ts'
+import { reasonText } from '../reasons.ts'
 import { fateBadge, metricScale, scoreText } from '../scores.ts'
 import { some, type View } from '../view.ts'
 
@@ -65,7 +67,7 @@ function entryOf(view: View, candidate: CandidateState, logs: [string, CheckResu
   const { score, falseClaim } = ruling ?? {}
   const { negativeResults = [], limitations = [] } = state.tasks.get(candidate.task)?.result ?? {}
   const short = (text: string): string => oneLine(text, Math.max(200, bytes / 30))
-  const reason = short(ruling?.reason ?? '')
+  const reason = short(reasonText(state, ruling?.reason ?? ''))
   const { show } = metricScale(state)
   const failedFirst = logs.toSorted(([, a], [, b]) => Number(a.passed) - Number(b.passed))
   const moreLogs = failedFirst.splice(LOGS_SHOWN).map(([, result]) => code(result.log))

@@ -1,4 +1,5 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
+
 import { join } from 'node:path'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
@@ -7,6 +8,7 @@ import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, oneLine, present, type Tone, type Verdict } from '../document.ts'
 import { kindOf, tally, verifiedChange, verifiedResult } from '../figures.ts'
 import { compact, duration } from '../numbers.ts'
+import { reasonText } from '../reasons.ts'
 import { gainText, relative, standingText } from '../scores.ts'
 import { command, some, type View } from '../view.ts'
 import { citedAnswer } from './answer.ts'
@@ -30,7 +32,7 @@ export function verdictOf(view: View): Verdict {
   }
   const standing = standingText(view)
   const facts = present<Fact>(
-    pause?.detail && [say('reason'), pause.detail],
+    pause?.detail && [say('reason'), reasonText(state, pause.detail)],
     standing && [say('standing'), standing],
     ...effortFacts(view),
     (pause || !driven) && [say('delivery'), delivery(view)],
@@ -77,7 +79,7 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
   const change = verifiedChange(state)
   const isCapped = state.stop?.reason.startsWith('max')
   return present<Fact>(
-    reason && [say('reason'), reason],
+    reason && [say('reason'), reasonText(state, reason)],
     measured && [say('gain'), gainText(view, measured)],
     failing.length && [say('failing'), some(view, failing, 5)],
     unmet.length && [say('unmet'), some(view, unmet, 5)],
@@ -86,7 +88,8 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
     kindOf(state) !== 'question' && [say('delivery'), delivery(view)],
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     ...effortFacts(view),
-    isCapped && resumeFact(view, true),
+    // A cap that the lead lowered for this run no longer holds after a resume.
+    isCapped && resumeFact(view, !Object.hasOwn(state.brief.caps ?? {}, state.stop?.reason ?? '')),
   )
 }
 
@@ -105,7 +108,9 @@ function delivery(view: View): Inline {
   if (isApplied(state)) return rich('delivery.applied', command(view, 'undo'))
   if (verifiedChange(state)) {
     const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
-    return state.withheld ? rich('delivery.withheld', ...ways, state.withheld) : rich('delivery.offered', ...ways)
+    return state.withheld
+      ? rich('delivery.withheld', ...ways, reasonText(state, state.withheld))
+      : rich('delivery.offered', ...ways)
   }
   if (state.delivered !== state.origin) return rich('delivery.earlier', command(view, 'undo'))
   return state.ending?.change

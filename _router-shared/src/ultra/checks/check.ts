@@ -77,3 +77,10 @@ export interface CheckResult {
   /** Its output, relative to the run folder. */
   log: string
 }
+
+/** A number in another unit than the baseline's, such as it/s for s/it, cannot be compared with it. */
+export function unitFault({ name }: Check, { unit }: CheckResult, expected: string | undefined): string | undefined {
+  return unit === expected
+    ? undefined
+    : `"${name}": its unit is ${unit ?? 'missing'}, and was ${expected ?? 'missing'} on the baseline`
+}

@@ -147,6 +147,8 @@ export interface Gain {
   gain: number
   /** 95%. */
   interval: [number, number]
+  /** The same for the gain as a share of `before`; absent when `before` may be zero. */
+  shareInterval?: [number, number]
   samples: number
 }
 

@@ -8,6 +8,8 @@ export interface Confirmation {
   gain: number
   /** 95%. */
   interval: [low: number, high: number]
+  /** 95%, for the gain as a share of the baseline's size. Absent when the baseline may be zero. */
+  shareInterval?: [low: number, high: number]
   baseline: number
   result: number
   /** Fresh samples of each of the two trees, not counting pairs that a stall spoiled. */
@@ -44,6 +46,19 @@ const FAR = 6
 export function pairsToShow(gain: number, affordable: number): number {
   const pairs = 2 * (STANDARD_ERRORS / Math.max(gain, 0)) ** 2 + 2
   return Math.ceil(Math.max(FEWEST_PAIRS, Math.min(pairs, affordable, MOST_PAIRS)))
+}
+
+/**
+ * Fieller's interval for a ratio of means. It leaves out zero exactly when the t interval does, and is far narrower
+ * than that one divided by the baseline when a slow moment lengthens both trees alike.
+ */
+function fieller(pairs: Pair[], reach: number): [number, number] | undefined {
+  const sign = Math.sign(jStat.mean(pairs.map(pair => pair.baseline)))
+  const [gains, sizes] = [pairs.map(pair => pair.gain), pairs.map(pair => sign * pair.baseline)]
+  const term = (x: number[], y: number[]): number => jStat.mean(x) * jStat.mean(y) - reach ** 2 * jStat.covariance(x, y)
+  const [a, b, c] = [term(sizes, sizes), term(gains, sizes), term(gains, gains)]
+  const half = Math.sqrt(Math.max(0, b * b - a * c))
+  return a > 0 ? [(b - half) / a, (b + half) / a] : undefined
 }
 
 export class Trial {
@@ -90,9 +105,17 @@ export class Trial {
     const gain = jStat.mean(gains)
     // A coarse timer ties two pairs by chance too often for the tie to be proof.
     if (samples < EXACT_PAIRS && !this.#plan.exact && gains.every(each => !differ(each, gain))) return undefined
-    const margin = jStat.studentt.inv(0.975, samples - 1) * Math.sqrt(jStat.variance(gains, true) / samples)
+    const reach = jStat.studentt.inv(0.975, samples - 1) / Math.sqrt(samples)
+    const margin = reach * Math.sqrt(jStat.variance(gains, true))
     const baseline = jStat.mean(pairs.map(pair => pair.baseline))
-    return { gain, interval: [gain - margin, gain + margin], baseline, result: baseline + gain, samples }
+    return {
+      gain,
+      interval: [gain - margin, gain + margin],
+      shareInterval: fieller(pairs, reach),
+      baseline,
+      result: baseline + gain,
+      samples,
+    }
   }
 
   #pairsWanted(): number {

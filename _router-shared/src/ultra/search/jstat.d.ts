@@ -5,6 +5,7 @@ declare module 'jstat' {
     median(values: number[]): number
     sum(values: number[]): number
     variance(values: number[], ofSample: boolean): number
+    covariance(a: number[], b: number[]): number
     normal: { cdf(x: number, mean: number, sd: number): number }
     studentt: { inv(probability: number, degreesOfFreedom: number): number }
   }

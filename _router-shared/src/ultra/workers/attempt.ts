@@ -8,7 +8,7 @@ import type { Run } from '../run.ts'
 import { briefing, line } from './briefing.ts'
 import { type Desk, openDesk, SUBMIT } from './desk.ts'
 import { type Leash, putOnLeash } from './leash.ts'
-import type { Duty } from './roles.ts'
+import { type Duty, personaOf } from './roles.ts'
 import type { Setting, TaskSpec } from './task.ts'
 import type { TurnEnd, Worker, WorkerSetup } from './workers.ts'
 
@@ -91,10 +91,10 @@ function setupOf<Schema extends TObject, Output>(
   return {
     label: task.lead ? `${task.id}: ${line(task.lead.title, 40)}` : task.id,
     phase: task.round > 0 ? `round ${task.round}` : task.phase,
-    persona: duty.persona,
+    persona: personaOf(spec.duty, run.state.brief.kind, duty.tools.length > 0),
     ...setting.worktree,
     endpoint,
-    capabilities: spec.bare ? [] : duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
+    capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
     tools: [...(setting.tools ?? []), desk.tool],
     permit: call => leash.onCall(call.name) ?? setting.permit?.(call),
     onUsage(usage) {

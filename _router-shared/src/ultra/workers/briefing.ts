@@ -29,6 +29,10 @@ export function fenced(text: string): string {
 
 export const bullets = (items: string[]): string => items.map(item => `- ${item}`).join('\n')
 
+/** What these workers said they did not do or could not confirm. */
+export const limitationsOf = ({ tasks }: RunState, ids: string[]): string[] =>
+  ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => line(each, 300))
+
 export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: Inputs): string {
   const { maxToolCalls, workerMinutes } = state.terms.caps
   const sections: Inputs = {
@@ -41,7 +45,7 @@ export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: I
       `Objective: ${duty.objective}`,
       `Why you: ${task.reason}`,
       `Forbidden: ${duty.forbidden}`,
-      `Budget: at most ${maxToolCalls} tool calls and ${workerMinutes} minutes; use far fewer if you can.`,
+      `Budget: ${duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls, and far fewer if you can; ` : ''}${workerMinutes} minutes.`,
       `Call submit_result when: ${duty.stop}`,
       ...(state.language === 'zh'
         ? ['Write the prose in your result in Chinese; keep quotations and code as they are.']

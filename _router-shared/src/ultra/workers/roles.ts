@@ -4,8 +4,9 @@ import { parse } from 'yaml'
 import { LANES } from '../../lanes/endpoint.ts'
 import { parser } from '../../schema.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
+import type { Brief } from '../brief.ts'
 import type { Role } from '../ledger/records.ts'
-import { type DutyName, PREFACE, PROMPTS } from './prompts/prompts.ts'
+import { type DutyName, PREFACE, PROMPTS, WITH_TOOLS } from './prompts/prompts.ts'
 import rolesYaml from './roles.yaml'
 
 const DutySchema = closed({
@@ -33,11 +34,21 @@ export const ROLES: Record<Role, Static<typeof RoleSchema>> = parser(
   }),
 )(parse(rolesYaml))
 
-export type Duty = Static<typeof DutySchema> & Omit<Static<typeof RoleSchema>, 'duties'> & { persona: string }
+export type Duty = Static<typeof DutySchema> & Omit<Static<typeof RoleSchema>, 'duties'>
 
 export function dutyOf(role: Role, name: DutyName): Duty {
   const { duties, ...rest } = ROLES[role]
   const duty = duties[name]
   if (!duty) throw new Error(`roles.yaml: ${role} has no duty "${name}"`)
-  return { ...rest, ...duty, persona: `${PROMPTS[name].trim()}\n\n${PREFACE.trim()}` }
+  return { ...rest, ...duty }
+}
+
+const ONLY_FOR = { metric: 'For a metric: ', criteria: 'For criteria: ' }
+
+/** The system prompt, without the paragraphs that would not apply. */
+export function personaOf(name: DutyName, kind: Brief['kind'], hasTools: boolean): string {
+  const foreign = Object.entries(ONLY_FOR).flatMap(([other, opening]) => (other === kind ? [] : opening))
+  const paragraphs = PROMPTS[name].trim().split(/\r?\n\r?\n/)
+  const own = paragraphs.filter(paragraph => !foreign.some(opening => paragraph.startsWith(opening)))
+  return [...own, ...(hasTools ? [WITH_TOOLS.trim()] : []), PREFACE.trim()].join('\n\n')
 }

@@ -1,4 +1,5 @@
 # The role registry. A role is a kind of worker; each of its duties has a prompt in prompts/<duty>.md.
+# A paragraph there that starts with "For a metric:" or "For criteria:" is sent only in a run of that kind.
 #   lane          scout, work or pro
 #   independence  what the role must not share with those whose work it depends on:
 #                 context (a fresh conversation), direction (its own lead and worktree),
@@ -25,7 +26,7 @@ librarian:
     decomposition:
       objective: Give each researcher a distinct lead, and name the risks.
       tools: [read]
-      stop: You know the code well enough to point each lead at a place in it.
+      stop: Each lead is concrete enough to start on.
     axes:
       objective: Split the research into distinct axes of evidence.
       tools: [read]
@@ -33,13 +34,13 @@ librarian:
     prior-work:
       objective: Find what is already known about this kind of task.
       tools: [read, web]
-      stop: Two searches in a row add nothing that a researcher could use.
+      stop: Looking further would add nothing that a researcher could use.
 
 researcher:
   lane: work
   independence: direction
   spawn: Several in each round, one for each lead.
-  forbidden: Changing protected files, writing outside your folder, reading the run's own files in .router/runs.
+  forbidden: Changing what is protected, or reading the run's own files in .router.
   duties:
     change:
       objective: Follow your lead to one change that moves the objective.
@@ -76,7 +77,7 @@ verifier:
   lane: pro
   independence: model
   spawn: Once for each finalist, and once for each P0 that the judge leaves open.
-  forbidden: Mending the change, or editing existing files.
+  forbidden: Mending what you are to check.
   duties:
     attack:
       objective: Try to show that the change is wrong, with checks of your own.
@@ -100,7 +101,7 @@ judge:
     rule:
       objective: Rule on each P0 finding, then write the summary and the audit note.
       tools: [read]
-      stop: Every P0 has a ruling.
+      stop: You have the rulings, the summary and the audit note.
     amend:
       objective: Decide whether each doubted acceptance check is right, and mend it if not.
       tools: [read, write, shell]

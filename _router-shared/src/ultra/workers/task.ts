@@ -106,7 +106,7 @@ async function attemptOn<Schema extends TObject, Output>(
   try {
     run.signal.throwIfAborted()
     const { endpoint } = lease
-    const duty = dutyOf(task.role, spec.duty)
+    const duty = { ...dutyOf(task.role, spec.duty), ...(spec.bare && { tools: [] }) }
     const startedAt = Date.now()
     const answeredBefore = run.crew.answered[duty.lane]
     run.record({

@@ -21,9 +21,7 @@ const AttackSchema = closed({
     maxItems: 8,
     description: 'Your own checks: exit code 0 means that the change is right',
   }),
-  freshMetric: Type.Optional(
-    text("For a metric: a command that prints it as the metric's own command does, on inputs of yours"),
-  ),
+  freshMetric: Type.Optional(text('A command that prints the metric as its own command does, on inputs of yours')),
   findings: Type.Array(
     closed({
       severity: oneOfText(['P0', 'P1', 'P2']),
@@ -39,6 +37,13 @@ const AttackSchema = closed({
   ),
 })
 type Attack = Static<typeof AttackSchema> & { tree: Tree }
+
+/** A verifier is shown only the fields that its run has a use for. */
+const SHAPES = {
+  metric: Type.Omit(AttackSchema, ['judged']),
+  judging: Type.Omit(AttackSchema, ['freshMetric']),
+  plain: Type.Omit(AttackSchema, ['judged', 'freshMetric']),
+}
 
 export const verifierTask = (id: number): string => `verify-${id}`
 
@@ -90,7 +95,9 @@ async function askVerifier(run: Run, verification: Verification, items: string[]
   return requireTask(run, {
     id,
     duty: 'attack',
-    schema: AttackSchema,
+    schema: SHAPES[
+      run.state.brief.kind === 'metric' ? 'metric' : items.length > 0 ? 'judging' : 'plain'
+    ] as typeof AttackSchema,
     inputs: async () => ({
       ...(await evidence(run, verification)),
       'To judge': items.map((item, index) => `${index + 1}. ${item}`).join('\n'),

@@ -8,7 +8,7 @@ import type { Plan, Ruling } from '../../ledger/records.ts'
 import type { CandidateState } from '../../ledger/state.ts'
 import { reviewerOf } from '../../planner.ts'
 import type { Run } from '../../run.ts'
-import { clip, fenced } from '../../workers/briefing.ts'
+import { clip, fenced, limitationsOf } from '../../workers/briefing.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import { objectiveOf, rule, treeOf } from './candidates.ts'
 import { describeChecks, forumLessons, shownDiff } from './describe.ts'
@@ -22,7 +22,7 @@ const VerdictsSchema = closed({
       candidate: Type.Integer(),
       reason: text('One sentence'),
       approve: Type.Boolean(),
-      clean: Type.Optional(Type.Boolean({ description: 'false if it carries debris or needless changes' })),
+      clean: Type.Optional(Type.Boolean({ description: 'false for debris, needless changes or a clear weakness' })),
     }),
   ),
 })
@@ -69,11 +69,11 @@ export async function audit(run: Run, plan: Plan): Promise<void> {
   }
 }
 
-function dossier({ dir }: Run, { id, summary, claimed }: CandidateState, most: number): string {
+function dossier({ dir, state }: Run, { id, task, summary, claimed }: CandidateState, most: number): string {
   const read = (file: string): string => readFileSync(join(dir, file), 'utf8')
   return [
     `Paper:\n${fenced(clip(read(paperFile(id)), 6000))}`,
-    `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed }), 3000))}`,
+    `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
     `Diff:\n${shownDiff(read(diffFile(id)), join(dir, diffFile(id)), most)}`,
   ].join('\n')
 }

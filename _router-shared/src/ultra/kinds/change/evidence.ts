@@ -13,7 +13,7 @@ export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }
   run.save(file, patch)
   const measured =
     gain &&
-    `The metric went from ${number(gain.before)} to ${number(gain.after)}; the gain's 95% interval is ${gain.interval.map(number).join(' to ')}, from ${gain.samples} fresh samples of each.`
+    `The metric went from ${number(gain.before)} to ${number(gain.after)}; the gain's 95% interval is ${gain.interval.map(number).join(' to ')}, from ${gain.samples} new runs of each on the metric's own inputs${objective.kind === 'metric' && objective.scaffolding.some(path => objective.metric.command.includes(path)) ? ', which this run wrote' : ''}.`
   return {
     Checks: describeChecks(objective),
     'Measured by the engine': bullets([
@@ -21,12 +21,12 @@ export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }
       ...criteria.map(
         ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
       ),
-      ...(objective.guards.length > 0 ? ['Every guard passes.'] : []),
+      ...(objective.guards.length > 0 ? ['Every check that must keep passing does.'] : []),
       ...kept
         .flatMap(each => candidateOf(run.state, each).ruling?.falseClaim ?? [])
         .slice(0, 3)
         .map(claim => `A researcher ${claim}.`),
     ]),
-    'The change, which your folder already holds': shownDiff(patch, join(run.dir, file), 60_000),
+    'The change, already made': `Saved as ${join(run.dir, file)}\n${shownDiff(patch, join(run.dir, file), 60_000)}`,
   }
 }

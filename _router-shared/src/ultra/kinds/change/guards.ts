@@ -1,5 +1,5 @@
 // Guards: what must hold for every tree that is kept, always against the original baseline.
-import { type CheckResult, type Guard, signOf } from '../../checks/check.ts'
+import { type CheckResult, type Guard, signOf, unitFault } from '../../checks/check.ts'
 import type { Conditions, Trial } from '../../checks/checker.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { FixedGuard } from '../../objective.ts'
@@ -37,13 +37,14 @@ export function fixGuard(guard: Guard, results: CheckResult[]): FixedGuard | und
   if (!results.some(result => result.passed)) return undefined
   if (!guard.limit) return { ...guard, flaky }
   const { direction, bound, tolerancePercent = 0 } = guard.limit
+  const { unit } = results.find(result => result.passed) ?? {}
   const sign = signOf(direction)
   const scores = values.map(value => sign * value)
   const [poorest, best] = [Math.min(...scores), Math.max(...scores)]
-  if (bound !== undefined) return best >= sign * bound ? { ...guard, flaky, worst: bound } : undefined
+  if (bound !== undefined) return best >= sign * bound ? { ...guard, flaky, unit, worst: bound } : undefined
   // A number that varies by itself gets at least its own spread as tolerance.
   const tolerance = Math.max((Math.abs(poorest) * tolerancePercent) / 100, best - poorest)
-  return { ...guard, flaky, worst: sign * (poorest - tolerance) }
+  return { ...guard, flaky, unit, worst: sign * (poorest - tolerance) }
 }
 
 export const whyNotFixed = ({ name }: Guard, { problem, value }: CheckResult): string =>
@@ -52,6 +53,8 @@ export const whyNotFixed = ({ name }: Guard, { problem, value }: CheckResult): s
 export function breachOf(guard: FixedGuard, result: CheckResult): string | undefined {
   if (!result.passed) return `guard ${result.problem}`
   if (!guard.limit || guard.worst === undefined || result.value === undefined) return undefined
+  const otherUnit = unitFault(guard, result, guard.unit)
+  if (otherUnit) return `guard ${otherUnit}`
   if (signOf(guard.limit.direction) * (result.value - guard.worst) >= 0) return undefined
   return `guard "${guard.name}": ${result.value} is past its limit of ${Number(guard.worst.toPrecision(6))}`
 }
@@ -97,5 +100,12 @@ export async function gate(run: Run, id: string, tree: Tree): Promise<Breach | u
   return hidden && { ...hidden, reason: `${hidden.reason} once its own new tests are left out` }
 }
 
+/** Test runners end on a stack trace or a tally; the line that says what failed comes earlier. */
+export function gist(run: Run, result: CheckResult): string {
+  const lines = run.checker.output(result, 20_000).split('\n')
+  const telling = lines.find(each => /^\s*(not ok|✖|--- FAIL|FAIL(ED)?\b|ERROR\b|\w*Error\b)/.test(each))
+  return line(telling ?? lines.at(-1) ?? '', 200)
+}
+
 export const breachText = (run: Run, { reason, result }: Breach): string =>
-  `${reason}: ${line(run.checker.output(result, 200), 200)}`
+  [reason, gist(run, result)].filter(Boolean).join(': ')

@@ -4,9 +4,11 @@ import { closed, oneOfText, text } from '../../../shape.ts'
 import type { Ending, Finding, Verification } from '../../ledger/records.ts'
 import { fanOut } from '../../planner.ts'
 import { type Run, together } from '../../run.ts'
-import { bullets, clip, line } from '../../workers/briefing.ts'
+import { truthTask } from '../../survey.ts'
+import { bullets, clip, limitationsOf, line } from '../../workers/briefing.ts'
 import { inWorktree, requireTask, runTask } from '../../workers/task.ts'
 import { verifierChecks, verifierTask } from './attack.ts'
+import { candidateOf } from './candidates.ts'
 import { accept } from './ending.ts'
 import { evidence } from './evidence.ts'
 import type { Scoring } from './scoring.ts'
@@ -73,7 +75,14 @@ async function askJudge(run: Run, verification: Verification, grave: Finding[]):
       'Held-out checks, run by the engine':
         bullets(verification.heldOut.map(({ name, by, result }) => `${name} (by the ${by}): ${result}`)) || 'None.',
       'Judged by the verifier, not measured': bullets(
-        verification.judged.map(({ item, met }) => `${item}: ${met ? 'met' : 'not met'}`),
+        verification.judged.map(({ item, met, note }) => `${item}: ${met ? 'met' : 'not met'}. ${line(note, 400)}`),
+      ),
+      'Limitations that the workers declared': bullets(
+        limitationsOf(run.state, [
+          truthTask(run.state.refusals.length + 1),
+          ...verification.kept.slice(-4).map(each => candidateOf(run.state, each).task),
+          verifierTask(verification.id),
+        ]),
       ),
       'Lesser findings': bullets(lesser.map(({ severity, text }) => `${severity}: ${line(text, 600)}`)),
       'P0 findings':

@@ -4,6 +4,7 @@ import { text } from '../../../shape.ts'
 import { type Guard, GuardSchema } from '../../checks/check.ts'
 import type { Trial } from '../../checks/checker.ts'
 import { readingProblem } from '../../checks/reading.ts'
+import { projectMap } from '../../project-map.ts'
 import type { Run } from '../../run.ts'
 import { truthTask } from '../../survey.ts'
 import { bullets, clip, fenced } from '../../workers/briefing.ts'
@@ -72,6 +73,7 @@ export function askLibrarian<Schema extends TObject>(
     duty: truth.duty,
     schema: truth.schema,
     inputs: async () => ({
+      ...(await projectMap(run)),
       'Given by the user, and used as given: do not repeat these':
         (metric ?? guards ?? setup ?? protect) && fenced(JSON.stringify({ metric, guards, setup, protect })),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),

@@ -2,9 +2,8 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Plan, RoundSummary, Ruling } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
-import { line } from '../../workers/briefing.ts'
 import { failGate, keep, ownSet, rule } from '../change/candidates.ts'
-import { breachText } from '../change/guards.ts'
+import { breachText, gist } from '../change/guards.ts'
 import { leadsFrom } from '../change/work.ts'
 import { reviewChecks } from './amendment.ts'
 import { type Assessment, assess, criteriaOf, type Entrant, isSound, rank } from './assessment.ts'
@@ -80,6 +79,6 @@ function rulingOn(run: Run, entrant: Entrant, kept: number[], before: Assessment
   if (passed.some(name => !before.passed.includes(name)) || candidate.ruling?.fate === 'kept')
     return { fate: 'outdone', reason: 'another change passes as much or more, and is smaller or cleaner', ...measured }
   const [first] = failures
-  const said = first ? `; "${first.name}" says: ${line(run.checker.output(first.result, 200), 200)}` : ''
+  const said = first ? `; "${first.name}" says: ${gist(run, first.result)}` : ''
   return { fate: 'no-gain', reason: `passes no new check${said}`, ...measured }
 }

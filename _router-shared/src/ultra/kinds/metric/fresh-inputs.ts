@@ -4,7 +4,7 @@ import type { Finding, Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { number } from '../change/describe.ts'
 import { conditionsOf } from '../change/guards.ts'
-import { metricOf } from './lab.ts'
+import { median, metricOf } from './lab.ts'
 
 const PAIRS = 3
 /** The share of the benchmark's gain that must show on fresh inputs. */
@@ -35,7 +35,10 @@ export async function tryFreshInputs(run: Run, verification: Verification, comma
   // The most that these samples allow against the least that the benchmark's do, so that noise raises no alarm.
   const [from, to] = [Math.min(...before), Math.max(...after)]
   const least = growth(sign * gain.before, sign * gain.before + gain.interval[0])
-  if (growth(from, to) >= CARRIES_OVER * least) return []
+  if (growth(from, to) >= CARRIES_OVER * least) {
+    const moves = `${number(sign * median(before))} to ${number(sign * median(after))}`
+    return [{ severity: 'P2', text: `${onFresh} the metric goes from ${moves}, which does not contradict the gain.` }]
+  }
   const moves = `${number(sign * from)} to ${number(sign * to)} at best, against ${number(gain.before)} to ${number(gain.after)}`
   return [{ severity: 'P0', text: `${onFresh} the metric goes from ${moves} on the benchmark's.` }]
 }

@@ -1,6 +1,6 @@
 // Runs the search against real checks: it asks for blocks, the checker measures them, the log keeps the facts.
 import { createHash } from 'node:crypto'
-import { signOf } from '../../checks/check.ts'
+import { signOf, unitFault } from '../../checks/check.ts'
 import type { Gain, Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { MetricObjective } from '../../objective.ts'
@@ -51,7 +51,8 @@ export function openLab(run: Run): Lab {
     state.facts.findLast(({ kind }) => ['proposed', 'pruning', 'confirming'].includes(kind))
 
   async function sample(block: Block, index: number): Promise<Fact> {
-    const { metric } = metricOf(state)
+    const { metric, unit } = metricOf(state)
+    const startedAt = Date.now()
     const trials = await Promise.all(block.map(async set => ({ tree: await treeOf(run, set), check: metric })))
     // Named after its content too: after a resume with less time left, the search may ask for something else.
     const name = createHash('sha256').update(JSON.stringify(block)).digest('hex').slice(0, 6)
@@ -60,12 +61,19 @@ export function openLab(run: Run): Lab {
       trials,
       conditionsOf(state),
     )
-    const samples = results.map(({ value, seconds, problem }, at): Sample & { problem?: string } => ({
-      set: [...(block[at] ?? [])],
-      score: value === undefined ? null : signOf(metric.direction) * value,
-      seconds,
-      problem,
-    }))
+    // Checkouts take time too. A cluster's queue does as well, but nobody waits for it.
+    const overhead = checker.remote
+      ? 0
+      : (Date.now() - startedAt) / 1000 - results.reduce((sum, each) => sum + each.seconds, 0)
+    const samples = results.map((result, at): Sample & { problem?: string } => {
+      const problem = result.problem ?? unitFault(metric, result, unit)
+      return {
+        set: [...(block[at] ?? [])],
+        score: problem || result.value === undefined ? null : signOf(metric.direction) * result.value,
+        seconds: result.seconds + Math.max(0, overhead) / results.length,
+        problem,
+      }
+    })
     return { kind: 'measured', samples }
   }
 
@@ -82,7 +90,7 @@ export function openLab(run: Run): Lab {
   async function choose(roundsDone: number): Promise<void> {
     while (state.facts.at(-1)?.kind !== 'chosen') {
       await measure(roundsDone)
-      const set = [...search.choice()]
+      const set = [...search.choice(budget(roundsDone))]
       const tree = await treeOf(run, set)
       const known = set.length === 0 || `${set}` === `${search.kept}`
       const breach = known ? undefined : await gate(run, checkIdOf(state, set, tree), tree)
@@ -102,6 +110,14 @@ export function openLab(run: Run): Lab {
     search,
     affordsRound: () => search.affordsRound(budget(state.rounds.length)),
     async round(plan, ids) {
+      if (state.facts.length === 0) {
+        // What one run costs, so that the first block fits in the time left.
+        const { metric, baseline, metricSeconds } = metricOf(state)
+        learn({
+          kind: 'measured',
+          samples: [{ set: [], score: signOf(metric.direction) * baseline, seconds: metricSeconds ?? 0 }],
+        })
+      }
       if (state.facts.filter(fact => fact.kind === 'proposed').length < plan.round) {
         learn({ kind: 'proposed', base: plan.base, ids, seconds: secondsOf(state, plan) })
       }
@@ -127,6 +143,7 @@ export function openLab(run: Run): Lab {
           after: sign * found.result,
           gain: found.gain,
           interval: found.interval,
+          shareInterval: found.shareInterval,
           samples: found.samples,
         }
       )

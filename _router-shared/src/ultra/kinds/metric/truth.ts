@@ -46,7 +46,16 @@ export async function fixMetric(run: Run, attempt: number): Promise<MetricObject
     if (!noticed(values, spoilt[0] as CheckResult)) problems.push(REFUSALS.blindMetric(files))
     if (!guardNoticed) problems.push(REFUSALS.blindGuards(files))
   }
-  return problems.length > 0 ? { problems } : { ...fixed, kind: 'metric', metric, baseline: median(values), unit }
+  return problems.length > 0
+    ? { problems }
+    : {
+        ...fixed,
+        kind: 'metric',
+        metric,
+        baseline: median(values),
+        metricSeconds: median(results.map(result => result.seconds)),
+        unit,
+      }
 }
 
 /** Most metrics fail on spoilt code. One that only reads it, such as a size, must at least come out otherwise. */

@@ -11,8 +11,8 @@ export const acceptedClaims = (state: RunState): ClaimState[] => state.claims.fi
 export const uncoveredQuestions = (state: RunState): string[] =>
   questionsOf(state).filter((_, index) => !state.claims.some(claim => claim.accepted && claim.question === index))
 
-export const claimLine = ({ id, question, text, source, quote, evidence }: Claim): string =>
-  `[${id}] (question ${question + 1}) ${line(text, 600)}\n    ${source}${evidence === 'snippet' ? ' (search snippet)' : ''}: ${JSON.stringify(line(quote, 800))}`
+export const claimLine = ({ id, question, text, source, quote, evidence, line: at }: Claim): string =>
+  `[${id}] (question ${question + 1}) ${line(text, 600)}\n    ${source}${at ? `:${at}` : ''}${evidence === 'snippet' ? ' (search snippet)' : ''}: ${JSON.stringify(quote)}`
 
 export const numberedQuestions = (state: RunState): string =>
   questionsOf(state)

@@ -98,7 +98,7 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
     Questions: numberedQuestions(state),
     Sources: WEB[state.terms.web],
     'Notes from the survey': surveyNotes(state),
-    'Already known: do not repeat these': bullets(
+    'The latest accepted claims: do not repeat these': bullets(
       acceptedClaims(state)
         .slice(-KNOWN_SHOWN)
         .map(claim => shorten(claim.text, 120)),

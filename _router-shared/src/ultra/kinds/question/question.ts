@@ -3,6 +3,7 @@ import { Type } from '@sinclair/typebox'
 import { closed, text } from '../../../shape.ts'
 import type { Plan, RoundSummary } from '../../ledger/records.ts'
 import { type RunState, tokensOf } from '../../ledger/state.ts'
+import { projectMap } from '../../project-map.ts'
 import type { Run } from '../../run.ts'
 import { truthTask } from '../../survey.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
@@ -29,6 +30,7 @@ export function questionKind(run: Run): Kind {
       const { questions } = await requireTask(run, {
         id: truthTask(attempt),
         duty: 'question-truth',
+        inputs: () => projectMap(run),
         schema: QuestionsSchema,
         begin,
       })

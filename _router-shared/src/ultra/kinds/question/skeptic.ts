@@ -5,7 +5,7 @@ import type { Plan } from '../../ledger/records.ts'
 import type { ClaimState, RunState } from '../../ledger/state.ts'
 import { LeadSchema, researchersOf, reviewerOf } from '../../planner.ts'
 import type { Run } from '../../run.ts'
-import { bullets, line } from '../../workers/briefing.ts'
+import { bullets, limitationsOf, line } from '../../workers/briefing.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
 import { strayFact } from './backing.ts'
 import { acceptedClaims, claimLine, numberedQuestions } from './claims.ts'
@@ -43,7 +43,9 @@ export async function challenge(run: Run, plan: Plan): Promise<void> {
     inputs: async () => ({
       Questions: numberedQuestions(state),
       'Sources that researchers have':
-        state.terms.web === 'none' ? 'The workspace only.' : 'The workspace and the web.',
+        state.terms.web === 'none'
+          ? 'The workspace only.'
+          : `The workspace, and the web${state.terms.web === 'search' ? ' through search snippets alone' : ''}.`,
       'Accepted earlier': acceptedClaims(state)
         .slice(-EARLIER_SHOWN)
         .map(({ id, text }) => `[${id}] ${line(text, 200)}`)
@@ -52,6 +54,12 @@ export async function challenge(run: Run, plan: Plan): Promise<void> {
         researchersOf(plan)
           .flatMap(({ id }) => state.tasks.get(id)?.result?.negativeResults.slice(0, 4) ?? [])
           .map(each => line(each, 200)),
+      ),
+      'Left undone': bullets(
+        limitationsOf(
+          state,
+          researchersOf(plan).map(({ id }) => id),
+        ),
       ),
       'New claims': pending(state).map(claimLine).join('\n'),
     }),

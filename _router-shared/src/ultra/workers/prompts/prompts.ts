@@ -15,9 +15,12 @@ import priorWork from './prior-work.md'
 import questionTruth from './question-truth.md'
 import recheck from './recheck.md'
 import rule from './rule.md'
+import tools from './tools.md'
 import write from './write.md'
 
 export const PREFACE = preface
+/** For workers that have more tools than `submit_result`. */
+export const WITH_TOOLS = tools
 
 export const PROMPTS = {
   amend,
