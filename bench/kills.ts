@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { listRuns } from '../_router-shared/src/ultra/ledger/runs.ts'
-import { sweepWorktrees } from '../_router-shared/src/ultra/workspace/sweep.ts'
 import { bundleIfStale } from '../scripts/bundle.ts'
 import { demoFolder } from '../test/rig/demo.ts'
 import { alive, crash, processTree } from '../test/rig/processes.ts'
@@ -41,9 +40,8 @@ async function soak(kind: keyof typeof STRIDES): Promise<void> {
       crash(demo.child.pid as number)
       await waitFor(() => alive(processes).length === 0, 'every process to end', 5000)
       const { state } = runIn(root)
-      // Too late to count. What the run had yet to tidy away is swept at the next start.
-      if (state?.status === 'ended') await sweepWorktrees(root, async () => false)
-      else
+      // A kill after the end does not count.
+      if (state?.status !== 'ended')
         console.log(
           `kill ${++kills}: ${kind}, in ${state?.phase}, after event ${state?.seq} (${events().at(-1)?.type})`,
         )

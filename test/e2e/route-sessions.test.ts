@@ -42,7 +42,7 @@ const tierOf = async (session, text = 'thanks') => personaIn((await ask(session,
 test("narrowing and restoring leave another plugin's tool, section and restriction as they were", async () => {
   const session = await open()
   const [first, second] = [await ask(session, OPENINGS.react.en), await ask(session, 'go on')]
-  assert.deepEqual(first.toolNames, ['bash', 'edit', 'neighbour', 'read', 'skill', 'write'])
+  assert.deepEqual(first.toolNames, ['bash', 'edit', 'glob', 'grep', 'neighbour', 'read', 'skill', 'write'])
   assert.match(first.system, /A word from the neighbour/)
   const stock = await ask(await open('standard'), 'hello')
   assert.ok(!stock.toolNames.includes('ralph'))

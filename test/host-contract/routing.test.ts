@@ -25,7 +25,7 @@ test('a newer host gets the persona after its own, a narrow first request and th
   const agent = host.agent()
   const [first, second] = [await host.step(agent, build()), await host.step(agent)]
   assert.match(first.system, /^Powered by a model\.\n\nYou build\./)
-  assert.deepEqual(first.tools, ['edit', 'present', 'pwsh', 'read', 'skill', 'write'])
+  assert.deepEqual(first.tools, ['edit', 'glob', 'grep', 'present', 'pwsh', 'read', 'skill', 'write'])
   assert.deepEqual([second.tools, second.system], [STOCK, first.system])
   assert.equal(first.messages.length, 1)
 })

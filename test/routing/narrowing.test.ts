@@ -49,5 +49,5 @@ test('everyday words, paths and tools that stay do not stop narrowing', () => {
     '修复这个工具',
   ]
   for (const text of plain) assert.ok(narrows(text), text)
-  assert.ok(!narrows('grep for it', { tier: 'single:react' }))
+  assert.ok(!narrows('use todo_write for it', { tier: 'single:react' }))
 })

@@ -100,3 +100,21 @@ test('a second set is confirmed from samples of its own', async () => {
   const second = await confirm([0])
   assert.deepEqual([confirmed.gain, second.gain, second.baseline].map(Math.round), [28, 10, -100])
 })
+
+test('the interval of the relative gain holds the truth, and stays under 100% when slow moments hit both trees', async () => {
+  const timed = (seed: number) => {
+    const draw = gaussian(seed)
+    let [runs, slowness] = [0, 1]
+    return confirm(
+      set => {
+        if (runs++ % 2 === 0) slowness = Math.exp(0.3 * draw())
+        return -(set.length > 0 ? 2 : 100) * slowness * (1 + 0.05 * draw())
+      },
+      { spread: Infinity },
+    )
+  }
+  assert.ok(
+    (await share(1000, seed => timed(seed).shareInterval[0] < 0.98 && timed(seed).shareInterval[1] > 0.98)) > 0.92,
+  )
+  assert.equal(await share(1000, seed => timed(seed).shareInterval[1] < 1), 1)
+})

@@ -15,6 +15,12 @@ export function relative(state: RunState, { before }: Gain, amount: number): str
   return before > 0 ? percent(amount / before) : show(amount)
 }
 
+/** In the metric's unit. Where the gain is shown as a share, it is that share's interval. */
+export function shownInterval(state: RunState, { before, interval, shareInterval }: Gain): [number, number] {
+  const asShare = shareInterval && before > 0 && metricScale(state).unit !== '%'
+  return asShare ? [shareInterval[0] * before, shareInterval[1] * before] : interval
+}
+
 export function gainText({ state, say }: View, gain: Gain): string {
   const { show } = metricScale(state)
   const significant = digitsToTell(gain.before, gain.after)
@@ -22,9 +28,7 @@ export function gainText({ state, say }: View, gain: Gain): string {
   const share = (amount: number): string => relative(state, gain, amount)
   const figures = [show(gain.before, significant), show(gain.after, significant), share(gain.gain)]
   if (low === high && low > 0) return say('gain.exact', ...figures, gain.samples)
-  const ends =
-    gain.before > 0 && metricScale(state).unit !== '%' ? gain.shareInterval?.map(end => end * gain.before) : undefined
-  const range = say('range', ...(ends ?? gain.interval).map(share))
+  const range = say('range', ...shownInterval(state, gain).map(share))
   return say(low > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, range, gain.samples)
 }
 

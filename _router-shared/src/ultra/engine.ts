@@ -153,6 +153,9 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
         stopping.signal.throwIfAborted()
         await applyResult(run)
       }
+      // In this order, a crash leaves either a run to resume or nothing to tidy.
+      run.broken.throwIfAborted()
+      await run.workspace.removeWorktrees()
       run.record({ type: 'run.ended' })
     } catch (error) {
       // If the log itself is broken this throws, and the caller hears of the cause.

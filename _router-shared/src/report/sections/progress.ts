@@ -3,7 +3,7 @@ import { signOf } from '../../ultra/checks/check.ts'
 import type { CandidateState } from '../../ultra/ledger/state.ts'
 import { oneLine, type Point, type ScoreChart, type Section } from '../document.ts'
 import { verifiedResult } from '../figures.ts'
-import { fateBadge, gainText, metricScale, scoreText } from '../scores.ts'
+import { fateBadge, gainText, metricScale, scoreText, shownInterval } from '../scores.ts'
 import type { View } from '../view.ts'
 
 const MOST_POINTS = 1200
@@ -82,7 +82,7 @@ export function progressSection(view: View): Section {
         gainText(view, gain),
         gain.before,
         gain.gain,
-        gain.interval,
+        shownInterval(state, gain),
       ),
     goal: goal === undefined ? undefined : goal / size,
     names: {

@@ -25,7 +25,7 @@ export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }
       ...kept
         .flatMap(each => candidateOf(run.state, each).ruling?.falseClaim ?? [])
         .slice(0, 3)
-        .map(claim => `A researcher ${claim}.`),
+        .map(claim => `For one part of the change, taken alone, its author ${claim}.`),
     ]),
     'The change, already made': `Saved as ${join(run.dir, file)}\n${shownDiff(patch, join(run.dir, file), 60_000)}`,
   }

@@ -2,6 +2,7 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { closed, oneOfText, text } from '../../../shape.ts'
 import type { Ending, Finding, Verification } from '../../ledger/records.ts'
+import type { RunState } from '../../ledger/state.ts'
 import { fanOut } from '../../planner.ts'
 import { type Run, together } from '../../run.ts'
 import { truthTask } from '../../survey.ts'
@@ -77,13 +78,7 @@ async function askJudge(run: Run, verification: Verification, grave: Finding[]):
       'Judged by the verifier, not measured': bullets(
         verification.judged.map(({ item, met, note }) => `${item}: ${met ? 'met' : 'not met'}. ${line(note, 400)}`),
       ),
-      'Limitations that the workers declared': bullets(
-        limitationsOf(run.state, [
-          truthTask(run.state.refusals.length + 1),
-          ...verification.kept.slice(-4).map(each => candidateOf(run.state, each).task),
-          verifierTask(verification.id),
-        ]),
-      ),
+      'Limitations that workers declared': limitations(run.state, verification),
       'Lesser findings': bullets(lesser.map(({ severity, text }) => `${severity}: ${line(text, 600)}`)),
       'P0 findings':
         grave
@@ -94,6 +89,18 @@ async function askJudge(run: Run, verification: Verification, grave: Finding[]):
   }
   // With nothing to rule on, a judge that fails costs the audit note and no more.
   return grave.length > 0 ? requireTask(run, spec) : (await runTask(run, spec)).output
+}
+
+/** Labelled, since a later round or the verifier may have dealt with what an earlier worker left. */
+function limitations(state: RunState, { id, kept }: Verification): string {
+  const of = (who: string, task: string): string[] => limitationsOf(state, [task]).map(each => `${who}: ${each}`)
+  const authors = kept.slice(-4).map(each => candidateOf(state, each))
+  const declared = [
+    ...of('The author of the checks, before any change', truthTask(state.refusals.length + 1)),
+    ...authors.flatMap(({ round, task }) => of(`A researcher in round ${round} of ${state.rounds.length}`, task)),
+    ...of('The verifier, on the final change', verifierTask(id)),
+  ]
+  return bullets(declared)
 }
 
 async function settle(

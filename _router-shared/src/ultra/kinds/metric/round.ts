@@ -77,10 +77,11 @@ function rulingOn(state: RunState, lab: Lab, candidate: CandidateState): Ruling 
 
 /** A researcher measures on a busy machine, so only a claim far beyond the engine's interval is called false. */
 function falseClaim(state: RunState, { claimed, round }: CandidateState, highestEffect: number): string | undefined {
-  if (claimed.after === undefined) return undefined
+  const { before, after } = claimed
+  // One reading alone claims nothing: the researcher's machine may have been faster than the engine's was.
+  if (before === undefined || after === undefined) return undefined
   const start = standingBefore(state, round)
-  const before = claimed.before ?? start
-  const share = (signOf(metricOf(state).metric.direction) * (claimed.after - before)) / Math.abs(before || start || 1)
+  const share = (signOf(metricOf(state).metric.direction) * (after - before)) / Math.abs(before || start || 1)
   const most = Math.max(0, highestEffect) / Math.abs(start || 1)
   if (share <= 1.5 * most + 0.1) return undefined
   return `claimed a gain of ${percent(share)}, where the engine measured at most ${percent(most)}`
