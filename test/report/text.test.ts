@@ -4,6 +4,7 @@ import {
   finalSummary,
   objectiveNotice,
   progressLine,
+  resumeNotice,
   startNotice,
   statusText,
   summaryJson,
@@ -35,6 +36,12 @@ test('the start notice gives the terms and the way to stop', () => {
     '/ultra stop',
   )
   has(startNotice(state, 'cli'), 'Ctrl-C')
+})
+
+test('the notice of a resumed run says that it has resumed', () => {
+  const { state } = new Story().start({ task: 'Speed it up', kind: 'metric', size: 'M' })
+  assert.match(resumeNotice(state), /^The run has resumed: at most 12 rounds/)
+  assert.match(resumeNotice(state, 'cli'), /^Ultra run \S+ has resumed/)
 })
 
 test('the objective notice names the checks, the baseline, and flaky and dropped guards', () => {

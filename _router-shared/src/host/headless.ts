@@ -1,7 +1,7 @@
 // Takes the place of DSH's one-shot runner: a session on the engine, kept alive until its run has ended.
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
-import { progressLine, startNotice } from '../report/text.ts'
+import { progressLine, resumeNotice, startNotice } from '../report/text.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
 import type { Agent, Context } from './dsh/context.ts'
 import { createHeadlessAgent, exitHost, lastReply } from './dsh/headless.ts'
@@ -38,7 +38,8 @@ export function apply(ctx: Context): void {
 const showProgress: Listener = (event, state) => {
   if (event.type === 'run.started' || event.type === 'run.resumed') {
     tell({ run: state.id })
-    return tell({ progress: startNotice(state, 'cli', process.cwd()) })
+    const notice = event.type === 'run.started' ? startNotice : resumeNotice
+    return tell({ progress: notice(state, 'cli', process.cwd()) })
   }
   const progress = progressLine(event, state)
   if (progress) tell({ progress })

@@ -15,9 +15,14 @@ const AUDIT_CHARACTERS = 600
 
 const bullets = (view: View, facts: Fact[]): string[] => facts.map(fact => `- ${factLine(view, fact)}`)
 
-export function startNotice(state: RunState, surface: Surface = 'dsh', root = '.'): string {
-  const view = viewOf(state, surface, true, root)
-  const { say, rich } = view
+export const startNotice = (state: RunState, surface: Surface = 'dsh', root = '.'): string =>
+  openingNotice(viewOf(state, surface, true, root), 'started')
+
+export const resumeNotice = (state: RunState, surface: Surface = 'dsh', root = '.'): string =>
+  openingNotice(viewOf(state, surface, true, root), 'resumed')
+
+function openingNotice(view: View, how: 'started' | 'resumed'): string {
+  const { state, surface, say, rich } = view
   const facts: Fact[] = [
     [say('task'), oneLine(concealer(view)(state.brief.task), 200)],
     ...termsFacts(view),
@@ -25,7 +30,7 @@ export function startNotice(state: RunState, surface: Surface = 'dsh', root = '.
   ]
   const controls = rich(`control.${surface}`, ...['stop', 'status', 'steer TEXT'].map(verb => code(`/ultra ${verb}`)))
   // DSH folds a notice to its first line, which must therefore say what the run may cost.
-  const title = surface === 'dsh' ? termsLine(view) : say('started', state.id)
+  const title = surface === 'dsh' ? termsLine(view, how) : say(how, state.id)
   return [title, ...bullets(view, facts), '', plain(controls)].join('\n')
 }
 

@@ -164,6 +164,11 @@ export const WORDS = {
     'The run has started: at most {0 round}, {1} tokens and {2} h, on {3}.',
     '运行已开始：最多 {0} 轮、{1} token、{2} 小时，使用 {3}。',
   ],
+  resumed: ['Ultra run {0} has resumed.', 'Ultra 运行 {0} 已恢复。'],
+  'resumed.within': [
+    'The run has resumed: at most {0 round}, {1} tokens and {2} h, on {3}.',
+    '运行已恢复：最多 {0} 轮、{1} token、{2} 小时，使用 {3}。',
+  ],
   run: ['Ultra run {0}', 'Ultra 运行 {0}'],
   task: ['Task', '任务'],
   kind: ['Kind', '类型'],

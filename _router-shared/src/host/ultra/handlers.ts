@@ -1,5 +1,5 @@
 // What the ultra tools and the /ultra command do.
-import { finalSummary, startNotice, statusText } from '../../report/text.ts'
+import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
 import { findRun, isDriven } from '../../ultra/ledger/runs.ts'
 import { chooseRun } from '../../ultra/stored.ts'
@@ -25,13 +25,13 @@ const parseControl = parser(ControlSchema)
 export async function runTool(ctx: Context, given: unknown, call: ToolCall): Promise<string> {
   requireLead(call.agent)
   const brief = checkedBrief(given, rootOf(ctx, call.agent))
-  return announce(launchNew(ctx, call.agent, brief), call)
+  return announce(launchNew(ctx, call.agent, brief), startNotice, call)
 }
 
 export async function controlTool(ctx: Context, args: unknown, call: ToolCall): Promise<string> {
   requireLead(call.agent)
   const { action, text = '' } = parseControl(args)
-  if (action === 'resume') return announce(resume(ctx, call.agent), call)
+  if (action === 'resume') return announce(resume(ctx, call.agent), resumeNotice, call)
   return ultraCommand(ctx, { ...call, rawInput: `${action} ${action === 'steer' ? text : ''}` })
 }
 
@@ -39,7 +39,7 @@ function requireLead(agent: Agent): void {
   if (isChild(agent)) throw new Error('Only the session that the user talks to can start or control a run.')
 }
 
-async function announce(launched: Promise<LiveRun>, call: ToolCall): Promise<string> {
+async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice, call: ToolCall): Promise<string> {
   const { agent, signal } = call
   const terminal = terminals.get(agent)
   if (terminal) return handOver(launched, terminal, call)
@@ -48,7 +48,7 @@ async function announce(launched: Promise<LiveRun>, call: ToolCall): Promise<str
   if (signal.aborted) run.cancel()
   signal.addEventListener('abort', run.cancel)
   void agent.whenIdle().then(() => signal.removeEventListener('abort', run.cancel))
-  const text = startNotice(run.driver.state)
+  const text = noticeOf(run.driver.state)
   showNotice(agent, text)
   return `${text}\n\n${started.trim()}`
 }
@@ -96,7 +96,7 @@ export async function ultraCommand(
       return `Run ${run.driver.state.id} is stopped. /ultra resume goes on with it.`
     }
     case 'resume':
-      return startNotice((await resume(ctx, agent, rest)).driver.state)
+      return resumeNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
       const id = idleRun(agent, root, 'apply', rest)
       await applyStored(ctx, agent, id, signal)

@@ -23,10 +23,10 @@ export function termsFacts(view: View): Fact[] {
   )
 }
 
-export function termsLine({ state, say }: View): string {
+export function termsLine({ state, say }: View, how: 'started' | 'resumed'): string {
   const { caps, lanes } = state.terms
   const endpoints = [...new Set(LANES.flatMap(lane => lanes[lane].endpoints))]
-  return say('started.within', caps.maxRounds, compact(caps.maxTokens), caps.maxHours, endpoints.join(say('comma')))
+  return say(`${how}.within`, caps.maxRounds, compact(caps.maxTokens), caps.maxHours, endpoints.join(say('comma')))
 }
 
 /** Lanes that are served alike are named together. */
