@@ -1,5 +1,5 @@
 // Checks outside data against its schema, and words each problem so that a person or a model can fix it.
-import { type Static, type TSchema, type TUnsafe, Type } from '@sinclair/typebox'
+import type { Static, TSchema } from '@sinclair/typebox'
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv'
 import { closest, distance } from 'fastest-levenshtein'
 
@@ -14,12 +14,6 @@ const TYPE_NAMES: Record<string, string> = {
 }
 
 let ajv: Ajv | undefined
-
-/** A string enum in the plain form that every model API accepts. */
-export const oneOfText = <const T extends readonly string[]>(
-  values: T,
-  options: { description?: string; default?: T[number] } = {},
-): TUnsafe<T[number]> => Type.Unsafe<T[number]>({ type: 'string', enum: values, ...options })
 
 /** The returned function gives its argument back unchanged, or throws with the first few problems. */
 export function parser<S extends TSchema>(schema: S): (value: unknown) => Static<S> {

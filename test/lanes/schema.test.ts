@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Type } from '@sinclair/typebox'
-import { oneOfText, parser } from '../../_router-shared/src/schema.ts'
+import { parser } from '../../_router-shared/src/schema.ts'
+import { oneOfText } from '../../_router-shared/src/shape.ts'
 
 const Claim = Type.Object(
   { text: Type.String({ minLength: 1 }), status: oneOfText(['held', 'failed']), value: Type.Optional(Type.Number()) },

@@ -1,10 +1,7 @@
 // The shape of pools.json. Editors get the same schema as router-ultra/pools.schema.json.
-import { type Static, type TObject, type TProperties, Type } from '@sinclair/typebox'
-import { oneOfText } from '../schema.ts'
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../shape.ts'
 
-const closed = <P extends TProperties>(properties: P, description: string): TObject<P> =>
-  Type.Object(properties, { additionalProperties: false, description })
-const text = (description: string) => Type.String({ minLength: 1, description })
 const count = (description: string, fallback?: number) =>
   Type.Integer({ minimum: 1, description, ...(fallback && { default: fallback }) })
 
