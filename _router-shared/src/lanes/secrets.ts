@@ -1,14 +1,20 @@
 // The keys of the lanes: where each is read, and which variables workers and checks must not see.
 import type { Environment } from '../home.ts'
-import { LANES, type UrlEndpoint } from './endpoint.ts'
+import { type Endpoint, LANES, type Lane, type UrlEndpoint } from './endpoint.ts'
 import { laneVariable, variable } from './entries.ts'
-import type { Pools } from './pools.ts'
 
 export interface Secrets {
   /** Every variable that holds a key. */
   names: string[]
   /** The keys themselves, to be kept out of any text that is stored or shown. */
   values: string[]
+}
+
+/** The parts of the configuration that bear on keys. */
+interface KeySettings {
+  lanes: Record<Lane, Endpoint[]>
+  dynamic: { prefer: Record<Lane, Endpoint[]> }
+  passEnv: string[]
 }
 
 /** Servers that take any key are given words such as "EMPTY" or "ollama", which also occur in paths and output. */
@@ -28,7 +34,7 @@ export const withoutKeys = (text: string, keys: string[]): string =>
   keys.flatMap(key => [key, encodeURIComponent(key)]).reduce((clean, key) => clean.replaceAll(key, '[key]'), text)
 
 /** `more` adds the keys that the host holds for its providers. */
-export function secretsOf(pools: Pools, env: Environment, more: Secrets = { names: [], values: [] }): Secrets {
+export function secretsOf(pools: KeySettings, env: Environment, more: Secrets = { names: [], values: [] }): Secrets {
   const named = LANES.flatMap(lane => [
     `${laneVariable(lane)}_API_KEY`,
     ...[...pools.lanes[lane], ...pools.dynamic.prefer[lane]].flatMap(endpoint =>

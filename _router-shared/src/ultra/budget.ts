@@ -1,6 +1,6 @@
 // The caps on tokens and time, held while workers run, with a reserve for verify.
 import { type RunState, tokensOf } from './ledger/state.ts'
-import { Pause } from './run.ts'
+import { Pause } from './pause.ts'
 
 /** The share of each cap that the climb may use. */
 const CLIMB_SHARE = 0.85

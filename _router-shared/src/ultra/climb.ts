@@ -3,7 +3,8 @@ import type { Kind } from './kinds/kind.ts'
 import type { Plan, StopReason } from './ledger/records.ts'
 import { type RunState, tokensOf } from './ledger/state.ts'
 import { dryRounds, fanOut, planRound, roundPlanId } from './planner.ts'
-import { enter, type Run, together } from './run.ts'
+import { enter, type Run } from './run.ts'
+import { together } from './together.ts'
 
 const FAILURES_IN_A_ROW = 3
 

@@ -2,48 +2,32 @@
 import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
-import { LaneDown, type Lanes } from '../lanes/lease.ts'
-import type { Pools } from '../lanes/pools.ts'
+import { LaneDown } from '../lanes/lease.ts'
 import { type Brief, languageOf } from './brief.ts'
 import { watchBudget } from './budget.ts'
 import { type Checker, openChecker } from './checks/checker.ts'
-import type { Shell } from './checks/shell.ts'
 import { cancelSlurmJobs, jobsDir } from './checks/slurm/shell.ts'
 import { applyResult, type Delivery, resultOf } from './deliver.ts'
 import { withoutHeldOutFiles } from './kinds/change/held-out.ts'
 import { FORMAT } from './ledger/events.ts'
-import { type Listener, openLedger } from './ledger/ledger.ts'
+import { openLedger } from './ledger/ledger.ts'
 import { logFile, Ousted, readRun } from './ledger/log.ts'
 import type { RunState } from './ledger/state.ts'
 import { isDiskFull } from './machine.ts'
+import { Pause } from './pause.ts'
+import type { CheckPorts, Ports } from './ports.ts'
 import { conduct } from './protocol.ts'
-import { Pause, type Run } from './run.ts'
+import type { Run } from './run.ts'
 import { openStored, sweepIdleRuns } from './stored.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from './terms.ts'
 import { withoutHeldOut } from './workers/briefing.ts'
 import { openCrew } from './workers/crew.ts'
-import type { Workers } from './workers/workers.ts'
 import { inspectWorkspace } from './workspace/inspect.ts'
 import { runDir } from './workspace/layout.ts'
 import { dropBulk } from './workspace/sweep.ts'
 import { openWorkspace } from './workspace/workspace.ts'
 
 const MAX_STEER_CHARACTERS = 2000
-
-/** Everything outside the engine. */
-export interface Ports {
-  /** The user's workspace. */
-  root: string
-  pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
-  lanes: Lanes
-  workers: Workers
-  shell: Shell
-  cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
-  listen: Listener
-}
-
-/** What checks alone need. */
-export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'cluster' | 'listen'>
 
 /** A locked run that is ready to go. Call `drive` once. */
 export interface Driver {

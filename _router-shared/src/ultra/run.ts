@@ -3,7 +3,7 @@ import type { Lanes } from '../lanes/lease.ts'
 import type { Budget } from './budget.ts'
 import type { Checker } from './checks/checker.ts'
 import type { Ledger } from './ledger/ledger.ts'
-import type { PauseCause, Phase } from './ledger/records.ts'
+import type { Phase } from './ledger/records.ts'
 import type { Crew } from './workers/crew.ts'
 import type { Workspace } from './workspace/workspace.ts'
 
@@ -17,22 +17,6 @@ export interface Run extends Ledger {
   signal: AbortSignal
 }
 
-/** Thrown, or given as an abort's reason, to leave the run resumable. Any other error pauses it too. */
-export class Pause extends Error {
-  readonly kind: PauseCause
-
-  constructor(kind: PauseCause, detail: string) {
-    super(detail)
-    this.kind = kind
-  }
-}
-
 export function enter(run: Run, phase: Phase): void {
   if (run.state.phase !== phase) run.record({ type: 'phase.entered', phase })
-}
-
-/** Like `Promise.all`, but a failure waits for the rest: their work is paid for, and nothing is left running. */
-export async function together<T>(promises: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(promises)
-  return Promise.all(promises)
 }

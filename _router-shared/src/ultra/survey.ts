@@ -6,7 +6,8 @@ import type { Survey } from './ledger/records.ts'
 import type { Objective } from './objective.ts'
 import { fanOut, LeadSchema, WIDTH } from './planner.ts'
 import { projectMap } from './project-map.ts'
-import { type Run, together } from './run.ts'
+import type { Run } from './run.ts'
+import { together } from './together.ts'
 import { inWorktree, runTask } from './workers/task.ts'
 
 /** The first proposal of checks, and two repairs. */

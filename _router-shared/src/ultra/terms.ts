@@ -5,9 +5,9 @@ import type { Caps } from '../lanes/pools.ts'
 import { parser } from '../schema.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import { readingProblem } from './checks/reading.ts'
-import type { Ports } from './engine.ts'
 import type { Terms } from './ledger/events.ts'
 import type { RunState } from './ledger/state.ts'
+import type { Ports } from './ports.ts'
 import { isWithin } from './workspace/layout.ts'
 
 const parseBrief = parser(BriefSchema)

@@ -1,16 +1,10 @@
 // The ultra tools and commands. The engine behind them loads on first use, not at a session's start.
-import { Type } from '@sinclair/typebox'
-import { closed, oneOfText } from '../../shape.ts'
 import { BriefSchema } from '../../ultra/brief.ts'
 import type { CommandDefinition, CommandResult, Context, ToolCall } from '../dsh/context.ts'
 import { textBlocks } from '../dsh/messages.ts'
 import { leaveStartPage } from '../dsh/start-page.ts'
 import { unfoldable } from '../dsh/user.ts'
-
-export const ControlSchema = closed({
-  action: oneOfText(['steer', 'status', 'stop', 'resume']),
-  text: Type.Optional(Type.String({ description: "For steer: the user's words" })),
-})
+import { ControlSchema } from './control.ts'
 
 export function mountUltra(ctx: Context): void {
   const tool = (

@@ -1,7 +1,7 @@
 // Trials on a cluster: those that are compared go as one job, whose worktrees are found again after a crash.
 import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
-import { together } from '../run.ts'
+import { together } from '../together.ts'
 import type { Tree } from '../workspace/workspace.ts'
 import type { Outcome } from './shell.ts'
 import {

@@ -9,7 +9,7 @@ import { briefing, line } from './briefing.ts'
 import { type Desk, openDesk, SUBMIT } from './desk.ts'
 import { type Leash, putOnLeash } from './leash.ts'
 import { type Duty, personaOf } from './roles.ts'
-import type { Setting, TaskSpec } from './task.ts'
+import type { Setting, TaskSpec } from './spec.ts'
 import type { TurnEnd, Worker, WorkerSetup } from './workers.ts'
 
 const PROSE_REMINDER = `Nobody reads a reply in prose. Call ${SUBMIT} now; if you could not finish, set status to "partial" or "blocked".`

@@ -4,37 +4,12 @@ import { endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lease } from '../../lanes/lease.ts'
 import type { Fault, TaskResult } from '../ledger/records.ts'
 import { addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ledger/state.ts'
-import { Pause, type Run } from '../run.ts'
+import { Pause } from '../pause.ts'
+import type { Run } from '../run.ts'
 import type { Tree, Worktree } from '../workspace/workspace.ts'
 import { type Attempted, attempt } from './attempt.ts'
-import type { Inputs } from './briefing.ts'
-import type { DutyName } from './prompts/prompts.ts'
 import { dutyOf } from './roles.ts'
-import type { EngineTool, ToolCall, WebText } from './workers.ts'
-
-/** What one attempt works with. */
-export interface Setting<Submitted, Output> {
-  worktree: Worktree
-  tools?: EngineTool[]
-  /** A returned text refuses the call. */
-  permit?(call: ToolCall): string | undefined
-  onWebText?(found: WebText): void
-  /** A returned text sends a valid result back to the worker, once. */
-  review?(submitted: Submitted): Promise<string | undefined>
-  /** Makes the output that is logged, by default the result itself. Runs after the worker and its processes have ended. */
-  conclude?(submitted: Submitted): Promise<Output>
-}
-
-export interface TaskSpec<Schema extends TObject, Output> {
-  /** The id of a planned task. */
-  id: string
-  duty: DutyName
-  inputs?(): Promise<Inputs>
-  schema: Schema
-  begin(): Promise<Setting<Static<Schema>, Output>>
-  /** Leaves out the duty's tools, for a task whose inputs hold everything. */
-  bare?: boolean
-}
+import type { TaskSpec } from './spec.ts'
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
 export const worktreeFor = (run: Run, slot: string, tree: Tree): Promise<Worktree> =>

@@ -1,0 +1,21 @@
+// What the engine needs from its host.
+import type { Lanes } from '../lanes/lease.ts'
+import type { Pools } from '../lanes/pools.ts'
+import type { Shell } from './checks/shell.ts'
+import type { Listener } from './ledger/ledger.ts'
+import type { Workers } from './workers/workers.ts'
+
+/** Everything outside the engine. */
+export interface Ports {
+  /** The user's workspace. */
+  root: string
+  pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
+  lanes: Lanes
+  workers: Workers
+  shell: Shell
+  cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
+  listen: Listener
+}
+
+/** What checks alone need. */
+export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'cluster' | 'listen'>

@@ -1,0 +1,30 @@
+// What a phase says about a task that it wants done.
+import type { Static, TObject } from '@sinclair/typebox'
+import type { Worktree } from '../workspace/workspace.ts'
+import type { Inputs } from './briefing.ts'
+import type { DutyName } from './prompts/prompts.ts'
+import type { EngineTool, ToolCall, WebText } from './workers.ts'
+
+/** What one attempt works with. */
+export interface Setting<Submitted, Output> {
+  worktree: Worktree
+  tools?: EngineTool[]
+  /** A returned text refuses the call. */
+  permit?(call: ToolCall): string | undefined
+  onWebText?(found: WebText): void
+  /** A returned text sends a valid result back to the worker, once. */
+  review?(submitted: Submitted): Promise<string | undefined>
+  /** Makes the output that is logged, by default the result itself. Runs after the worker and its processes have ended. */
+  conclude?(submitted: Submitted): Promise<Output>
+}
+
+export interface TaskSpec<Schema extends TObject, Output> {
+  /** The id of a planned task. */
+  id: string
+  duty: DutyName
+  inputs?(): Promise<Inputs>
+  schema: Schema
+  begin(): Promise<Setting<Static<Schema>, Output>>
+  /** Leaves out the duty's tools, for a task whose inputs hold everything. */
+  bare?: boolean
+}
