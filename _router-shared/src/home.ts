@@ -4,11 +4,13 @@ import { join, resolve } from 'node:path'
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
+export const expandTilde = (path: string): string => (/^~($|[\\/])/.test(path) ? join(homedir(), path.slice(2)) : path)
+
 export function dshHome(env: Environment = process.env): string {
   const named = env.DSH_HOME
   // As in DSH: a blank value is unset, but spaces around a real one are part of it.
   if (!named?.trim()) return join(homedir(), '.dsh')
-  return resolve(/^~($|[\\/])/.test(named) ? join(homedir(), named.slice(2)) : named)
+  return resolve(expandTilde(named))
 }
 
 export const presetsDir = (home: string): string => join(home, '.agent-presets')

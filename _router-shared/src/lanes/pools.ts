@@ -1,7 +1,5 @@
-// The user's configuration of Router Ultra: pools.json and the ROUTER_LANE_* variables, checked, with defaults.
-import { homedir } from 'node:os'
 import { isAbsolute, resolve } from 'node:path'
-import type { Environment } from '../home.ts'
+import { type Environment, expandTilde } from '../home.ts'
 import { parser } from '../schema.ts'
 import { type Endpoint, type Lane, mapLanes } from './endpoint.ts'
 import { endpointOfEntry, endpointsOfEnvironment, variableName } from './entries.ts'
@@ -71,7 +69,7 @@ const endpointsOf = (entries: Partial<Record<Lane, Entry[]>> | undefined, place:
   mapLanes(lane => (entries?.[lane] ?? []).map((entry, index) => endpointOfEntry(entry, `${place}.${lane}[${index}]`)))
 
 function absolutePath(text: string, place: string): string {
-  const path = text.replace(/^~(?=$|[\\/])/, homedir)
+  const path = expandTilde(text)
   if (!isAbsolute(path)) throw new Error(`${place} must be an absolute path or start with ~/`)
   return resolve(path)
 }

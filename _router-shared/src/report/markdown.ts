@@ -1,4 +1,5 @@
 // A document as CommonMark. Whatever a user or a model wrote is escaped, so a viewer shows it as typed.
+import { fenced, ticksAround } from '../literal.ts'
 import { type Block, type Inline, oneLine, printable, type Report, type Section, TASK_SHOWN } from './document.ts'
 import type { View } from './view.ts'
 
@@ -14,17 +15,10 @@ const asLine = (text: string): string =>
     .replace(/^[#>+=-]/, '\\$&')
     .replace(/^(\d+)([.)])(?=\s|$)/, '$1\\$2')
 
-function ticksAround(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0)
-  return '`'.repeat(Math.max(least, longest + 1))
-}
-
 function codeSpan(text: string): string {
   const ticks = ticksAround(text, 1)
   return text && (ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``)
 }
-
-const fenced = (text: string): string => `${ticksAround(text, 3)}\n${text.trimEnd()}\n${ticksAround(text, 3)}`
 
 /** Keeps a model's lists, emphasis and code, and nothing that could load, hide or restructure anything. */
 function prose(text: string): string {

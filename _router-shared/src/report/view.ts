@@ -1,4 +1,5 @@
 // A run as one reader sees it: in the run's language, with the commands that this reader can type.
+import { escapeRegExp } from '../literal.ts'
 import type { Language } from '../ultra/brief.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { code, type Fact, type Inline, joined, plain } from './document.ts'
@@ -63,7 +64,7 @@ export function concealer({ state, say }: View): (text: string) => string {
     .map(secret => secret.trim())
     .filter(Boolean)
     .sort((a, b) => b.length - a.length)
-    .map(secret => secret.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replace(/\s+/g, '\\s+'))
+    .map(secret => escapeRegExp(secret).replace(/\s+/g, '\\s+'))
   if (secrets.length === 0) return text => text
   const pattern = new RegExp(`(?<!\\w)(?:${secrets.join('|')})(?:[\\\\/][\\w./\\\\-]*\\w)?(?!\\w)`, 'g')
   return text => text.replace(pattern, say('concealed'))

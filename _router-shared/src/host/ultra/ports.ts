@@ -1,11 +1,11 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
 import { dshHome, poolsFile } from '../../home.ts'
 import { loadPools, type Pools, type Secrets } from '../../lanes/pools.ts'
+import { fenced } from '../../literal.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import type { CheckPorts, Ports } from '../../ultra/ports.ts'
-import { fenced } from '../../ultra/workers/briefing.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { sessionPolicy } from '../dsh/sandbox.ts'

@@ -1,5 +1,6 @@
 // Finds every place where a check's output states its number, for each way of stating one.
 import { runInNewContext } from 'node:vm'
+import { escapeRegExp } from '../../literal.ts'
 import { leadingQuantity, NUMBER, type Read } from './quantity.ts'
 
 const PATTERN_LIMIT_MS = 2000
@@ -10,7 +11,7 @@ const DECORATION = '(?:[^\\p{L}\\p{N}_]|ℹ){0,200}'
 
 /** `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key=1.5` or `key 1.5` at its start, after any decoration. */
 export function inLines(text: string, key: string): Read[] {
-  const name = key.trim().replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+  const name = escapeRegExp(key.trim())
   const tagged = new RegExp(`(?<=[\\s,;])${name}[ \\t]*[=:：]`, 'giu')
   const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
   const named = new RegExp(name, 'iu')

@@ -1,4 +1,5 @@
 // The one message that a worker gets: its task spec and its inputs.
+import { fenced } from '../../literal.ts'
 import type { RunState, TaskState } from '../ledger/state.ts'
 import type { Duty } from './roles.ts'
 
@@ -18,13 +19,6 @@ export function clip(text: string, most: number): string {
 export function line(text: string, most: number): string {
   const flat = text.replace(/\s+/g, ' ').trim()
   return flat.length <= most ? flat : `${flat.slice(0, most - 1).toWellFormed()}…`
-}
-
-/** A block that its own content cannot close, so that nothing in it can pass for a part of the brief. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2)
-  const fence = '`'.repeat(longest + 1)
-  return `${fence}\n${text.trimEnd()}\n${fence}`
 }
 
 export const bullets = (items: string[]): string => items.map(item => `- ${item}`).join('\n')

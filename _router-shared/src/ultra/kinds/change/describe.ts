@@ -1,8 +1,9 @@
 // The objective and the run's history, as workers are told them. None of it grows with the rounds.
+import { fenced } from '../../../literal.ts'
 import type { Reading } from '../../checks/check.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
-import { bullets, clip, fenced, line } from '../../workers/briefing.ts'
+import { bullets, clip, line } from '../../workers/briefing.ts'
 import { shorten } from '../shorten.ts'
 import { SCAFFOLDING } from './protection.ts'
 

@@ -1,7 +1,7 @@
 // Why checks cannot be used, in the words that their author reads.
+import { fenced } from '../../../literal.ts'
 import type { CheckResult } from '../../checks/check.ts'
 import type { Run } from '../../run.ts'
-import { fenced } from '../../workers/briefing.ts'
 
 const OUTPUT_SHOWN = 800
 

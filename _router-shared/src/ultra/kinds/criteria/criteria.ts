@@ -1,7 +1,8 @@
 // A criteria objective: acceptance checks to pass, none to lose.
+import { fenced } from '../../../literal.ts'
 import type { Finding, Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
-import { bullets, fenced } from '../../workers/briefing.ts'
+import { bullets } from '../../workers/briefing.ts'
 import { ownSet } from '../change/candidates.ts'
 import type { Miss, Scoring } from '../change/scoring.ts'
 import { adoptChecks } from './adoption.ts'

@@ -1,11 +1,12 @@
 // Which acceptance checks go before the judge, and what the judge makes of them.
 import { type Static, Type } from '@sinclair/typebox'
+import { fenced } from '../../../literal.ts'
 import { closed, oneOfText, text } from '../../../shape.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { fanOut, reviewerOf } from '../../planner.ts'
 import type { Run } from '../../run.ts'
-import { fenced, line } from '../../workers/briefing.ts'
+import { line } from '../../workers/briefing.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { Tree } from '../../workspace/workspace.ts'
 import { describeChecks } from '../change/describe.ts'
