@@ -30,8 +30,18 @@ export function keyOf({ apiKeyEnv }: UrlEndpoint, env: Environment): string | un
   return key
 }
 
-export const withoutKeys = (text: string, keys: string[]): string =>
-  keys.flatMap(key => [key, encodeURIComponent(key)]).reduce((clean, key) => clean.replaceAll(key, '[key]'), text)
+/** The longest key goes first, in case one key is the start of another. */
+const replaceKeys = (text: string, keys: string[], mark: string): string =>
+  keys.toSorted((a, b) => b.length - a.length).reduce((rest, key) => rest.replaceAll(key, mark), text)
+
+/** For an endpoint's error message, which may quote a key as part of a URL. */
+export function withoutKeys(text: string, keys: string[]): string {
+  const spellings = keys.flatMap(key => [key, encodeURIComponent(key)])
+  return replaceKeys(text, spellings, '[key]')
+}
+
+/** For what commands print and what workers are told. */
+export const censor = (text: string, { values }: Secrets): string => replaceKeys(text, values, '[key removed]')
 
 /** `more` adds the keys that the host holds for its providers. */
 export function secretsOf(pools: KeySettings, env: Environment, more: Secrets = { names: [], values: [] }): Secrets {

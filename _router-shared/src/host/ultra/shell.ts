@@ -1,9 +1,9 @@
 // The engine's shell under the host's sandbox.
 // It borrows the sandbox and not DSH's shell service, which caps a command's time and output and has one writable root.
 import { mkdir, realpath } from 'node:fs/promises'
-import type { Secrets } from '../../lanes/secrets.ts'
+import { censor, type Secrets } from '../../lanes/secrets.ts'
 import { type Confined, localShell } from '../../ultra/checks/local/shell.ts'
-import { censor, chooseVariables, looksSecret } from '../../ultra/checks/secrecy.ts'
+import { chooseVariables, looksSecret } from '../../ultra/checks/secrecy.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { isWithin, worktreeHomes } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'

@@ -1,6 +1,5 @@
 // The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no key in a result.
-import type { Secrets } from '../../lanes/secrets.ts'
-import { censor } from '../../ultra/checks/secrecy.ts'
+import { censor, type Secrets } from '../../lanes/secrets.ts'
 import type { Capability, WebText } from '../../ultra/workers/workers.ts'
 import type { ToolDefinition } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'

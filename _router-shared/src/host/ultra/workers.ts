@@ -1,7 +1,6 @@
 // The engine's workers as child agents of the host.
 import type { Endpoint } from '../../lanes/endpoint.ts'
-import type { Secrets } from '../../lanes/secrets.ts'
-import { censor } from '../../ultra/checks/secrecy.ts'
+import { censor, type Secrets } from '../../lanes/secrets.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import type { Capability, EngineTool, TurnEnd, Worker, WorkerSetup, Workers } from '../../ultra/workers/workers.ts'
 import { createChild } from '../dsh/children.ts'

@@ -1,4 +1,4 @@
-// Keeps the lanes' keys out of what commands are given and what they print.
+// Keeps the lanes' keys out of what commands are given.
 import type { Environment } from '../../home.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 
@@ -22,7 +22,3 @@ export function chooseVariables(
     }),
   )
 }
-
-/** The longest key goes first, in case one key is the start of another. */
-export const censor = (text: string, { values }: Secrets): string =>
-  values.toSorted((a, b) => b.length - a.length).reduce((rest, key) => rest.replaceAll(key, '[key removed]'), text)
