@@ -1,5 +1,5 @@
 // Bundles the engine and its libraries, so that a copied preset needs nothing but Node.
-import { existsSync, readdirSync, statSync } from 'node:fs'
+import { readdirSync, statSync } from 'node:fs'
 import { rm, writeFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -32,9 +32,7 @@ export async function bundle(): Promise<void> {
   const { metafile } = await build({
     absWorkingDir: engine('..'),
     metafile: true,
-    entryPoints: Object.entries(ENTRIES)
-      .map(([out, path]) => ({ out, in: engine(path) }))
-      .filter(entry => existsSync(entry.in)),
+    entryPoints: Object.entries(ENTRIES).map(([out, path]) => ({ out, in: engine(path) })),
     outdir: engine('dist'),
     outExtension: { '.js': '.mjs' },
     // Dynamic imports become chunks named by content: a session's start loads only the router.

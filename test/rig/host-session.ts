@@ -4,7 +4,7 @@ import { textOf } from '../../_router-shared/src/host/dsh/messages.ts'
 import type { Probe } from './wait-for.ts'
 
 /** The fields of `data` that tests read; which are present depends on `type`. */
-export interface LoggedEvent {
+interface LoggedEvent {
   type: string
   seq: number
   data: Message & {
@@ -45,14 +45,14 @@ export interface Connection {
   until<Value>(probe: Probe<Value>, what: string, timeoutMs?: number): Promise<Value>
 }
 
-export interface Turn {
+interface Turn {
   text: string
   /** Undefined when the turn was cancelled during a model request: the host then logs no end. */
   reason?: { kind: string }
   events: LoggedEvent[]
 }
 
-export interface TranscriptRow {
+interface TranscriptRow {
   role: 'user' | 'assistant' | 'tool-call' | 'tool-result'
   text: string
   source?: string

@@ -5,7 +5,7 @@ import type { ModelRequest, Reply } from './mock-model.ts'
 export type Call = NonNullable<Reply['toolCalls']>[number]
 
 /** What a worker knows when it is asked for its next step. */
-export interface Scene {
+interface Scene {
   /** The engine's message to it. */
   brief: string
   /** The title of its lead, for a researcher. */

@@ -11,7 +11,7 @@ import { paper, type Script, submit, write } from '../rig/script.ts'
 
 export const NEVER = new AbortController().signal
 
-export const leads =
+const leads =
   (...titles) =>
   () => [
     [submit({ notes: 'Small.', leads: titles.map(title => ({ title, detail: 'Try it.' })), shared: false, size: 'M' })],

@@ -23,7 +23,7 @@ export function git(cwd: string, ...args: string[]): string {
   return execFileSync('git', [...settings.flatMap(setting => ['-c', setting]), ...args], options)
 }
 
-export function commit(dir: string, files: Files): string {
+function commit(dir: string, files: Files): string {
   git(write(dir, files), 'add', '--all')
   git(dir, 'commit', '--quiet', '--allow-empty', '-m', 'Work')
   return dir

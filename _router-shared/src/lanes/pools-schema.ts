@@ -22,7 +22,7 @@ const LONGEST_HOURS = 500
 const duration = (description: string, fallback: number, maximum: number) =>
   Type.Number({ exclusiveMinimum: 0, maximum, description, default: fallback })
 
-export const CapsSchema = closed(
+const CapsSchema = closed(
   {
     maxRounds: count('Hill-climb rounds.', DEFAULT_CAPS.maxRounds),
     plateauRounds: count('Rounds in a row without a kept change.', DEFAULT_CAPS.plateauRounds),

@@ -15,8 +15,7 @@ import {
 } from './pools-schema.ts'
 import { secretsOf } from './secrets.ts'
 
-export { type Caps, CapsSchema, type Runner } from './pools-schema.ts'
-export { type Secrets, secretsOf } from './secrets.ts'
+export type { Caps, Runner } from './pools-schema.ts'
 
 export interface Pools {
   /** Lanes that ROUTER_LANE_* variables take over. */

@@ -26,7 +26,7 @@ export interface View extends Voice {
   root: string
 }
 
-export function voiceOf(language: Language): Voice {
+function voiceOf(language: Language): Voice {
   const rich: Voice['rich'] = (key, ...values) =>
     WORDS[key][language === 'zh' ? 1 : 0].split(/\{(.+?)\}/).map((part, index) => {
       if (index % 2 === 0) return part

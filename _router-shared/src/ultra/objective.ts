@@ -51,7 +51,7 @@ export interface CriteriaObjective extends Checked {
   judged: string[]
 }
 
-export interface QuestionObjective {
+interface QuestionObjective {
   kind: 'question'
   tree: Tree
   questions: string[]

@@ -39,7 +39,7 @@ function patches(data: unknown): unknown[] {
 export const REGISTRY_ROW = 'agent-preset-registry'
 const OUR_ROW = 'router-trio-presets'
 
-export const SETTINGS = {
+const SETTINGS = {
   /** The default preset of a DSH that reads preset folders. */
   default: {
     file: 'settings.yaml',

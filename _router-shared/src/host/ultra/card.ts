@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto'
 import type { Agent, Session } from '../dsh/context.ts'
 import { history } from '../dsh/history.ts'
 
-export type CardOutcome = 'completed' | 'failed' | 'cancelled'
+type CardOutcome = 'completed' | 'failed' | 'cancelled'
 
 export interface Card {
   /** Adds a row, which opens the child's conversation while it runs. The returned function ends the row. */

@@ -2,7 +2,7 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { closed, oneOfText, text } from '../../shape.ts'
 
-export const ReadingSchema = closed({
+const ReadingSchema = closed({
   from: oneOfText(['time', 'line', 'json', 'pattern'], {
     description:
       'time: wall seconds. line: a line "METRIC key=1.5" or "key: 1.5". json: key is a path like results[0].mean ' +
@@ -13,13 +13,13 @@ export const ReadingSchema = closed({
 })
 export type Reading = Static<typeof ReadingSchema>
 
-export const DirectionSchema = oneOfText(['minimize', 'maximize'])
+const DirectionSchema = oneOfText(['minimize', 'maximize'])
 export type Direction = Static<typeof DirectionSchema>
 
 /** Multiplied by this, higher is always better. */
 export const signOf = (direction: Direction): 1 | -1 => (direction === 'maximize' ? 1 : -1)
 
-export const checkFields = {
+const checkFields = {
   name: Type.String({ minLength: 1, maxLength: 80 }),
   command: text('Run by the shell in the project root'),
   timeoutSeconds: Type.Optional(Type.Number({ exclusiveMinimum: 0, maximum: 1_000_000 })),

@@ -28,7 +28,7 @@ const LEFT_OUT_IN_TURN = 12
  *     learn({ kind: 'measured', samples })        // the baseline's runs, with set []: they tell what a check costs
  *     while (search.affordsRound(budget())) {
  *       learn({ kind: 'proposed', base: search.kept, ids, seconds })
- *       await measure(); await keep()             // then `search.staleRounds` feeds the plateau rule
+ *       await measure(); await keep()
  *     }
  *     learn({ kind: 'pruning' })
  *     await measure(); await keep()

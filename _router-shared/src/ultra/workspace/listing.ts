@@ -5,8 +5,8 @@ import { fieldsOf, type Git, GitError, onFolder, privateGit, userGit } from './g
 import { ALWAYS_IGNORED, FOLDER_MARK, repositoryPrefix } from './ignores.ts'
 import { folderOf, isReserved, parentsOf } from './layout.ts'
 
-export const MAX_FILES = 200_000
-export const MAX_BYTES = 2 * 2 ** 30
+const MAX_FILES = 200_000
+const MAX_BYTES = 2 * 2 ** 30
 
 /** Runs `git ls-files` on a folder. */
 export type Lister = (dir: string, args: string[]) => Promise<string[]>

@@ -11,7 +11,7 @@ import { type Change, openStore, readFromTree, type Tree, withFiles } from './st
 import { takeTurns } from './turns.ts'
 import { openUserTree } from './user-tree.ts'
 
-export type { ChangedFile, Diff } from './diff.ts'
+export type { ChangedFile } from './diff.ts'
 export type { Worktree } from './slots.ts'
 export type { Change, Tree } from './store.ts'
 
