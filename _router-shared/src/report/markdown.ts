@@ -113,8 +113,11 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
 
   const blocks = (all: Block[]): string => all.map(block).filter(Boolean).join('\n\n')
 
-  const page = (title: string, opening: Block[], sections: Section[]): string =>
-    `${[`# ${line(title)}`, blocks(opening), ...sections.map(each => `## ${line(each.title)}\n\n${blocks(each.blocks)}`)].filter(Boolean).join('\n\n')}\n`
+  const page = (title: string, opening: Block[], sections: Section[]): string => {
+    const body = sections.map(each => `## ${line(each.title)}\n\n${blocks(each.blocks)}`)
+    const parts = [`# ${line(title)}`, blocks(opening), ...body].filter(Boolean)
+    return `${parts.join('\n\n')}\n`
+  }
 
   function report({ title, task, verdict, sections, footer }: Report): string {
     const opening: Block[] = [

@@ -42,7 +42,8 @@ export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000)
   if (seconds < 60) return `${seconds < 10 ? Math.round(ms / 100) / 10 : seconds} s`
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60]
-  return hours > 0 ? `${hours} h ${minutes} min` : `${minutes} min${seconds % 60 ? ` ${seconds % 60} s` : ''}`
+  if (hours > 0) return `${hours} h ${minutes} min`
+  return seconds % 60 ? `${minutes} min ${seconds % 60} s` : `${minutes} min`
 }
 
 export const timestamp = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`

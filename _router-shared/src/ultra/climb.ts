@@ -19,7 +19,8 @@ export async function climb(run: Run, kind: Kind): Promise<void> {
     const plan = await propose(run, kind, round)
     enter(run, 'evaluate')
     const evaluated = kind.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
-    await together<unknown>([evaluated, ...(canRunAhead(run, kind, round) ? [propose(run, kind, round + 1)] : [])])
+    const ahead = canRunAhead(run, kind, round) ? [propose(run, kind, round + 1)] : []
+    await together<unknown>([evaluated, ...ahead])
   }
 }
 
@@ -42,7 +43,8 @@ function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined 
   if (dryRounds(state) >= caps.plateauRounds) return 'plateau'
   if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
   // A round that would be cut off in its first half is money spent on nothing.
-  return budget.shortOf(roundTokens(state, state.rounds.length) / 2) ?? (kind.affordsRound() ? undefined : 'maxHours')
+  const halfRound = roundTokens(state, state.rounds.length) / 2
+  return budget.shortOf(halfRound) ?? (kind.affordsRound() ? undefined : 'maxHours')
 }
 
 /** Only when the round being measured cannot be the one that reaches a cap or the plateau. */

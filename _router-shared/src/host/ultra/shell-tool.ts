@@ -22,7 +22,7 @@ function clip(text: string): string {
   const omitted = text.length - HEAD - TAIL
   if (omitted <= 0) return text
   // Half of a surrogate pair would make the request invalid JSON for some servers.
-  return Buffer.from(`${text.slice(0, HEAD)}\n[${omitted} characters omitted]\n${text.slice(-TAIL)}`).toString()
+  return `${text.slice(0, HEAD)}\n[${omitted} characters omitted]\n${text.slice(-TAIL)}`.toWellFormed()
 }
 
 function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: Outcome): string {

@@ -192,8 +192,10 @@ export async function htmlOf(
       }
       case 'fold':
         return tag('details', tag('summary', text(each.title)) + (await blocks(each.blocks)))
-      case 'attachment':
-        return `<details${each.open ? ' open' : ''}>${tag('summary', text(each.attachment.title))}${attached(each.attachment)}</details>`
+      case 'attachment': {
+        const summary = tag('summary', text(each.attachment.title))
+        return `<details${each.open ? ' open' : ''}>${summary}${attached(each.attachment)}</details>`
+      }
       case 'chart':
         return figure(each.chart, each.caption)
     }

@@ -29,6 +29,7 @@ export const limitationsOf = ({ tasks }: RunState, ids: string[]): string[] =>
 
 export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: Inputs): string {
   const { maxToolCalls, workerMinutes } = state.terms.caps
+  const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls, and far fewer if you can; ` : ''
   const sections: Inputs = {
     "The user's task": fenced(withoutHeldOut(state, state.brief.task)),
     'Later words from the user, which outrank the task': bullets(
@@ -39,7 +40,7 @@ export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: I
       `Objective: ${duty.objective}`,
       `Why you: ${task.reason}`,
       `Forbidden: ${duty.forbidden}`,
-      `Budget: ${duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls, and far fewer if you can; ` : ''}${workerMinutes} minutes.`,
+      `Budget: ${calls}${workerMinutes} minutes.`,
       `Call submit_result when: ${duty.stop}`,
       ...(state.language === 'zh'
         ? ['Write the prose in your result in Chinese; keep quotations and code as they are.']

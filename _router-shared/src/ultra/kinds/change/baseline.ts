@@ -98,9 +98,10 @@ export async function runRepeatedly(
   slowRepeats: (trial: Trial) => number = () => 0,
 ): Promise<CheckResult[][]> {
   const first = await runOnce(run, baseline, name, trials)
-  const repeats = trials.map((trial, index) =>
-    Array<Trial>((first[index]?.seconds ?? 0) < QUICK_SECONDS ? REPEATS : slowRepeats(trial)).fill(trial),
-  )
+  const repeats = trials.map((trial, index) => {
+    const isQuick = (first[index]?.seconds ?? 0) < QUICK_SECONDS
+    return Array<Trial>(isQuick ? REPEATS : slowRepeats(trial)).fill(trial)
+  })
   const again = await runOnce(run, baseline, `${name}-again`, repeats.flat())
   return first.map((result, index) => [result, ...again.splice(0, repeats[index]?.length)])
 }

@@ -1,6 +1,6 @@
 // The objective and the run's history, as workers are told them. None of it grows with the rounds.
 import { fenced } from '../../../literal.ts'
-import type { Reading } from '../../checks/check.ts'
+import type { Metric, Reading } from '../../checks/check.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { ChangeObjective } from '../../objective.ts'
 import { bullets, clip, line } from '../../workers/briefing.ts'
@@ -18,12 +18,13 @@ export const quantity = (value: number, unit?: string): string => `${number(valu
 
 const how = ({ from, key }: Reading): string => (from === 'time' ? 'its wall time in seconds' : `its output (${key})`)
 
+const describeMetric = ({ direction, name, command, read }: Metric): string =>
+  `Metric to ${direction}, "${name}": \`${command}\`, read from ${how(read)}`
+
 export function describeChecks(objective: ChangeObjective): string {
   const scored =
     objective.kind === 'metric'
-      ? [
-          `Metric to ${objective.metric.direction}, "${objective.metric.name}": \`${objective.metric.command}\`, read from ${how(objective.metric.read)}`,
-        ]
+      ? [describeMetric(objective.metric)]
       : [
           ...objective.criteria.map(({ name, command }) => `Must come to pass, "${name}": \`${command}\``),
           ...objective.judged.map(item => `Required, though no command tests it: ${item}`),

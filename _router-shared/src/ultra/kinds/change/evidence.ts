@@ -1,6 +1,7 @@
 // What verifier and judge are shown: the artifacts and the engine's own numbers, never a researcher's reasoning.
 import { join } from 'node:path'
 import type { Verification } from '../../ledger/records.ts'
+import type { ChangeObjective } from '../../objective.ts'
 import type { Run } from '../../run.ts'
 import { bullets, type Inputs } from '../../workers/briefing.ts'
 import { candidateOf, objectiveOf } from './candidates.ts'
@@ -11,13 +12,10 @@ export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }
   const { patch } = await run.workspace.diff(objective.tree, tree)
   const file = `verify/${id}.diff`
   run.save(file, patch)
-  const measured =
-    gain &&
-    `The metric went from ${number(gain.before)} to ${number(gain.after)}; the gain's 95% interval is ${gain.interval.map(number).join(' to ')}, from ${gain.samples} new runs of each on the metric's own inputs${objective.kind === 'metric' && objective.scaffolding.some(path => objective.metric.command.includes(path)) ? ', which this run wrote' : ''}.`
   return {
     Checks: describeChecks(objective),
     'Measured by the engine': bullets([
-      ...(measured ? [measured] : []),
+      ...(gain ? [describeGain(gain, objective)] : []),
       ...criteria.map(
         ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
       ),
@@ -29,4 +27,13 @@ export async function evidence(run: Run, { id, tree, kept, gain, criteria = [] }
     ]),
     'The change, already made': `Saved as ${join(run.dir, file)}\n${shownDiff(patch, join(run.dir, file), 60_000)}`,
   }
+}
+
+function describeGain(gain: NonNullable<Verification['gain']>, objective: ChangeObjective): string {
+  const isScaffolded =
+    objective.kind === 'metric' && objective.scaffolding.some(path => objective.metric.command.includes(path))
+  const moved = `The metric went from ${number(gain.before)} to ${number(gain.after)}`
+  const interval = gain.interval.map(number).join(' to ')
+  const inputs = `the metric's own inputs${isScaffolded ? ', which this run wrote' : ''}`
+  return `${moved}; the gain's 95% interval is ${interval}, from ${gain.samples} new runs of each on ${inputs}.`
 }

@@ -166,6 +166,7 @@ export function openLab(run: Run): Lab {
   }
 }
 
+/** Always a value that was measured: of two in the middle, the larger. */
 export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
 
 /** How long a round's proposals took: its slowest researcher, then its monitor. Pauses do not count. */

@@ -11,8 +11,11 @@ export const acceptedClaims = (state: RunState): ClaimState[] => state.claims.fi
 export const uncoveredQuestions = (state: RunState): string[] =>
   questionsOf(state).filter((_, index) => !state.claims.some(claim => claim.accepted && claim.question === index))
 
-export const claimLine = ({ id, question, text, source, quote, evidence, line: at }: Claim): string =>
-  `[${id}] (question ${question + 1}) ${line(text, 600)}\n    ${source}${at ? `:${at}` : ''}${evidence === 'snippet' ? ' (search snippet)' : ''}: ${JSON.stringify(quote)}`
+export function claimLine({ id, question, text, source, quote, evidence, line: at }: Claim): string {
+  const place = at ? `${source}:${at}` : source
+  const caveat = evidence === 'snippet' ? ' (search snippet)' : ''
+  return `[${id}] (question ${question + 1}) ${line(text, 600)}\n    ${place}${caveat}: ${JSON.stringify(quote)}`
+}
 
 export const numberedQuestions = (state: RunState): string =>
   questionsOf(state)
