@@ -119,12 +119,6 @@ test('when every new set breaks a guard, the previous choice soon stands', async
   assert.ok(guardRuns <= 14)
 })
 
-test('only a round that keeps something new resets the plateau count', async () => {
-  const stale = []
-  await drive({ rounds: 4, score: exact({ 9: 0.9 }), afterRound: search => stale.push(search.staleRounds) })
-  assert.deepEqual(stale, [1, 2, 0, 1])
-})
-
 test('rounds with no entrants, after a measured baseline, ask for nothing', async () => {
   const search = new Search({ slots: 1, remote: false }, async () => true)
   search.learn({ kind: 'measured', samples: [5, 6, 5.5].map(score => ({ set: [], score, seconds: 1 })) })

@@ -1,6 +1,7 @@
 // A run as one reader sees it: in the run's language, with the commands that this reader can type.
-import { escapeRegExp } from '../literal.ts'
+
 import type { Language } from '../ultra/brief.ts'
+import { concealing } from '../ultra/conceal.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { code, type Fact, type Inline, joined, plain } from './document.ts'
 import { digits } from './numbers.ts'
@@ -57,15 +58,4 @@ export function some({ say }: Voice, items: Inline[], shown: number): Inline[] {
   return joined(rest > 1 ? [...items.slice(0, shown), say('more', rest)] : items, say('comma'))
 }
 
-/** Takes the user's held-out commands and paths out of a text that researchers could read. */
-export function concealer({ state, say }: View): (text: string) => string {
-  const { commands = [], paths = [] } = state.brief.heldOut ?? {}
-  const secrets = [...commands, ...paths.map(path => path.replace(/^\.[\\/]|[\\/]$/g, ''))]
-    .map(secret => secret.trim())
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length)
-    .map(secret => escapeRegExp(secret).replace(/\s+/g, '\\s+'))
-  if (secrets.length === 0) return text => text
-  const pattern = new RegExp(`(?<!\\w)(?:${secrets.join('|')})(?:[\\\\/][\\w./\\\\-]*\\w)?(?!\\w)`, 'g')
-  return text => text.replace(pattern, say('concealed'))
-}
+export const concealer = ({ state, say }: View): ((text: string) => string) => concealing(state.brief, say('concealed'))

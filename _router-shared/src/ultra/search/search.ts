@@ -40,13 +40,10 @@ const LEFT_OUT_IN_TURN = 12
  *     keep:    run the guards on `search.choice(budget())`; learn 'failed' and ask again, or learn 'chosen'.
  */
 export class Search {
-  /** Rounds in a row that kept nothing new. */
-  staleRounds = 0
   readonly #slots: number
   readonly #mergeable: Mergeable
   readonly #clock = new Clock()
   readonly #selection: Selection
-  readonly #everKept = new Set<number>()
   #moves: Moves
   #trial: Trial | undefined
   #pruning = false
@@ -83,9 +80,6 @@ export class Search {
         this.#selection.failed(fact.set)
         break
       case 'chosen':
-        if (fact.set.some(id => !this.#everKept.has(id))) this.staleRounds = 0
-        else if (!this.#pruning) this.staleRounds++
-        for (const id of fact.set) this.#everKept.add(id)
         this.#selection.chosen(fact.set)
         break
       case 'confirming':

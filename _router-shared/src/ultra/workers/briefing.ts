@@ -1,5 +1,7 @@
 // The one message that a worker gets: its task spec and its inputs.
+
 import { fenced } from '../../literal.ts'
+import { concealing } from '../conceal.ts'
 import type { RunState, TaskState } from '../ledger/state.ts'
 import type { Duty } from './roles.ts'
 
@@ -53,10 +55,4 @@ export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: I
     .join('\n\n')
 }
 
-export function withoutHeldOut({ brief }: RunState, text: string): string {
-  const secrets = [
-    ...(brief.heldOut?.commands ?? []),
-    ...(brief.heldOut?.paths.filter(path => /[/.]/.test(path)) ?? []),
-  ]
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[held out]'), text)
-}
+export const withoutHeldOut = ({ brief }: RunState, text: string): string => concealing(brief)(text)
