@@ -65,3 +65,16 @@ test('a copy that was never built says what to run', () => {
   assert.equal(status, 1)
   assert.match(stderr, /never built[\s\S]*npm install/)
 })
+
+test('-v and help COMMAND are --version and COMMAND --help', () => {
+  assert.equal(routerTrio(home, ['-v']).stdout, routerTrio(home, ['--version']).stdout)
+  assert.match(routerTrio(home, ['help', 'undo']).stdout, /^Usage: router-trio undo/)
+  assert.equal(routerTrio(home, ['help', 'nope']).status, 2)
+})
+
+test('the install that moves commands away from the home of npm start says what stays behind', () => {
+  const env = { HOME: scratch('user') }
+  routerTrio(join(env.HOME, '.dsh-router-trio'), ['install'], { env })
+  assert.match(routerTrio(undefined, ['install'], { env }).stdout, /Commands now use .*\.dsh, .*key.*stays behind/)
+  assert.doesNotMatch(routerTrio(undefined, ['install'], { env }).stdout, /stays behind/)
+})

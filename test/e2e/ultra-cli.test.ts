@@ -6,6 +6,7 @@ import { test } from 'node:test'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { environment } from '../install/cli.ts'
 import { cliCommand, foreground } from '../rig/cli.ts'
+import { startMockModel } from '../rig/mock-model.ts'
 import { crash } from '../rig/processes.ts'
 import {
   APPLIED,
@@ -58,10 +59,17 @@ test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 
   writePools(home, {})
 
   model.respond = () => ({ status: 401, error: 'Bad key' })
-  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /Bad key/)
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /401: Bad key.*Check the key/)
+  const dead = await startMockModel(() => '')
+  await dead.stop()
+  env.DEEPSEEK_BASE_URL = dead.url
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /could not be reached.*DEEPSEEK_BASE_URL/)
   env.DEEPSEEK_API_KEY = ''
-  for (const preset of ['router-ultra', 'router-standard'])
-    assert.match((await jsonOf(cli('run', '--json', '--preset', preset, TASK), 1)).error, /DEEPSEEK_API_KEY/)
+  for (const preset of ['router-ultra', 'router-spec'])
+    assert.match(
+      (await jsonOf(cli('run', '--json', '--preset', preset, TASK), 1)).error,
+      /has no key.*DEEPSEEK_API_KEY/,
+    )
   assert.ok(!existsSync(join(root, '.router')))
 })
 
@@ -74,21 +82,26 @@ test('a manual run is listed, reported, applied with and without edits meanwhile
   assert.deepEqual([outcome, applied, changes()], ['verified', false, ''])
   assert.equal(model.requests.filter(({ system }) => !dutyOf(system)).length, 1)
   assert.equal((await jsonOf(cli('runs', '--json'))).runs[0].id, id)
-  assert.match((await jsonOf(cli('resume', '--json'), 1)).error, /has finished/)
 
   // None of what follows needs a model.
   env.DEEPSEEK_API_KEY = ''
+  assert.match((await jsonOf(cli('resume', '--json'), 1)).error, /has finished/)
   assert.equal((await jsonOf(cli('apply', '--json'))).applied, true)
   assert.equal(changes(), APPLIED)
+  assert.match((await cli('apply')).stdout, /already applied/)
+  const result = readFileSync(join(root, 'src/cli.js'))
+  writeFileSync(join(root, 'src/cli.js'), '// Mine.\n')
+  assert.match((await jsonOf(cli('undo', '--json'), 3)).error, /overlap.*src\/cli\.js/)
+  writeFileSync(join(root, 'src/cli.js'), result)
   assert.deepEqual(await jsonOf(cli('undo', '--json', id.slice(-4))), { id, undone: true })
   assert.equal(changes(), '')
 
   for (const [file, content, cause] of [
-    ['src/cli.js', '// Mine.\n', /conflicts/],
+    ['src/cli.js', '// Mine.\n', /conflicts.*src\/cli\.js/],
     ['src/count.js', 'export const topWords = () => []\n', /breaks/],
   ]) {
     writeFileSync(join(root, file), content)
-    assert.match((await jsonOf(cli('apply', '--json'), 1)).error, cause)
+    assert.match((await jsonOf(cli('apply', '--json'), 3)).error, cause)
     assert.equal(changes(), ` M ${file}\n`)
     git(root, 'checkout', '--quiet', file)
   }
@@ -98,7 +111,8 @@ test('a manual run is listed, reported, applied with and without edits meanwhile
   assert.deepEqual(worktreesLeft(root, home), [])
 
   assert.deepEqual((await jsonOf(cli('clean', '--json'))).cleaned, [id])
-  assert.match((await jsonOf(cli('undo', '--json'), 1)).error, /cleaned/)
+  assert.match((await jsonOf(cli('undo', '--json'), 1)).error, /cleaned.*git apply -R/)
+  assert.doesNotMatch(readFileSync(report, 'utf8'), /(ultra|trio) undo/)
   rmSync(report)
   assert.match((await cli('report', '--dir', root)).stdout, /^Verified/)
   assert.match(readFileSync(report, 'utf8'), /A flag in the command/)
@@ -131,7 +145,8 @@ test('a run outlasts a hang-up under nohup; Ctrl-C stops it, clean spares it, an
   const { code, stdout, stderr } = await command.ended
   assert.equal(code, 130)
   assert.match(stderr, /has started[\s\S]*Ctrl-C[\s\S]*Round 1/)
-  assert.match(stdout, /router-trio resume/)
+  assert.match(stdout, /Paused · stopped on request[\s\S]*router-trio resume/)
+  assert.doesNotMatch(stdout + stderr, /it was stopped/)
   assert.deepEqual((await jsonOf(cli('clean', '--json'))).kept, [runIn(root).state.id])
   assert.equal((await jsonOf(cli('resume', '--json'))).applied, true)
   assert.deepEqual(repeatedWork(runIn(root).events), [])

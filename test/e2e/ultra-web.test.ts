@@ -105,10 +105,11 @@ test('a run in a subfolder is announced, drawn and applied, wakes the lead once,
 
   const changes = () => git(root, 'status', '--short')
   assert.equal(changes(), APPLIED)
-  assert.match((await session.command('/ultra undo')).text, /taken back/)
+  assert.match((await session.command('/ultra undo')).text, /taken back\. \/ultra apply \d/)
   assert.equal(changes(), '')
   appendFileSync(join(root, 'README.md'), 'Edited meanwhile.\n')
   assert.match((await session.command('/ultra apply')).text, /applied as uncommitted changes/)
+  assert.match((await session.command('/ultra apply')).text, /already applied/)
   assert.equal(changes(), ` M README.md\n${APPLIED}`)
 
   const reloaded = (await stage.restart()).openSession(session.id)
@@ -121,7 +122,7 @@ test('a run is shown, steered, stopped and resumed without a request to the lead
   const requests = stage.model.requests.length
   assert.match((await session.command('/ultra status')).text, /A table of formats/)
   assert.match((await session.command('/ultra run More')).text, /already going/)
-  assert.match((await session.command('/ultra undo')).text, /still going: nothing to undo/)
+  assert.match((await session.command('/ultra apply')).text, /still going: nothing to apply/)
   assert.match((await session.command('/ultra steer Keep {{name}} short')).text, /Logged/)
   assert.equal((await session.command('/ultra steer')).kind, 'error')
   assert.match((await session.command('/ultra dance')).text, /^Usage/)

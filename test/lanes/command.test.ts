@@ -47,3 +47,10 @@ test('an unset key is an error that names the entry', async () => {
   const pools = { lanes: { pro: [{ baseUrl: 'http://127.0.0.1:1', model: 'm', apiKeyEnv: 'MY_KEY' }] } }
   await assert.rejects(lanes(pools, []), { code: 1, stderr: /lanes\.pro\[0\]: MY_KEY is not set/ })
 })
+
+test('--probe exits 1 when no endpoint of a lane answers', async t => {
+  const down = await startServer(response => refuse(response, 503, 'Loading model'))
+  t.after(() => down.stop())
+  const pools = { lanes: { work: [{ baseUrl: down.url, model: 'm' }] } }
+  await assert.rejects(lanes(pools, ['--probe']), { code: 1, stdout: /Loading model/ })
+})

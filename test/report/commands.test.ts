@@ -67,3 +67,23 @@ test('a workspace without runs says so', () => {
   const { status, stderr } = cli(scratch(), 'report')
   assert.deepEqual([status, /no run has been made/.test(stderr)], [1, true])
 })
+
+test('a hint names the workspace only when that is not the current folder', () => {
+  const root = join(scratch(), 'my work')
+  const { id } = metricRun({ story: new Story({ root }) })
+  assert.ok(cli(root, 'report').stdout.includes(`\`router-trio undo ${id}\``))
+  assert.ok(cli(scratch(), 'report', '--dir', root).stdout.includes(`router-trio undo ${id} --dir '${root}'`))
+})
+
+test('the summary of a cleaned run offers neither undo nor resume', () => {
+  const root = workspace()
+  for (const [id, instead] of [
+    ['1-large', /git apply -R/],
+    ['5-crashed', /start a new run/],
+  ]) {
+    assert.equal(cli(root, 'clean', id).status, 0)
+    const { stdout } = cli(root, 'report', id)
+    assert.match(stdout, instead)
+    assert.doesNotMatch(stdout, /router-trio (undo|resume)/)
+  }
+})

@@ -8,7 +8,7 @@ import { FORMAT } from '../../_router-shared/src/ultra/ledger/events.ts'
 import { diffFile, paperFile } from '../../_router-shared/src/ultra/ledger/files.ts'
 import { absorb, initialState } from '../../_router-shared/src/ultra/ledger/fold.ts'
 import { logFile } from '../../_router-shared/src/ultra/ledger/log.ts'
-import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { gitDir, runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const MODELS = { scout: 'small', work: 'small', pro: 'large' }
@@ -31,7 +31,7 @@ export class Story {
 
   constructor({ root = scratch('report'), id = '20270102-060000-a1b2' } = {}) {
     Object.assign(this, { root, id, dir: runDir(root, id) })
-    mkdirSync(this.dir, { recursive: true })
+    for (const dir of [this.dir, gitDir(root, id)]) mkdirSync(dir, { recursive: true })
   }
 
   log(type, fields = {}) {

@@ -130,7 +130,7 @@ test('a summary follows the result through withholding, applying and undoing', (
   )
   has(
     finalSummary(run.log('apply.started', { change, delivers: 'tz' }).state),
-    'has not finished; complete it with `/ultra apply`',
+    `has not finished; complete it with \`/ultra apply ${run.id}\``,
   )
   has(finalSummary(run.log('apply.finished').state), 'applied as uncommitted changes')
   has(

@@ -4,8 +4,10 @@ import { join, relative } from 'node:path'
 import { test } from 'node:test'
 import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/ultra/deliver.ts'
 import { applyRun } from '../../_router-shared/src/ultra/engine.ts'
-import { openStored } from '../../_router-shared/src/ultra/stored.ts'
+import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
+import { chooseRun, openStored } from '../../_router-shared/src/ultra/stored.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { dropBulk } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { playRun, portsFor, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
 import { changedPaths, FIXTURES, fingerprint, git, write } from '../workspace/fixtures.ts'
@@ -41,7 +43,7 @@ test("the user's edits during a run are merged, the guards run on the merged fil
   assert.ok([...state.checks.keys()].some(id => id.startsWith('apply')))
   await act(root, state.id, undoResult)
   assert.equal(textOf(root, 'greeting.txt'), `${ORIGINAL}six\n`)
-  await assert.rejects(act(root, state.id, undoResult), /changed nothing/)
+  await assert.rejects(act(root, state.id, undoResult), /already undone/)
 })
 
 test('on a conflict nothing is touched, and the patch is offered', async () => {
@@ -51,7 +53,7 @@ test('on a conflict nothing is touched, and the patch is offered', async () => {
     sayHello({}, { 'new.txt': 'new\n' }),
     editing(root, { 'greeting.txt': `hi\n${ORIGINAL}` }),
   )
-  assert.match(state.withheld, /conflicts/)
+  assert.match(state.withheld, /conflicts.*: greeting\.txt$/)
   assert.deepEqual([textOf(root, 'greeting.txt'), existsSync(join(root, 'new.txt'))], [`hi\n${ORIGINAL}`, false])
   git(write(root, GREETING), 'init', '--quiet')
   git(root, 'apply', join(runDir(root, state.id), 'result.patch'))
@@ -121,7 +123,23 @@ test('with manual apply', async t => {
   await t.test('undo touches nothing when later edits overlap the change', async () => {
     await act(root, id, applyResult)
     const edited = fingerprint(write(root, { 'greeting.txt': `hello, you\n${ORIGINAL}` }))
-    assert.match(await act(root, id, undoResult), /overlap/)
+    assert.match(await act(root, id, undoResult), /overlap.*: greeting\.txt$/)
     assert.deepEqual(fingerprint(root), edited)
   })
+})
+
+test('a command without a run takes the newest that it would change, and a cleaned run says what is left to do', async () => {
+  const root = project(GREETING)
+  const older = await playRun(root, sayHello(), { apply: 'manual' })
+  const newer = await playRun(root, sayHello(), { apply: 'manual' })
+  const [first, second] = listRuns(root)
+  assert.deepEqual([first, second].sort(), [older.id, newer.id].sort())
+  assert.throws(() => chooseRun(root, 'undo'), { message: `no run is applied in ${root}, so there is nothing to undo` })
+  await act(root, first, applyResult)
+  assert.deepEqual([chooseRun(root, 'apply'), chooseRun(root, 'undo')], [second, first])
+
+  for (const id of [first, second]) await dropBulk(root, id)
+  assert.throws(() => chooseRun(root, 'apply'), /"git apply" on .*result\.patch/)
+  assert.throws(() => chooseRun(root, 'undo'), /"git apply -R" on .*result\.patch/)
+  assert.throws(() => chooseRun(root, 'resume'), /cannot be resumed/)
 })

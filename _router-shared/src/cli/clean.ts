@@ -1,11 +1,12 @@
 // router-trio clean: removes the bulk of old runs and keeps their reports.
-import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
+import { drawFiles } from '../report/draw.ts'
+import { viewOf } from '../report/view.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { listRuns, lockRun } from '../ultra/ledger/runs.ts'
-import { sweepIdleRuns } from '../ultra/stored.ts'
-import { gitDir, runDir } from '../ultra/workspace/layout.ts'
+import { isCleaned, sweepIdleRuns } from '../ultra/stored.ts'
+import { runDir } from '../ultra/workspace/layout.ts'
 import { dropBulk } from '../ultra/workspace/sweep.ts'
 import { defineCommand } from './command.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
@@ -22,7 +23,7 @@ Reports, logs, diffs and result.patch stay. A cleaned run can no longer be resum
     const kept: string[] = []
     let bytes = 0
     for (const id of named ? [runOf(root, operands)] : listRuns(root)) {
-      if (!existsSync(gitDir(root, id))) continue
+      if (isCleaned(root, id)) continue
       const finished = named || readRun(runDir(root, id))?.status === 'ended'
       if (finished) bytes += await cleanRun(root, id)
       ;(finished ? cleaned : kept).push(id)
@@ -40,9 +41,12 @@ async function cleanRun(root: string, id: string): Promise<number> {
   const dir = runDir(root, id)
   const unlock = await lockRun(dir, () => {})
   try {
-    if (readRun(dir)?.sent.size) await cancelSlurmJobs(jobsDir(dir))
+    const state = readRun(dir)
+    if (state?.sent.size) await cancelSlurmJobs(jobsDir(dir))
     await rm(jobsDir(dir), { recursive: true, force: true })
-    return await dropBulk(root, id)
+    const bytes = await dropBulk(root, id)
+    if (state) await drawFiles(dir, { ...viewOf(state, 'cli', false), cleaned: true })
+    return bytes
   } finally {
     await unlock()
   }

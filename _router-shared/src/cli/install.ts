@@ -6,6 +6,7 @@ import { userDsh } from './dsh.ts'
 import { UsageError } from './exit.ts'
 import { hasRegistry } from './host-check.ts'
 import { install } from './install/install.ts'
+import { followsNpmStart, pinnedHome } from './pinned-home.ts'
 
 /** The pinned host needs no asking: it reads folders. */
 async function askHost(): Promise<{ registry: boolean; doubt?: string }> {
@@ -33,7 +34,13 @@ export default defineCommand({
     }
     const home = dshHome()
     const { registry, doubt } = options.register ? { registry: true, doubt: undefined } : await askHost()
+    const movesHome = followsNpmStart()
     const notes = install(home, { registry, persona: !options['no-persona'], force: options.force, defaultPreset })
+    if (movesHome) {
+      notes.push(
+        `Commands now use ${home}, not ${pinnedHome()}. A key or pools.json that you entered there stays behind: enter it again, or set DSH_HOME to that folder.`,
+      )
+    }
     if (doubt) notes.push(doubt, 'If your DSH is 0.1.7 or later, run this again with --register.')
     notes.push('Restart DSH if it is running. "router-trio doctor" checks that the presets mount.')
     print({ home, presets: PRESET_IDS, registered: registry, notes }, notes.join('\n'))

@@ -3,17 +3,23 @@ import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseEnv } from 'node:util'
 import { dshHome, type Environment, poolsFile } from '../home.ts'
-import type { UrlEndpoint } from '../lanes/endpoint.ts'
+import type { Lane, UrlEndpoint } from '../lanes/endpoint.ts'
 import { checkLanes } from '../lanes/order.ts'
-import { overviewOf, overviewText } from '../lanes/overview.ts'
+import { type Overview, overviewOf, overviewText } from '../lanes/overview.ts'
 import { loadPools } from '../lanes/pools.ts'
 import type { Ping } from '../lanes/probe.ts'
 import { defineCommand } from './command.ts'
+import { EXIT } from './exit.ts'
 
 export default defineCommand({
   details:
     'Providers are listed as unchecked, since only DSH knows them: /lanes in a Router Ultra session checks them.',
-  options: { probe: { type: 'boolean', help: 'ask every URL endpoint for one token, and time it' } },
+  options: {
+    probe: {
+      type: 'boolean',
+      help: 'ask every URL endpoint for one token, and time it; exit 1 if a lane has none that answers',
+    },
+  },
   async run({ options, print }) {
     const home = dshHome()
     const env = hostEnvironment(home)
@@ -21,6 +27,9 @@ export default defineCommand({
     await checkLanes(pools, env)
     const overview = await overviewOf(pools, { ping: options.probe ? await urlPing(env) : undefined })
     print(overview, overviewText(overview, pools, poolsFile(home)))
+    const isDown = ({ endpoints }: Overview[Lane]): boolean =>
+      endpoints.length > 0 && endpoints.every(({ problem }) => problem !== undefined)
+    return Object.values(overview).some(isDown) ? EXIT.failed : EXIT.done
   },
 })
 

@@ -1,7 +1,7 @@
 // The router-trio command: picks a subcommand and reports how it ended. Each loads on demand, so none slows another.
 import { version } from '../../../package.json'
 import { type Command, columns, runCommand } from './command.ts'
-import { EXIT, type ExitCode, UsageError } from './exit.ts'
+import { EXIT, type ExitCode, exitCodeFor, UsageError } from './exit.ts'
 import { followNpmStart } from './pinned-home.ts'
 
 /** Each file default-exports a `defineCommand({…})`. */
@@ -25,22 +25,25 @@ const overview = (): string => `Usage: router-trio COMMAND [options]
 Commands:
 ${columns(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]))}
 
-Every command takes --help and --json, and honours DSH_HOME (default ~/.dsh). --version prints the version.`
+Every command takes --help and --json, and honours DSH_HOME (default ~/.dsh). -v or --version prints the version.`
 
 const args = process.argv.slice(2)
 const flags = args.includes('--') ? args.slice(0, args.indexOf('--')) : args
 const json = flags.includes('--json')
-const name = flags.find(arg => !arg.startsWith('-'))
+const [first, second] = flags.filter(arg => !arg.startsWith('-'))
+const name = first === 'help' ? (second ?? first) : first
 const entry = name !== undefined && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined
 
 async function main(): Promise<ExitCode> {
   if (name !== undefined && entry) {
     // Installing is how someone moves on to a DSH of their own.
     if (name !== 'install') followNpmStart()
-    return runCommand(name, entry.summary, (await entry.load()).default, args.toSpliced(args.indexOf(name), 1))
+    const rest = args.toSpliced(args.indexOf(name), 1)
+    if (first === 'help') rest[rest.indexOf(first)] = '--help'
+    return runCommand(name, entry.summary, (await entry.load()).default, rest)
   }
   if (name !== undefined && name !== 'help') throw new UsageError(`unknown command "${name}"`)
-  if (flags.includes('--version')) console.log(json ? JSON.stringify({ version }) : version)
+  if (flags.includes('--version') || flags.includes('-v')) console.log(json ? JSON.stringify({ version }) : version)
   else if (name === 'help' || args.length === 0 || flags.includes('--help') || flags.includes('-h')) {
     console.log(json ? JSON.stringify({ help: overview() }) : overview())
   } else throw new UsageError('no command given')
@@ -49,7 +52,7 @@ async function main(): Promise<ExitCode> {
 
 function fail(error: unknown): ExitCode {
   const message = error instanceof Error ? error.message : String(error)
-  const exitCode = error instanceof UsageError ? EXIT.usage : EXIT.failed
+  const exitCode = exitCodeFor(error)
   const hint = exitCode === EXIT.usage ? `\nSee: router-trio ${entry ? `${name} ` : ''}--help` : ''
   if (json) console.log(JSON.stringify({ error: message, exitCode }))
   else console.error(`router-trio: ${message}${hint}`)

@@ -8,8 +8,10 @@ export const pinnedHome = (): string => join(homedir(), '.dsh-router-trio')
 
 const hasEngine = (home: string): boolean => existsSync(join(presetsDir(home), '_router-shared', 'entry.mjs'))
 
+export const followsNpmStart = (): boolean =>
+  !process.env.DSH_HOME?.trim() && !hasEngine(dshHome()) && hasEngine(pinnedHome())
+
 /** Someone who has only ever used "npm start" keeps their key, lanes and presets there, so commands go there too. */
 export function followNpmStart(): void {
-  if (process.env.DSH_HOME?.trim() || hasEngine(dshHome()) || !hasEngine(pinnedHome())) return
-  process.env.DSH_HOME = pinnedHome()
+  if (followsNpmStart()) process.env.DSH_HOME = pinnedHome()
 }

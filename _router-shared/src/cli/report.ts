@@ -5,6 +5,7 @@ import { finalSummary, statusText, summaryJson } from '../report/text.ts'
 import { viewOf } from '../report/view.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { isDriven } from '../ultra/ledger/runs.ts'
+import { isCleaned } from '../ultra/stored.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
@@ -16,12 +17,14 @@ export default defineCommand({
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
-    const dir = runDir(root, runOf(root, operands))
+    const id = runOf(root, operands)
+    const dir = runDir(root, id)
+    const cleaned = isCleaned(root, id)
     const driven = await isDriven(dir)
     const state = readRun(dir, driven ? undefined : openJournals(dir))
     if (!state) throw new Error(`the run in ${dir} never started: its log is empty`)
-    if (!driven) await drawFiles(dir, viewOf(state, 'cli', false))
-    const text = driven ? statusText(state, true, 'cli', root) : finalSummary(state, 'cli', root)
+    if (!driven) await drawFiles(dir, { ...viewOf(state, 'cli', false), cleaned })
+    const text = driven ? statusText(state, true, 'cli', root) : finalSummary(state, 'cli', root, cleaned)
     print(summaryJson(state, driven, root), text)
   },
 })

@@ -1,18 +1,22 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
+import { commandLine } from '../report/command-line.ts'
 import { withScribe } from '../report/with-scribe.ts'
-import { undoResult } from '../ultra/deliver.ts'
+import { isConflict, undoResult } from '../ultra/deliver.ts'
 import { defineCommand } from './command.ts'
+import { ConflictError } from './exit.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
   operands: '[RUN]',
-  details: 'The default is the newest run whose result is applied. If your later edits overlap it, nothing is changed.',
+  details:
+    'The default is the newest run whose result is applied. If your later edits overlap it, nothing is changed and it exits 3.',
   options: { dir: DIR },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
     const id = runOf(root, operands, 'undo')
     const problem = await withScribe(root, id, undoResult)
-    if (problem) throw new Error(`nothing was undone: ${problem}`)
-    print({ id, undone: true }, `The changes of run ${id} are taken back. "router-trio apply" puts them in again.`)
+    if (problem) throw new (isConflict(problem) ? ConflictError : Error)(`nothing was undone: ${problem}`)
+    const again = `To put them in again: ${commandLine('apply', id, root)}`
+    print({ id, undone: true }, `The changes of run ${id} are taken back. ${again}`)
   },
 })

@@ -7,6 +7,7 @@ import type { Agent, Context } from './dsh/context.ts'
 import { createHeadlessAgent, exitHost, lastReply } from './dsh/headless.ts'
 import { userMessage } from './dsh/messages.ts'
 import { type HeadlessMessage, type HeadlessRequest, MARK } from './headless-messages.ts'
+import { requireSessionModel } from './lanes/resolve.ts'
 import * as engine from './plugin.ts'
 import { launchAgain } from './ultra/launch.ts'
 import type { LiveRun } from './ultra/live-runs.ts'
@@ -55,6 +56,7 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
     started: run => Object.assign(lead, { run }),
     refused: refusal => Object.assign(lead, { refusal }),
   })
+  if (request.verb === 'run') await requireSessionModel(ctx, agent)
   if (request.verb === 'run' && preset === 'router-ultra') await requireLanes(ctx, agent)
   stop.throwIfAborted()
 

@@ -34,7 +34,10 @@ function stepOf(event: Logged, view: View): Parts {
     case 'run.resumed':
       return [say('line.resumed')]
     case 'run.paused':
-      return [say(`pause.${event.cause}`), event.detail]
+      return [
+        `${say('status.paused')} · ${say(`pause.${event.cause}`)}`,
+        event.cause === 'stopped' ? undefined : event.detail,
+      ]
     case 'steer.added':
       return [say('steer'), event.text]
     case 'orchestrator.plan.created': {

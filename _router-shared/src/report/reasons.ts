@@ -18,7 +18,6 @@ const IN_CHINESE: [english: RegExp | string, chinese: string][] = [
   ['no claim could be backed by a source', '没有任何论据得到来源支持'],
   ['the same tree as the baseline', '与基线完全相同'],
   ['it conflicts with edits made since the run started', '与运行开始后的修改冲突'],
-  ['it was stopped', '运行被停止'],
   [/^the same tree as candidate (\d+)/, '与候选 $1 完全相同'],
   [/^passes no new check/, '没有通过新的检查'],
   [/^not in the result: /, '未进入结果：'],

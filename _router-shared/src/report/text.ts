@@ -43,8 +43,14 @@ export function objectiveNotice(state: RunState): string {
 }
 
 /** `driven`: a process is driving the run. Without one, a run whose log says `running` was interrupted. */
-export function statusText(state: RunState, driven: boolean, surface: Surface = 'dsh', root = '.'): string {
-  const view = viewOf(state, surface, driven, root)
+export function statusText(
+  state: RunState,
+  driven: boolean,
+  surface: Surface = 'dsh',
+  root = '.',
+  cleaned = false,
+): string {
+  const view = { ...viewOf(state, surface, driven, root), cleaned }
   const { say } = view
   const live = [...state.tasks.values()]
     .filter(({ attempts }) => driven && attempts.length > 0 && attempts.at(-1)?.endedAt === undefined)
@@ -58,8 +64,8 @@ export function statusText(state: RunState, driven: boolean, surface: Surface = 
 }
 
 /** For an ended or paused run. */
-export function finalSummary(state: RunState, surface: Surface = 'dsh', root = '.'): string {
-  const view = viewOf(state, surface, false, root)
+export function finalSummary(state: RunState, surface: Surface = 'dsh', root = '.', cleaned = false): string {
+  const view = { ...viewOf(state, surface, false, root), cleaned }
   const { say } = view
   const { audit, summary: words } = state.ending ?? {}
   const isQuestion = state.objective?.kind === 'question'

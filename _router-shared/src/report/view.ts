@@ -3,6 +3,7 @@
 import type { Language } from '../ultra/brief.ts'
 import { concealing } from '../ultra/conceal.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
+import { commandLine } from './command-line.ts'
 import { code, type Fact, type Inline, joined, plain } from './document.ts'
 import { digits } from './numbers.ts'
 import { WORDS } from './words.ts'
@@ -25,6 +26,8 @@ export interface View extends Voice {
   surface: Surface
   /** The workspace, as paths are to be shown. */
   root: string
+  /** Its git directory is gone, so it cannot be resumed, applied or undone. */
+  cleaned?: boolean
 }
 
 function voiceOf(language: Language): Voice {
@@ -47,8 +50,8 @@ export const viewOf = (state: RunState, surface: Surface = 'dsh', driven = true,
   root,
 })
 
-export const command = ({ surface, state }: View, verb: 'apply' | 'undo' | 'resume'): Inline =>
-  code(surface === 'dsh' ? `/ultra ${verb}` : `router-trio ${verb} ${state.id}`)
+export const command = ({ surface, state, root }: View, verb: 'apply' | 'undo' | 'resume'): Inline =>
+  code(surface === 'dsh' ? `/ultra ${verb} ${state.id}` : commandLine(verb, state.id, root))
 
 export const factLine = ({ say }: Voice, [label, value]: Fact): string => plain([label, say('colon'), value])
 

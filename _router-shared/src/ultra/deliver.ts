@@ -5,10 +5,13 @@ import { brokenGuard } from './kinds/change/guards.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import { isApplied, type RunState } from './ledger/state.ts'
 import { isMachineTrouble } from './machine.ts'
+import { parentsOf } from './workspace/layout.ts'
 import type { Change, Tree, Workspace } from './workspace/workspace.ts'
 
 /** The user may edit while the guards run, and then they run again. Some folders never stop changing. */
 const MOST_TRIES = 3
+const FILES_NAMED = 5
+const UNWRITABLE = 'the files could not be written'
 
 export interface Delivery extends Ledger {
   workspace: Workspace
@@ -19,8 +22,18 @@ export interface Delivery extends Ledger {
 /** The user has edited, so the guards must run again, which takes a host. */
 export class NeedsHost extends Error {}
 
-export function resultOf({ id, ending }: RunState): Tree {
-  if (ending?.change && (ending.outcome === 'verified' || ending.outcome === 'partial')) return ending.change.to
+/** Whether the user's edits, and not the machine, are why nothing was changed. */
+export const isConflict = (problem: string): boolean => !problem.startsWith(UNWRITABLE)
+
+export const hasResult = ({ ending }: RunState): boolean =>
+  ending?.change !== undefined && (ending.outcome === 'verified' || ending.outcome === 'partial')
+
+/** The user's tree holds a change of this run, or part of one. */
+export const holdsChanges = (state: RunState): boolean => Boolean(state.applying) || state.delivered !== state.origin
+
+export function resultOf(state: RunState): Tree {
+  const { id, ending } = state
+  if (ending?.change && hasResult(state)) return ending.change.to
   throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${ending.reason}` : ''}`)
 }
 
@@ -34,8 +47,12 @@ export async function applyResult(run: Delivery): Promise<string | undefined> {
   for (let tries = 1; ; tries++) {
     const now = await workspace.snapshot()
     const isOutdated = async () => tries < MOST_TRIES && (await workspace.snapshot()) !== now
-    const merged = await workspace.merge(now, { from: state.delivered, to: result })
-    if (!merged) return withhold(run, 'it conflicts with edits made since the run started')
+    const change = { from: state.delivered, to: result }
+    const merged = await workspace.merge(now, change)
+    if (!merged) {
+      const files = await changedByBoth(workspace, now, change)
+      return withhold(run, `it conflicts with edits made since the run started: ${files}`)
+    }
     if (merged !== asVerified) {
       const breach = await guardBrokenBy(run, merged)
       if (await isOutdated()) continue
@@ -49,15 +66,28 @@ export async function applyResult(run: Delivery): Promise<string | undefined> {
 /** Takes back the run's changes and leaves the user's own. Resolves to why nothing was changed, or to nothing. */
 export async function undoResult(run: Delivery): Promise<string | undefined> {
   const { state, workspace } = run
-  if (!state.applying && state.delivered === state.origin) {
-    throw new Error(`run ${state.id} has changed nothing that could be undone`)
+  if (!holdsChanges(state)) {
+    throw new Error(`run ${state.id} is already undone or was never applied, so there is nothing to undo`)
   }
   await recover(run)
   if (state.delivered === state.origin) return undefined
   const now = await workspace.snapshot()
-  const merged = await workspace.merge(now, { from: state.delivered, to: state.origin })
-  if (!merged) return 'later edits overlap its changes'
+  const change = { from: state.delivered, to: state.origin }
+  const merged = await workspace.merge(now, change)
+  if (!merged) return `later edits overlap its changes: ${await changedByBoth(workspace, now, change)}`
   return write(run, { from: now, to: merged }, state.origin)
+}
+
+const listed = (paths: string[]): string =>
+  paths.slice(0, FILES_NAMED).join(', ') + (paths.length > FILES_NAMED ? `, … (${paths.length})` : '')
+
+/** A file on one side also clashes with a folder of its name on the other. */
+async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string> {
+  const changedIn = async (tree: Tree) => (await workspace.diff(change.from, tree)).files.map(file => file.path)
+  const edited = new Set(await changedIn(now))
+  const folders = new Set([...edited].flatMap(parentsOf))
+  const clashes = (path: string) => folders.has(path) || [path, ...parentsOf(path)].some(each => edited.has(each))
+  return listed((await changedIn(change.to)).filter(clashes))
 }
 
 async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tree): Promise<string | undefined> {
@@ -79,9 +109,9 @@ async function write(run: Delivery, change: Change, delivers: Tree): Promise<str
   const outcome = await run.workspace.apply(change).catch((error: Error) => error)
   // The change stays announced, so that the next resume or apply finishes it.
   if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
-  if (outcome instanceof Error) return withhold(run, `the files could not be written: ${outcome.message}`)
+  if (outcome instanceof Error) return withhold(run, `${UNWRITABLE}: ${outcome.message}`)
   if (!outcome.applied) {
-    return withhold(run, `these files are in the way or were just edited: ${outcome.conflicts.slice(0, 5).join(', ')}`)
+    return withhold(run, `these files are in the way or were just edited: ${listed(outcome.conflicts)}`)
   }
   run.record({ type: 'apply.finished' })
   return undefined

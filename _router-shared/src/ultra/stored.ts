@@ -1,13 +1,15 @@
 // What can be done to a run without workers: choosing it, opening it, sweeping up after it.
 import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
+import { join } from 'node:path'
 import { jobsDir } from './checks/slurm/shell.ts'
-import type { Delivery } from './deliver.ts'
+import { type Delivery, hasResult, holdsChanges } from './deliver.ts'
+import { RESULT_PATCH } from './ledger/files.ts'
 import { type Listener, openLedger } from './ledger/ledger.ts'
 import { tryLockRun, type Unlock } from './ledger/lock.ts'
 import { logFile, readRun } from './ledger/log.ts'
 import { findRun, listRuns } from './ledger/runs.ts'
-import type { RunState } from './ledger/state.ts'
+import { isApplied, type RunState } from './ledger/state.ts'
 import { gitDir, gitDirs, isPlainName, runDir } from './workspace/layout.ts'
 import { dropBulk, sweepWorktrees } from './workspace/sweep.ts'
 import { openWorkspace } from './workspace/workspace.ts'
@@ -18,9 +20,15 @@ const LONGEST_START_MS = 3_600_000
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
   resume: (state: RunState) => state.status !== 'ended',
-  apply: (state: RunState) => state.ending?.change !== undefined,
-  undo: (state: RunState) => state.delivered !== state.origin,
+  apply: (state: RunState) => hasResult(state) && !isSettledIn(state),
+  undo: holdsChanges,
 }
+type Verb = keyof typeof SUITS
+
+/** The result is in the user's tree, and no write is half done. */
+export const isSettledIn = (state: RunState): boolean => isApplied(state) && !state.applying
+
+export const isCleaned = (root: string, id: string): boolean => !existsSync(gitDir(root, id))
 
 function stateIfReadable(root: string, id: string): RunState | undefined {
   try {
@@ -30,22 +38,41 @@ function stateIfReadable(root: string, id: string): RunState | undefined {
   }
 }
 
-export function chooseRun(root: string, verb: keyof typeof SUITS, id?: string): string {
+export function chooseRun(root: string, verb: Verb, id?: string): string {
+  const chosen = meantRun(root, verb, id)
+  const state = isCleaned(root, chosen) ? stateIfReadable(root, chosen) : undefined
+  if (state) throw new Error(`run ${chosen} was cleaned${afterCleaning(root, verb, state)}`)
+  return chosen
+}
+
+function afterCleaning(root: string, verb: Verb, state: RunState): string {
+  if (verb === 'resume') return ', so it cannot be resumed; start a new run'
+  const patch = join(runDir(root, state.id), RESULT_PATCH)
+  if (verb === 'undo') {
+    if (!holdsChanges(state)) return ' and is not applied, so there is nothing to undo'
+    return `; take its changes back with "git apply -R" on ${patch}`
+  }
+  if (!hasResult(state)) return ' and has no verified result to apply'
+  return isApplied(state) ? ' and is already applied' : `; apply its result with "git apply" on ${patch}`
+}
+
+function meantRun(root: string, verb: Verb, id?: string): string {
   const named = findRun(root, id)
   // If the newest run is unreadable the user hears of it, since it is likely the one that they mean.
   if (id || !stateIfReadable(root, named)) return named
   const suits = (each: string): boolean => {
-    const state = existsSync(gitDir(root, each)) ? stateIfReadable(root, each) : undefined
+    const state = stateIfReadable(root, each)
     return state !== undefined && SUITS[verb](state)
   }
-  return listRuns(root).find(suits) ?? named
+  const runs = listRuns(root)
+  const found = runs.find(each => !isCleaned(root, each) && suits(each)) ?? runs.find(suits)
+  if (!found && verb === 'undo') throw new Error(`no run is applied in ${root}, so there is nothing to undo`)
+  return found ?? named
 }
 
 /** Locks a run that was started earlier. The caller closes it. */
 export async function openStored(root: string, id: string, listen: Listener): Promise<Delivery> {
-  if (!existsSync(gitDir(root, id))) {
-    throw new Error(`run ${id} was cleaned, so only its reports and its result.patch are left; use "git apply" on that`)
-  }
+  if (isCleaned(root, id)) throw new Error(`run ${id} was cleaned, so only its reports and patches are left`)
   const ledger = await openLedger(runDir(root, id), listen)
   try {
     return { ...ledger, workspace: await openWorkspace(root, id) }

@@ -52,13 +52,19 @@ export function resumedTerms(ports: Ports, { status, pause, brief, terms }: RunS
   return termsOf(ports, Object.fromEntries(stillLowered))
 }
 
-/** Why an ended run may climb again under these terms. Throws if it may not. */
-export function reasonToReopen({ id, stop, terms }: RunState, next: Terms): string {
-  if (stop?.reason === 'failures') return 'resumed after its workers had failed'
+/** What cut an ended run short. Throws if nothing did, as it then cannot be resumed. */
+function requireCutShort({ id, stop }: RunState): keyof Caps | 'failures' {
   const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
-  if (key !== 'plateauRounds' && key !== 'maxRounds' && key !== 'maxTokens' && key !== 'maxHours') {
-    throw new Error(`run ${id} has finished, and no cap cut it short`)
-  }
+  if (key === 'failures' || key === 'plateauRounds' || key === 'maxRounds' || key === 'maxTokens' || key === 'maxHours')
+    return key
+  throw new Error(`run ${id} has finished, and no cap cut it short`)
+}
+
+/** Why an ended run may climb again under these terms. Throws if it may not. */
+export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): string {
+  const { id, terms } = state
+  const key = requireCutShort(state)
+  if (key === 'failures') return 'resumed after its workers had failed'
   if (next.caps[key] > terms.caps[key]) return `${key} was raised to ${next.caps[key]}`
   throw new Error(
     `run ${id} stopped at caps.${key} = ${terms.caps[key]}; to go on, raise that in pools.json and resume`,

@@ -29,13 +29,30 @@ export async function createHeadlessAgent(ctx: Context, plugin: object, config: 
   return agent
 }
 
+interface Failure {
+  code: string
+  message: string
+  status?: number
+}
+
+function explained({ code, message, status }: Failure): string {
+  const said = `${status ? `HTTP ${status}: ` : ''}${message}`
+  if (code === 'AUTH' || code === 'INVALID_CREDENTIAL') {
+    return `the model's key was refused (${said}). Check the key on DSH's Models page or in its variable (DEEPSEEK_API_KEY for DeepSeek), and that it is for this endpoint`
+  }
+  if (code === 'TRANSPORT' || code === 'TIMEOUT' || status === 404) {
+    return `the model's endpoint could not be reached (${said}). Check that it is up, and its address on DSH's Models page or in its variable (DEEPSEEK_BASE_URL for DeepSeek)`
+  }
+  return said
+}
+
 /** What the agent said last. Throws if its turn did not end well. */
 export async function lastReply(ctx: Context, { session }: Agent): Promise<string> {
   await service<{ flush(session: Session): Promise<unknown> }>(ctx, 'sessions', 'flush').flush(session)
   const last = (type: string): unknown => history(session).findLast(event => event.type === type)?.data
-  const { reason } = Object(last('turn/end')) as { reason?: { kind: string; error?: { message: string } } }
+  const { reason } = Object(last('turn/end')) as { reason?: { kind: string; error?: Failure } }
   if (reason?.kind !== 'completed')
-    throw new Error(reason?.error?.message ?? `the turn ended early (${reason?.kind ?? 'cancelled'})`)
+    throw new Error(reason?.error ? explained(reason.error) : `the turn ended early (${reason?.kind ?? 'cancelled'})`)
   const { message } = Object(last('assistant/message')) as { message?: { content: ContentBlock[] } }
   return textOf(message?.content ?? [])
 }

@@ -53,6 +53,10 @@ function refuseProjectVariables(ctx: Context, pools: Pools): void {
   }
 }
 
+/** Throws if the session's own model has no provider or no key. */
+export const requireSessionModel = async (ctx: Context, agent: Agent): Promise<void> =>
+  checkProvider(ctx, await sessionRoute(ctx, agent))
+
 async function checkProvider(ctx: Context, { provider, model }: Route): Promise<void> {
   const llm = llmOf(ctx)
   const known = llm.listProviders().flatMap(({ id }) => (id.startsWith(OWN_PROVIDERS) ? [] : id))

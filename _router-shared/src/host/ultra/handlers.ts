@@ -2,7 +2,7 @@
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
 import { findRun, isDriven } from '../../ultra/ledger/runs.ts'
-import { chooseRun } from '../../ultra/stored.ts'
+import { chooseRun, isCleaned, isSettledIn } from '../../ultra/stored.ts'
 import { checkedBrief } from '../../ultra/terms.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
@@ -83,7 +83,7 @@ export async function ultraCommand(
       const live = rest ? undefined : liveRun(agent, root)
       if (live) return statusText(live.driver.state, true)
       const id = findRun(root, rest)
-      return statusText(storedState(root, id), await isDriven(runDir(root, id)))
+      return statusText(storedState(root, id), await isDriven(runDir(root, id)), 'dsh', '.', isCleaned(root, id))
     }
     case 'steer':
       if (!rest) throw new Error('Usage: /ultra steer TEXT')
@@ -93,19 +93,20 @@ export async function ultraCommand(
       const run = requireLive(agent, root)
       run.cancel()
       await run.done
-      return `Run ${run.driver.state.id} is stopped. /ultra resume goes on with it.`
+      return `Run ${run.driver.state.id} is stopped. /ultra resume ${run.driver.state.id} goes on with it.`
     }
     case 'resume':
       return resumeNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
       const id = idleRun(agent, root, 'apply', rest)
+      if (isSettledIn(storedState(root, id))) return `Run ${id} is already applied. Nothing was changed.`
       await applyStored(ctx, agent, id, signal)
       return finalSummary(storedState(root, id))
     }
     case 'undo': {
       const id = idleRun(agent, root, 'undo', rest)
       await undoStored(ctx, agent, id)
-      return `The changes of run ${id} are taken back. /ultra apply puts them in again.`
+      return `The changes of run ${id} are taken back. /ultra apply ${id} puts them in again.`
     }
     default:
       throw new Error(USAGE)

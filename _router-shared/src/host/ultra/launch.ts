@@ -7,6 +7,7 @@ import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { newRunId } from '../../ultra/ledger/runs.ts'
 import type { RunState } from '../../ultra/ledger/state.ts'
 import type { Ports } from '../../ultra/ports.ts'
+import { reasonToReopen } from '../../ultra/terms.ts'
 import { line } from '../../ultra/workers/briefing.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
@@ -16,7 +17,7 @@ import { showNotice } from '../dsh/user.ts'
 import { openCard } from './card.ts'
 import ended from './ended.md'
 import { type LiveRun, occupy } from './live-runs.ts'
-import { openPorts, rootOf } from './ports.ts'
+import { openPorts, rootOf, userPools } from './ports.ts'
 import { storedState } from './stored.ts'
 import { terminals } from './terminal.ts'
 
@@ -32,7 +33,10 @@ export function launchNew(ctx: Context, agent: Agent, brief: Brief): Promise<Liv
 }
 
 export function launchAgain(ctx: Context, agent: Agent, id: string): Promise<LiveRun> {
-  const { brief } = storedState(rootOf(ctx, agent), id)
+  const state = storedState(rootOf(ctx, agent), id)
+  // A run that cannot go on says so before the lanes ask for a key.
+  if (state.status === 'ended') reasonToReopen(state, userPools())
+  const { brief } = state
   return occupy(agent, () => launch(ctx, agent, { id, brief, open: ports => resumeRun(ports, id) }))
 }
 

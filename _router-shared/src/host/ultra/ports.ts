@@ -32,7 +32,7 @@ export function requireWritable(ctx: Context, agent: Agent): void {
   )
 }
 
-const userPools = (): Pools => loadPools(poolsFile(dshHome()), process.env)
+export const userPools = (): Pools => loadPools(poolsFile(dshHome()), process.env)
 
 /** Throws what is wrong with the user's lanes. It needs no brief, so it can come before the lead's first request. */
 export const requireLanes = async (ctx: Context, agent: Agent): Promise<void> =>

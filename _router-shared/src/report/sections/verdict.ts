@@ -1,6 +1,7 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
 
 import { join } from 'node:path'
+import { holdsChanges } from '../../ultra/deliver.ts'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
 import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
@@ -32,7 +33,7 @@ export function verdictOf(view: View): Verdict {
   }
   const standing = standingText(view)
   const facts = present<Fact>(
-    pause?.detail && [say('reason'), reasonText(state, pause.detail)],
+    pause?.detail && pause.cause !== 'stopped' && [say('reason'), reasonText(state, pause.detail)],
     standing && [say('standing'), standing],
     ...effortFacts(view),
     (pause || !driven) && [say('delivery'), delivery(view)],
@@ -101,6 +102,11 @@ function changeText(view: View, files: { path: string; added: number; removed: n
 
 function delivery(view: View): Inline {
   const { state, rich } = view
+  if (view.cleaned && (holdsChanges(state) || verifiedChange(state))) {
+    const isIn = holdsChanges(state)
+    const ways = [code(isIn ? 'git apply -R' : 'git apply'), inRunFolder(view, RESULT_PATCH)]
+    return rich(isIn ? 'delivery.cleaned.applied' : 'delivery.cleaned.offered', ...ways)
+  }
   if (state.applying) {
     const verb = state.applying.delivers === state.origin ? 'undo' : state.status === 'ended' ? 'apply' : 'resume'
     return rich('delivery.halfway', command(view, verb))
@@ -119,6 +125,7 @@ function delivery(view: View): Inline {
 }
 
 function resumeFact(view: View, isCapped: boolean): Fact {
+  if (view.cleaned) return [view.say('next'), view.say('next.cleaned')]
   const resume = command(view, 'resume')
   return [view.say('next'), isCapped ? view.rich('next.raise', resume) : resume]
 }
