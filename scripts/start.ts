@@ -11,6 +11,7 @@ import { pinnedHome } from '../_router-shared/src/cli/pinned-home.ts'
 import { dshHome } from '../_router-shared/src/home.ts'
 import { PRESET_IDS } from '../_router-shared/src/routing/tiers.ts'
 import { bundle } from './bundle.ts'
+import { whenNpmIsGone } from './npm-watch.ts'
 import { installPinnedHost } from './pinned-host.ts'
 
 interface Choice {
@@ -56,6 +57,7 @@ async function choose(): Promise<Choice> {
 }
 
 async function start(): Promise<number> {
+  whenNpmIsGone(() => process.kill(process.pid, 'SIGTERM'))
   console.error('Building…')
   await bundle()
   const { dsh, home, notes } = await choose()
@@ -66,11 +68,21 @@ with DSH_HOME=${home}
 Give it a key under Settings → Models, or set DEEPSEEK_API_KEY. Pick a Router preset in a new session. Ctrl-C stops it.
 `)
   const env = { ...process.env, DSH_HOME: home }
-  const host = launchDsh(dsh, ['web', ...process.argv.slice(2)], { cwd: process.env.INIT_CWD, env, stdio: 'inherit' })
+  const host = launchDsh(dsh, ['web', ...process.argv.slice(2)], {
+    cwd: process.env.INIT_CWD,
+    env,
+    stdio: ['inherit', 'inherit', 'pipe'],
+  })
+  let isPortBusy = false
+  host.stderr?.on('data', text => {
+    isPortBusy ||= text.includes('EADDRINUSE')
+    process.stderr.write(text)
+  })
   process.on('SIGTERM', () => host.kill('SIGTERM'))
   // A terminal sends Ctrl-C to the host too, and a second signal would cut its shutdown short.
   process.on('SIGINT', () => process.stdin.isTTY || host.kill('SIGINT'))
-  const [code] = await once(host, 'exit')
+  const [code] = await once(host, 'close')
+  if (code && isPortBusy) throw new Error('the port is in use. Pass another, as in: npm start -- --port 4000')
   return code ?? EXIT.interrupted
 }
 

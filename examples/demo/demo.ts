@@ -7,8 +7,10 @@ import { fileURLToPath } from 'node:url'
 import { parseArgs } from 'node:util'
 import { EXIT } from '../../_router-shared/src/cli/exit.ts'
 import { poolsFile } from '../../_router-shared/src/home.ts'
+import { quotedPath } from '../../_router-shared/src/report/command-line.ts'
 import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
+import { isCleaned } from '../../_router-shared/src/ultra/stored.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { isTemporary } from '../../_router-shared/src/ultra/workspace/placement.ts'
 import { bundleIfStale } from '../../scripts/bundle.ts'
@@ -44,7 +46,7 @@ function prepare(dir: string, workspace: string, home: string): void {
 
 async function demo(): Promise<number> {
   const { values, positionals } = parseArgs({
-    options: { dir: { type: 'string' }, help: { type: 'boolean' } },
+    options: { dir: { type: 'string' }, help: { type: 'boolean', short: 'h' } },
     allowPositionals: true,
   })
   const [asked = 'metric'] = positionals
@@ -60,8 +62,15 @@ async function demo(): Promise<number> {
   await bundleIfStale()
 
   const earlier = listRuns(workspace).flatMap(id => readRun(runDir(workspace, id)) ?? [])
-  const unfinished = earlier.find(run => run.status !== 'ended')
+  const unfinished = earlier.find(run => run.status !== 'ended' && !isCleaned(workspace, run.id))
   const kind = unfinished?.brief.kind ?? asked
+  const applied = earlier.find(run => run.brief.kind === kind && run.delivered !== run.origin)
+  if (!unfinished && applied && isCleaned(workspace, applied.id)) {
+    throw new Error(`the last ${kind} run in ${dir} was cleaned, so its changes cannot be undone. Give another --dir`)
+  }
+  if (kind !== asked) {
+    console.error(`This folder has an unfinished ${kind} run, which is resumed first. The ${asked} demo can follow it.`)
+  }
   const script = DEMOS[kind] as Script
   console.error(
     `The ${kind} demo, in ${dir}\nThe model is scripted. DSH, git, the sandbox and every measurement are real.\n`,
@@ -84,12 +93,14 @@ async function demo(): Promise<number> {
     if (isTemporary(workspace) && !existsSync(poolsFile(home)))
       writeFileSync(poolsFile(home), '{ "allowTempWorkspace": true }\n')
     if (unfinished) return await routerTrio(['resume', unfinished.id])
-    const applied = earlier.find(run => run.brief.kind === kind && run.delivered !== run.origin)
-    const undone = applied ? await routerTrio(['undo', applied.id]) : EXIT.done
+    const undone = applied ? await routerTrio(['undo', applied.id], 'ignore') : EXIT.done
     if (undone !== EXIT.done) return undone
     return await routerTrio(['run', (script.brief as { task: string }).task])
   } finally {
     await model.stop()
+    const again = `npm run demo -- ${kind}${values.dir ? ` --dir ${quotedPath(dir)}` : ''}`
+    console.error(`\nAny router-trio command above is for real runs, with your own model and key.
+To resume or repeat this demo: ${again}`)
   }
 }
 

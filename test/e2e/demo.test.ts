@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
+import { dropBulk } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { demoFolder } from '../rig/demo.ts'
 import { alive, crash, processTree } from '../rig/processes.ts'
 import { APPLIED, git, logged, repeatedWork, runIn, worktreesLeft } from '../rig/runs.ts'
@@ -10,7 +11,7 @@ import { waitFor } from '../rig/wait-for.ts'
 async function finish(demo) {
   const { code, stdout, stderr } = await demo.ended
   assert.equal(code, 0, stderr + stdout)
-  assert.match(stderr, /The model is scripted/)
+  assert.match(stderr, /The model is scripted[\s\S]*for real runs.*\n.*npm run demo -- \w+ --dir /)
   return stdout
 }
 
@@ -30,10 +31,16 @@ test('the criteria demo stops at Ctrl-C within 5 s, and goes on when it is run a
   demo.signal('SIGINT')
   await waitFor(() => alive(processes).length === 0, 'every process to end', 5000)
   assert.equal((await demo.ended).code, 130)
+  assert.match((await demo.ended).stderr, /To resume or repeat this demo: npm run demo -- criteria/)
   assert.equal(runIn(root).state.pause.cause, 'stopped')
   assert.deepEqual(worktreesLeft(root, home), [])
-  assert.match(await finish(start('criteria')), /Verified/)
+  const other = start('question')
+  assert.match(await finish(other), /Verified/)
+  assert.match((await other.ended).stderr, /unfinished criteria run, which is resumed first/)
   assert.equal(git(root, 'status', '--porcelain'), APPLIED)
+  await dropBulk(root, runIn(root).state.id)
+  assert.match((await start('criteria').ended).stderr, /was cleaned.*another --dir/)
+  assert.equal((await start('-h').ended).code, 0)
 })
 
 test('the metric demo, killed and run again on the same folder, finishes its run with a verified gain', async () => {

@@ -13,6 +13,7 @@ import { questionDemo } from '../../examples/demo/question.ts'
 import { bootHost, environment, freshClone, put, read } from '../install/cli.ts'
 import { cliCommand, foreground } from '../rig/cli.ts'
 import { startMockModel } from '../rig/mock-model.ts'
+import { alive, processTree } from '../rig/processes.ts'
 import { wordCount } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
 import { scriptedModel } from '../rig/script.ts'
@@ -114,4 +115,23 @@ test('npm start says why the user’s dsh will not do, and runs the pinned one i
   assert.match(output, /Not using your dsh: .*needs a newer Node[\s\S]*Starting the pinned DSH[\s\S]*DEEPSEEK_API_KEY/)
   assert.deepEqual(readdirSync(home), [])
   assert.match(read(env.HOME, '.dsh-router-trio', 'settings.yaml'), /default: router-standard/)
+})
+
+test('npm start on a busy port says to pass another, and the host does not outlive a killed npm', async t => {
+  const env = environment(scratch('home'), { npm_config_update_notifier: 'false' })
+  const npmStart = port => foreground({ file: 'npm', args: ['start', '--', '--no-open', '--port', port], env }, clone)
+  const first = npmStart('0')
+  t.after(() => first.child.kill())
+  let output = ''
+  first.child.stdout.on('data', text => {
+    output += text
+  })
+  const url = await waitFor(() => /dsh web: (http:\S+)\n/.exec(output)?.[1], 'the page', 60_000)
+  const { code, stderr } = await npmStart(new URL(url).port).ended
+  assert.equal(code, 1)
+  assert.match(stderr, /the port is in use.*--port/)
+
+  const processes = processTree(first.child.pid)
+  first.child.kill('SIGKILL')
+  await waitFor(() => alive(processes).length === 0, 'every process to end')
 })
