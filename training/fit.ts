@@ -6,6 +6,8 @@ import { CLASSES } from '../_router-shared/src/routing/tiers.ts'
 import { seeded } from '../test/rig/random.ts'
 import { type Example, isChinese, readLines } from './examples.ts'
 
+/** One fit depends on its shuffles and asides enough to flip borderline messages, so several are averaged. */
+const FITS = 10
 const EPOCHS = 30
 const RATE = 0.1
 const DECAY_PER_EPOCH = 0.96
@@ -43,16 +45,19 @@ function learn({ target, inputs }: Row, rate: number, random: () => number): voi
 }
 
 /** Each example again, inside a greeting or aside of its language, which the model then learns to pass over. */
-function withAsides(examples: Example[]): Example[] {
+function withAsides(examples: Example[], random: () => number): Example[] {
   const asides = readLines(new URL('asides.txt', import.meta.url))
-  return examples.map((example, i) => {
+  return examples.map(example => {
     const fitting = asides.filter(aside => isChinese(aside) === isChinese(example.text))
-    return { ...example, text: fitting[i % fitting.length]?.split('…').join(example.text) ?? example.text }
+    return {
+      ...example,
+      text: fitting[Math.floor(random() * fitting.length)]?.split('…').join(example.text) ?? example.text,
+    }
   })
 }
 
-export function fit(written: Example[], lexicon: Lexicon): StoredModel {
-  const examples = [...written, ...withAsides(written)]
+function fitOnce(written: Example[], lexicon: Lexicon, random: () => number): Map<string, Scores> {
+  const examples = [...written, ...withAsides(written, random)]
   const features = examples.map(({ text }) => featuresOf(text, lexicon))
   const table = emptyWeights(features.slice(0, written.length))
   const rows = examples.map((example, i) => ({
@@ -62,11 +67,23 @@ export function fit(written: Example[], lexicon: Lexicon): StoredModel {
       return weights ? [{ weights, value }] : []
     }),
   }))
-  const random = seeded(1)
   for (let epoch = 0; epoch < EPOCHS; epoch++) {
     for (const weights of table.values()) addScaled(weights, weights, (DECAY_PER_EPOCH - 1) * (1 - epoch / EPOCHS))
     const shuffled = rows.map(row => ({ row, place: random() })).sort((a, b) => a.place - b.place)
     for (const { row } of shuffled) learn(row, RATE * (1 - epoch / EPOCHS), random)
   }
-  return { lexicon, weights: pack(table) }
+  return table
+}
+
+export function fit(written: Example[], lexicon: Lexicon): StoredModel {
+  const random = seeded(1)
+  const mean = new Map<string, Scores>()
+  for (let count = 0; count < FITS; count++) {
+    for (const [name, weights] of fitOnce(written, lexicon, random)) {
+      const sum = mean.get(name) ?? CLASSES.map(() => 0)
+      addScaled(sum, weights, 1 / FITS)
+      mean.set(name, sum)
+    }
+  }
+  return { lexicon, weights: pack(mean) }
 }
