@@ -12,7 +12,7 @@ export interface Classification {
 }
 
 /** Work taken for a question gets no guidance, and `ultra` is expensive, so both must win by a margin. */
-const PREFERENCE: Record<MessageClass, number> = { direct: 0.8, react: 1, spec: 1, ultra: 0.6 }
+const PREFERENCE: Record<MessageClass, number> = { direct: 0.55, react: 1, spec: 1, ultra: 0.6 }
 const SURE_FROM = 0.85
 const CUES_SHOWN = 2
 const WEAKEST_CUE = 0.3
