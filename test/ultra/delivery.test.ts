@@ -128,7 +128,7 @@ test('with manual apply', async t => {
   })
 })
 
-test('a command without a run takes the newest that it would change, and a cleaned run says what is left to do', async () => {
+test('a command without a run takes the newest that it could act on, and a cleaned run says what is left to do', async () => {
   const root = project(GREETING)
   const older = await playRun(root, sayHello(), { apply: 'manual' })
   const newer = await playRun(root, sayHello(), { apply: 'manual' })
@@ -136,10 +136,10 @@ test('a command without a run takes the newest that it would change, and a clean
   assert.deepEqual([first, second].sort(), [older.id, newer.id].sort())
   assert.throws(() => chooseRun(root, 'undo'), { message: `no run is applied in ${root}, so there is nothing to undo` })
   await act(root, first, applyResult)
-  assert.deepEqual([chooseRun(root, 'apply'), chooseRun(root, 'undo')], [second, first])
+  assert.deepEqual([chooseRun(root, 'apply'), chooseRun(root, 'undo')], [first, first])
 
   for (const id of [first, second]) await dropBulk(root, id)
-  assert.throws(() => chooseRun(root, 'apply'), /"git apply" on .*result\.patch/)
+  assert.throws(() => chooseRun(root, 'apply', second), /"git apply" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'undo'), /"git apply -R" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'resume'), /cannot be resumed/)
 })

@@ -14,7 +14,7 @@ import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 export default defineCommand({
   operands: '[RUN]',
   details:
-    "The default is the newest run with a verified result that is not applied. If you have edited since it started, its guards first run again on the merged files, in DSH's sandbox.\nExits 3 if it conflicts with your edits.",
+    "The default is the newest run with a verified result. If you have edited since it started, its guards first run again on the merged files, in DSH's sandbox.\nExits 3 if it conflicts with your edits.",
   options: { dir: DIR, 'allow-cluster': ALLOW_CLUSTER },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)

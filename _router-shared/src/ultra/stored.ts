@@ -20,7 +20,8 @@ const LONGEST_START_MS = 3_600_000
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
   resume: (state: RunState) => state.status !== 'ended',
-  apply: (state: RunState) => hasResult(state) && !isSettledIn(state),
+  // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
+  apply: hasResult,
   undo: holdsChanges,
 }
 type Verb = keyof typeof SUITS
