@@ -1,14 +1,15 @@
 // router-trio apply: puts a run's verified result into the workspace.
 import { summaryJson } from '../report/summary-json.ts'
 import { withScribe } from '../report/with-scribe.ts'
-import { applyResult, isConflict, NeedsHost } from '../ultra/deliver.ts'
+import { applyResult, NeedsHost } from '../ultra/deliver.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { isSettledIn } from '../ultra/stored.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
-import { ConflictError, EXIT } from './exit.ts'
+import { EXIT } from './exit.ts'
 import { ALLOW_CLUSTER, type Driven, driveHost } from './headless.ts'
+import { nothingWas } from './unchanged.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
@@ -32,14 +33,11 @@ export default defineCommand({
   },
 })
 
-const notApplied = (problem: string): Error =>
-  new (isConflict(problem) ? ConflictError : Error)(`nothing was applied: ${problem}`)
-
 /** False when the guards must run again, which takes a host. */
 async function applyHere(root: string, id: string): Promise<boolean> {
   try {
     const problem = await withScribe(root, id, applyResult)
-    if (problem) throw notApplied(problem)
+    if (problem) throw nothingWas('applied', problem)
     return true
   } catch (error) {
     if (error instanceof NeedsHost) return false
@@ -54,6 +52,6 @@ async function applyInHost(root: string, id: string, allowCluster: boolean): Pro
     return await driveHost(root, { verb: 'apply', id, allowCluster })
   } catch (error) {
     const after = readRun(runDir(root, id))
-    throw after?.withheld && after.withholdings !== before ? notApplied(after.withheld) : error
+    throw after?.withheld && after.withholdings !== before ? nothingWas('applied', after.withheld) : error
   }
 }

@@ -1,9 +1,9 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
 import { commandLine } from '../report/command-line.ts'
 import { withScribe } from '../report/with-scribe.ts'
-import { isConflict, undoResult } from '../ultra/deliver.ts'
+import { undoResult } from '../ultra/deliver.ts'
 import { defineCommand } from './command.ts'
-import { ConflictError } from './exit.ts'
+import { nothingWas } from './unchanged.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
@@ -15,7 +15,7 @@ export default defineCommand({
     const root = workspaceOf(options.dir)
     const id = runOf(root, operands, 'undo')
     const problem = await withScribe(root, id, undoResult)
-    if (problem) throw new (isConflict(problem) ? ConflictError : Error)(`nothing was undone: ${problem}`)
+    if (problem) throw nothingWas('undone', problem)
     const again = `To put them in again: ${commandLine('apply', id, root)}`
     print({ id, undone: true }, `The changes of run ${id} are taken back. ${again}`)
   },
