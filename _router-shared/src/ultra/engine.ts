@@ -7,6 +7,7 @@ import { type Brief, languageOf } from './brief.ts'
 import { watchBudget } from './budget.ts'
 import { type Checker, openChecker } from './checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from './checks/slurm/shell.ts'
+import { concealing } from './conceal.ts'
 import { applyResult, type Delivery, resultOf } from './deliver.ts'
 import { withoutHeldOutFiles } from './kinds/change/held-out.ts'
 import { FORMAT } from './ledger/events.ts'
@@ -20,7 +21,6 @@ import { conduct } from './protocol.ts'
 import type { Run } from './run.ts'
 import { openStored, sweepIdleRuns } from './stored.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from './terms.ts'
-import { withoutHeldOut } from './workers/briefing.ts'
 import { openCrew } from './workers/crew.ts'
 import { inspectWorkspace } from './workspace/inspect.ts'
 import { runDir } from './workspace/layout.ts'
@@ -155,7 +155,8 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
     if (text.length > MAX_STEER_CHARACTERS)
       throw new Error(`a steer may have ${MAX_STEER_CHARACTERS} characters; this has ${text.length}`)
     run.record({ type: 'steer.added', text })
-    for (const hear of crew.ears) hear(`The user adds this, which outranks the task:\n${withoutHeldOut(state, text)}`)
+    const message = `The user adds this, which outranks the task:\n${concealing(state.brief)(text)}`
+    for (const hear of crew.ears) hear(message)
   }
 
   return { state, drive, steer }

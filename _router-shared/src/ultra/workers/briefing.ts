@@ -1,5 +1,4 @@
 // The one message that a worker gets: its task spec and its inputs.
-
 import { fenced } from '../../literal.ts'
 import { concealing } from '../conceal.ts'
 import type { RunState, TaskState } from '../ledger/state.ts'
@@ -32,10 +31,11 @@ export const limitationsOf = ({ tasks }: RunState, ids: string[]): string[] =>
 export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: Inputs): string {
   const { maxToolCalls, workerMinutes } = state.terms.caps
   const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls, and far fewer if you can; ` : ''
+  const conceal = concealing(state.brief)
   const sections: Inputs = {
-    "The user's task": fenced(withoutHeldOut(state, state.brief.task)),
+    "The user's task": fenced(conceal(state.brief.task)),
     'Later words from the user, which outrank the task': bullets(
-      state.steers.slice(-STEERS_SHOWN).map(steer => withoutHeldOut(state, steer.text)),
+      state.steers.slice(-STEERS_SHOWN).map(steer => conceal(steer.text)),
     ),
     ...inputs,
     'Your assignment': bullets([
@@ -54,5 +54,3 @@ export function briefing(state: RunState, task: TaskState, duty: Duty, inputs: I
     .map(([heading, text]) => `## ${heading}\n${text}`)
     .join('\n\n')
 }
-
-export const withoutHeldOut = ({ brief }: RunState, text: string): string => concealing(brief)(text)
