@@ -56,10 +56,16 @@ function withAsides(examples: Example[], random: () => number): Example[] {
   })
 }
 
-function fitOnce(written: Example[], lexicon: Lexicon, random: () => number): Map<string, Scores> {
-  const examples = [...written, ...withAsides(written, random)]
-  const features = examples.map(({ text }) => featuresOf(text, lexicon))
-  const table = emptyWeights(features.slice(0, written.length))
+function fitOnce(
+  written: Example[],
+  ofWritten: Feature[][],
+  lexicon: Lexicon,
+  random: () => number,
+): Map<string, Scores> {
+  const wrapped = withAsides(written, random)
+  const examples = [...written, ...wrapped]
+  const features = [...ofWritten, ...wrapped.map(({ text }) => featuresOf(text, lexicon))]
+  const table = emptyWeights(ofWritten)
   const rows = examples.map((example, i) => ({
     target: targetOf(example),
     inputs: (features[i] ?? []).flatMap(({ name, value }) => {
@@ -77,9 +83,10 @@ function fitOnce(written: Example[], lexicon: Lexicon, random: () => number): Ma
 
 export function fit(written: Example[], lexicon: Lexicon): StoredModel {
   const random = seeded(1)
+  const ofWritten = written.map(({ text }) => featuresOf(text, lexicon))
   const mean = new Map<string, Scores>()
   for (let count = 0; count < FITS; count++) {
-    for (const [name, weights] of fitOnce(written, lexicon, random)) {
+    for (const [name, weights] of fitOnce(written, ofWritten, lexicon, random)) {
       const sum = mean.get(name) ?? CLASSES.map(() => 0)
       addScaled(sum, weights, 1 / FITS)
       mean.set(name, sum)
