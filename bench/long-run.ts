@@ -1,17 +1,17 @@
 // What a round costs in a run of 200 rounds, beside one of 20: time, memory, log and prompt size.
-// The workers are played in process and answer at once. Git, the checks, the log and the report's scribe are real.
+// The workers are played in process and answer at once. Git, the checks, the log and the report's reportWriter are real.
 // Arguments: [metric | noisy | criteria] [ROUNDS]. With ROUNDS, it makes that one run and prints its figures as JSON.
 import { execFileSync } from 'node:child_process'
 import { subscribe } from 'node:diagnostics_channel'
 import { statSync } from 'node:fs'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
-import { openScribe, type Scribe } from '../_router-shared/src/report/scribe.ts'
+import { openReportWriter, type ReportWriter } from '../_router-shared/src/report/report-writer.ts'
 import type { Listener } from '../_router-shared/src/ultra/ledger/ledger.ts'
 import { logFile } from '../_router-shared/src/ultra/ledger/log.ts'
 import { runDir } from '../_router-shared/src/ultra/workspace/layout.ts'
+import { seeded } from '../scripts/random.ts'
 import { playRun, project } from '../test/rig/engine.ts'
-import { seeded } from '../test/rig/random.ts'
 import { paper, read, type Script, submit, write } from '../test/rig/script.ts'
 
 const LENGTHS = [20, 200]
@@ -60,11 +60,11 @@ async function measure(maxRounds: number): Promise<Record<string, number>> {
   const briefs: number[] = []
   let processes = 0
   subscribe('child_process', () => processes++)
-  let scribe: Scribe | undefined
+  let reportWriter: ReportWriter | undefined
   const listen: Listener = (event, state) => {
     const dir = runDir(root, state.id)
-    if (scribe) scribe.onEvent(event, state)
-    else scribe = openScribe(dir)
+    if (reportWriter) reportWriter.onEvent(event, state)
+    else reportWriter = openReportWriter(dir)
     if (event.type === 'orchestrator.task.completed' && event.role === 'researcher') {
       briefs.push(statSync(`${dir}/tasks/${event.task}.md`).size)
     }
@@ -81,7 +81,7 @@ async function measure(maxRounds: number): Promise<Record<string, number>> {
     })
   }
   const state = await playRun(root, script(), { caps: { maxRounds, plateauRounds: maxRounds + 1 }, listen })
-  await scribe?.flush()
+  await reportWriter?.flush()
   if (state.rounds.length !== maxRounds)
     throw new Error(`the run stopped early: ${JSON.stringify(state.pause ?? state.stop ?? state.ending)}`)
   const [first = {}, last = {}] = marks

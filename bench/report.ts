@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
-import { openScribe } from '../_router-shared/src/report/scribe.ts'
+import { openReportWriter } from '../_router-shared/src/report/report-writer.ts'
 import { metricRun } from '../test/report/stories.ts'
 import { Story } from '../test/report/story.ts'
 import { launchBrowser, needsBrowser } from '../test/rig/browser.ts'
@@ -16,11 +16,11 @@ const fail = (error: Error): never => {
 
 async function measure(rounds: number) {
   const story = new Story()
-  const scribe = openScribe(story.dir, fail)
+  const reportWriter = openReportWriter(story.dir, fail)
   let eventMs = 0
   story.onEvent = (event, state) => {
     const start = performance.now()
-    scribe.onEvent(event, state)
+    reportWriter.onEvent(event, state)
     eventMs += performance.now() - start
   }
   metricRun({ story, rounds, candidate: { paper: file, diff: file, output: file } })
@@ -28,7 +28,7 @@ async function measure(rounds: number) {
   stalls.enable()
   await sleep(10)
   const start = performance.now()
-  await scribe.flush()
+  await reportWriter.flush()
   const drawMs = performance.now() - start
   stalls.disable()
   return { page: join(story.dir, 'report.html'), eventMs, drawMs, stallMs: stalls.max / 1e6 }

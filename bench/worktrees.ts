@@ -4,7 +4,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { openWorkspace } from '../_router-shared/src/ultra/workspace/workspace.ts'
-import { seeded } from '../test/rig/random.ts'
+import { seeded } from '../scripts/random.ts'
 import { scratch } from '../test/rig/scratch.ts'
 import { git, repository, write } from '../test/workspace/fixtures.ts'
 

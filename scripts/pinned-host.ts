@@ -5,7 +5,7 @@ import spawn from 'cross-spawn'
 import { type Dsh, pinnedDsh } from '../_router-shared/src/cli/dsh.ts'
 import { packagePath } from '../_router-shared/src/package-path.ts'
 
-export const PINNED_HOST = packagePath('test', 'host')
+export const PINNED_HOST = packagePath('pinned-host')
 
 // npm writes this file last, so an interrupted install is done again.
 const installed = (): Dsh | undefined =>

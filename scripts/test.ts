@@ -7,7 +7,7 @@ import { installPinnedHost } from './pinned-host.ts'
 
 const filters = process.argv.slice(2)
 const files = readdirSync('test', { withFileTypes: true })
-  .filter(entry => entry.isDirectory() && entry.name !== 'host')
+  .filter(entry => entry.isDirectory())
   .flatMap(({ name }) =>
     readdirSync(join('test', name), { recursive: true }).map(file => join('test', name, `${file}`)),
   )

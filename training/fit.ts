@@ -3,7 +3,7 @@ import { type Feature, featuresOf } from '../_router-shared/src/routing/features
 import { pack, type Scores, type StoredModel, softmax } from '../_router-shared/src/routing/model.ts'
 import type { Lexicon } from '../_router-shared/src/routing/terms.ts'
 import { CLASSES } from '../_router-shared/src/routing/tiers.ts'
-import { seeded } from '../test/rig/random.ts'
+import { seeded } from '../scripts/random.ts'
 import { type Example, isChinese, readLines } from './examples.ts'
 
 /** One fit depends on its shuffles and asides enough to flip borderline messages, so several are averaged. */

@@ -1,5 +1,5 @@
 // Simulated optimisation problems whose true effects are known, so that a search can be scored on what it really gained.
-import { seeded } from '../../test/rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 
 /** All that a policy may see. Higher scores are better; a check takes one unit of time. */
 export interface World {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
-import { readingProblem, readNumber } from '../../_router-shared/src/ultra/checks/reading.ts'
-import { seeded } from '../rig/random.ts'
+import { readingProblem, readNumber } from '../../_router-shared/src/ultra/checks/reading/read-number.ts'
+import { seeded } from '../../scripts/random.ts'
 
 const CLEAN = { exitCode: 0, timedOut: false, denied: false, stdout: '', stderr: '', truncated: false, seconds: 1.5 }
 const read = (stdout, reading = {}, outcome = {}) =>

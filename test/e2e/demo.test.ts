@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
-import { dropBulk } from '../../_router-shared/src/ultra/workspace/sweep.ts'
+import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { demoFolder } from '../rig/demo.ts'
 import { alive, crash, processTree } from '../rig/processes.ts'
 import { APPLIED, git, logged, repeatedWork, runIn, worktreesLeft } from '../rig/runs.ts'
@@ -38,7 +38,7 @@ test('the criteria demo stops at Ctrl-C within 5 s, and goes on when it is run a
   assert.match(await finish(other), /Verified/)
   assert.match((await other.ended).stderr, /unfinished criteria run, which is resumed first/)
   assert.equal(git(root, 'status', '--porcelain'), APPLIED)
-  await dropBulk(root, runIn(root).state.id)
+  await deleteRunData(root, runIn(root).state.id)
   assert.match((await start('criteria').ended).stderr, /was cleaned.*another --dir/)
   assert.equal((await start('-h').ended).code, 0)
 })

@@ -29,7 +29,7 @@ const npm = (cwd: string, ...args: string[]): string =>
 /** A clone that borrows this checkout's installed libraries and host. */
 function preparedClone(): string {
   const root = freshClone()
-  for (const dir of ['node_modules', join('test', 'host', 'node_modules')]) {
+  for (const dir of ['node_modules', join('pinned-host', 'node_modules')]) {
     symlinkSync(realpathSync(packagePath(dir)), join(root, dir))
   }
   return root

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { parse } from 'yaml'
 import { readSetting, revertSetting, setSetting } from '../../_router-shared/src/cli/install/settings.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 
 const SAVED = {
   empty: '',

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { pingUrl, streamChat } from '../../_router-shared/src/lanes/openai/client.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { delta, events, openStream, refuse, saying, stalling, startServer, stream } from './servers.ts'
 
 const env = { LLM_AUTH: 'sk/0123456789+abcdef' }

@@ -1,7 +1,7 @@
 // Loads a pools.json that a test has written.
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { loadPools } from '../../_router-shared/src/lanes/pools.ts'
+import { loadPools } from '../../_router-shared/src/config/pools.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const file = join(scratch('pools'), 'pools.json')

@@ -4,7 +4,7 @@ import { setImmediate as settle } from 'node:timers/promises'
 import { createLanes } from '../../_router-shared/src/lanes/dispatch.ts'
 import { LANES } from '../../_router-shared/src/lanes/endpoint.ts'
 import { LaneDown } from '../../_router-shared/src/lanes/lease.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { poolsOf } from './config.ts'
 
 const SESSION = { kind: 'provider', provider: 'p', model: 'session' }

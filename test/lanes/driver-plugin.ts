@@ -1,10 +1,10 @@
 // A DSH plugin for tests: `/work` runs child agents on leased endpoints, as a run does, and `/report` is `/lanes`.
 import { randomUUID } from 'node:crypto'
+import { loadPools } from '../../_router-shared/src/config/pools.ts'
 import { dshHome, poolsFile } from '../../_router-shared/src/home.ts'
 import { textOf, userMessage } from '../../_router-shared/src/host/dsh/messages.ts'
 import { openLanes } from '../../_router-shared/src/host/lanes/open.ts'
 import { lanesReport } from '../../_router-shared/src/host/lanes/report.ts'
-import { loadPools } from '../../_router-shared/src/lanes/pools.ts'
 
 export const inject = ['commands']
 

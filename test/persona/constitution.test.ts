@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { findSection, parseConstitution } from '../../_router-shared/src/persona/constitution.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 
 const SHIPPED = readFileSync('persona/constitution.md', 'utf8')
 const labels = source => parseConstitution(source).map(section => section.label)

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import type { Browser } from 'playwright-core'
-import { openScribe } from '../../_router-shared/src/report/scribe.ts'
+import { openReportWriter } from '../../_router-shared/src/report/report-writer.ts'
 import { launchBrowser, needsBrowser } from '../rig/browser.ts'
 import { criteriaRun, metricRun, questionRun } from './stories.ts'
 
@@ -15,7 +15,7 @@ describe('report.html in a browser', needsBrowser, () => {
   after(() => browser?.close())
 
   async function open(run, options) {
-    await openScribe(run.dir, assert.ifError).flush()
+    await openReportWriter(run.dir, assert.ifError).flush()
     const page = await browser.newPage(options)
     const requests = []
     // Requests are noted and never sent. One that the page's policy blocks shows up on the console.

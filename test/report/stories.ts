@@ -1,5 +1,5 @@
 // One whole run of each kind. `say` rewrites every text that would come from a user or a model.
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { diffOf, Story } from './story.ts'
 
 const IDEAS = [
@@ -19,7 +19,7 @@ const CHECKED = {
   checkFiles: [],
   sources: [],
   scaffolding: [],
-  litter: [],
+  generatedFiles: [],
   baselineSeconds: 2,
 }
 

@@ -1,13 +1,13 @@
 // Writes a run folder event by event, as the engine would, on a clock of its own.
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import { DEFAULT_CAPS } from '../../_router-shared/src/config/pools-schema.ts'
 import { mapLanes } from '../../_router-shared/src/lanes/endpoint.ts'
-import { DEFAULT_CAPS } from '../../_router-shared/src/lanes/pools-schema.ts'
-import { languageOf } from '../../_router-shared/src/ultra/brief.ts'
+import { languageOf } from '../../_router-shared/src/messages/catalogue.ts'
 import { FORMAT } from '../../_router-shared/src/ultra/ledger/events.ts'
 import { diffFile, paperFile } from '../../_router-shared/src/ultra/ledger/files.ts'
-import { absorb, initialState } from '../../_router-shared/src/ultra/ledger/fold.ts'
 import { logFile } from '../../_router-shared/src/ultra/ledger/log.ts'
+import { applyEvent, initialState } from '../../_router-shared/src/ultra/ledger/replay.ts'
 import { gitDir, runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -26,7 +26,7 @@ export class Story {
   at = Date.UTC(2027, 0, 2, 6)
   events = []
   state
-  /** Called after each event, as the engine calls the scribe. */
+  /** Called after each event, as the engine calls the reportWriter. */
   onEvent
 
   constructor({ root = scratch('report'), id = '20270102-060000-a1b2' } = {}) {
@@ -39,7 +39,7 @@ export class Story {
     appendFileSync(logFile(this.dir), `${line}\n`)
     const event = JSON.parse(line)
     this.events.push(event)
-    if (this.state) absorb(this.state, event)
+    if (this.state) applyEvent(this.state, event)
     else this.state = initialState(event)
     this.onEvent?.(event, this.state)
     return this

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { CATALOGUES } from '../../_router-shared/src/messages/catalogue.ts'
 import {
   finalSummary,
   objectiveNotice,
@@ -9,7 +10,6 @@ import {
   statusText,
   summaryJson,
 } from '../../_router-shared/src/report/text.ts'
-import { WORDS } from '../../_router-shared/src/report/words.ts'
 import { criteriaRun, INVENTED, metricRun, questionRun } from './stories.ts'
 import { Story, TERMS } from './story.ts'
 
@@ -19,7 +19,7 @@ const has = (text, ...parts) => {
 
 test('both languages take the same values in every string', () => {
   const values = text => [...text.matchAll(/\{(\d)/g)].map(match => match[1]).sort()
-  for (const [key, [en, zh]] of Object.entries(WORDS)) assert.deepEqual(values(zh), values(en), key)
+  for (const [key, en] of Object.entries(CATALOGUES.en)) assert.deepEqual(values(CATALOGUES.zh[key]), values(en), key)
 })
 
 test('the start notice gives the terms and the way to stop', () => {

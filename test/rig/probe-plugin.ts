@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
-import { type BackgroundJob, startJob } from '../../_router-shared/src/host/dsh/jobs.ts'
+import { type HostJob, startJob } from '../../_router-shared/src/host/dsh/jobs.ts'
 import { sessionPolicy } from '../../_router-shared/src/host/dsh/sandbox.ts'
 import { includeStandard } from '../../_router-shared/src/host/dsh/standard.ts'
 import { askUser, showNotice } from '../../_router-shared/src/host/dsh/user.ts'
@@ -18,7 +18,7 @@ const secrets = { names: ['LLM_AUTH'], values: [process.env.LLM_AUTH] }
 const children = []
 let stopping = new AbortController()
 let live: Worker
-let job: BackgroundJob
+let job: HostJob
 
 const shellOf = (ctx, agent, options) => sandboxShell(ctx, agent, { secrets, passEnv: [], writable: [], ...options })
 

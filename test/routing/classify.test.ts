@@ -3,8 +3,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { classify } from '../../_router-shared/src/routing/classify.ts'
 import { CLASSES } from '../../_router-shared/src/routing/tiers.ts'
+import { seeded } from '../../scripts/random.ts'
 import { readExamples } from '../../training/examples.ts'
-import { seeded } from '../rig/random.ts'
 
 const trained = new Set(readExamples().map(({ text }) => text))
 const LOG = '2026-01-05 12:00:01 INFO create build, add research survey, optimize benchmark\n'.repeat(5000)

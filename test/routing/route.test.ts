@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { choicesFor, nextRoute, UNROUTED } from '../../_router-shared/src/routing/route.ts'
 import { PRESET_IDS } from '../../_router-shared/src/routing/tiers.ts'
+import { seeded } from '../../scripts/random.ts'
 import { OPENINGS } from '../rig/openings.ts'
-import { seeded } from '../rig/random.ts'
 
 const INPUTS = [
   ...Object.values(OPENINGS).map(({ zh }) => ({ kind: 'message', text: zh })),

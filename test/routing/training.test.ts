@@ -3,10 +3,10 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import model from '../../_router-shared/src/routing/model.json' with { type: 'json' }
 import { pack, unpack } from '../../_router-shared/src/routing/model.ts'
+import { seeded } from '../../scripts/random.ts'
 import { readExamples } from '../../training/examples.ts'
 import { fit } from '../../training/fit.ts'
 import { readLexicon } from '../../training/lexicon.ts'
-import { seeded } from '../rig/random.ts'
 
 test('the committed model is what the examples give', () => {
   const rebuilt = JSON.stringify(fit(readExamples(), readLexicon()))

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Search } from '../../_router-shared/src/ultra/search/search.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { CLUSTER, drive, gaussian, seeds, share, timing, total } from './drive.ts'
 
 const holds = (set, ...ids) => ids.every(id => set.includes(id))

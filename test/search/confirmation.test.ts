@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Trial } from '../../_router-shared/src/ultra/search/confirmation.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { drive, gaussian, share, timing } from './drive.ts'
 
 function confirm(score, { pairs = 6, exact = false, spread = 1, pairsInTime = () => Infinity } = {}) {

@@ -1,7 +1,7 @@
 // Runs the search as the engine does, on a made-up problem.
 import assert from 'node:assert/strict'
 import { Search } from '../../_router-shared/src/ultra/search/search.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 
 export function gaussian(seed) {
   const random = seeded(seed)

@@ -6,7 +6,7 @@ import { ONE_AT_A_TIME } from '../../bench/search/peers.ts'
 import { score } from '../../bench/search/score.ts'
 import { createWorld, DEFAULT_ODDS } from '../../bench/search/worlds.ts'
 import policy from '../../bench/search-policy.ts'
-import { seeded } from '../rig/random.ts'
+import { seeded } from '../../scripts/random.ts'
 import { gaussian, seeds, total } from './drive.ts'
 
 function observedChanges(helps, harms, size) {

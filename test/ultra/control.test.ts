@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { existsSync, rmSync } from 'node:fs'
 import { test } from 'node:test'
-import { chooseRun } from '../../_router-shared/src/ultra/stored.ts'
+import { chooseRun } from '../../_router-shared/src/app/stored-runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { playRun, project, scriptedWorkers } from '../rig/engine.ts'
 import { STUBBORN, stubbornStarted, survivors } from '../rig/processes.ts'

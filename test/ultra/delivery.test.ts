@@ -2,12 +2,12 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
-import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/ultra/deliver.ts'
-import { applyRun } from '../../_router-shared/src/ultra/engine.ts'
+import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/app/apply.ts'
+import { applyRun } from '../../_router-shared/src/app/start.ts'
+import { chooseRun, openStored } from '../../_router-shared/src/app/stored-runs.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
-import { chooseRun, openStored } from '../../_router-shared/src/ultra/stored.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
-import { dropBulk } from '../../_router-shared/src/ultra/workspace/sweep.ts'
+import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { playRun, portsFor, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
 import { changedPaths, FIXTURES, fingerprint, git, write } from '../workspace/fixtures.ts'
@@ -138,7 +138,7 @@ test('a command without a run takes the newest that it could act on, and a clean
   await act(root, first, applyResult)
   assert.deepEqual([chooseRun(root, 'apply'), chooseRun(root, 'undo')], [first, first])
 
-  for (const id of [first, second]) await dropBulk(root, id)
+  for (const id of [first, second]) await deleteRunData(root, id)
   assert.throws(() => chooseRun(root, 'apply', second), /"git apply" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'undo'), /"git apply -R" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'resume'), /cannot be resumed/)

@@ -4,13 +4,13 @@ import fs, { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { syncBuiltinESMExports } from 'node:module'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { openScribe } from '../../_router-shared/src/report/scribe.ts'
+import { chooseRun } from '../../_router-shared/src/app/stored-runs.ts'
+import { openReportWriter } from '../../_router-shared/src/report/report-writer.ts'
 import { logFile, readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
-import { chooseRun } from '../../_router-shared/src/ultra/stored.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { seeded } from '../../scripts/random.ts'
 import { playRun, project } from '../rig/engine.ts'
-import { seeded } from '../rig/random.ts'
 import { scratch } from '../rig/scratch.ts'
 import { write } from '../workspace/fixtures.ts'
 import { ask, GREETED, GREETING, NEVER, resume, SOURCES, sayHello, start, textOf } from './plots.ts'
@@ -32,7 +32,7 @@ test('a run folder of format 1 opens, and its report can be drawn again', async 
     ['a=10 kept', 'c=15 dropped'],
   )
   assert.equal(verifications.at(-1).gain.gain, 30)
-  await openScribe(dir, assert.fail).flush()
+  await openReportWriter(dir, assert.fail).flush()
   assert.match(textOf(dir, 'REPORT.md'), /a=10/)
 })
 

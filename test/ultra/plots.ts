@@ -1,7 +1,7 @@
 // Small runs for tests of the engine. Their checks are a line of shell each and give exact answers.
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { resumeRun, startRun } from '../../_router-shared/src/ultra/engine.ts'
+import { resumeRun, startRun } from '../../_router-shared/src/app/start.ts'
 import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir, worktreeHomes } from '../../_router-shared/src/ultra/workspace/layout.ts'

@@ -1,10 +1,10 @@
 // A question, in process: which claims are accepted, what drives another round, and what the answer may say.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { languageOf } from '../../_router-shared/src/messages/catalogue.ts'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
-import { languageOf } from '../../_router-shared/src/ultra/brief.ts'
-import { lineOfQuote, quotes } from '../../_router-shared/src/ultra/quotation.ts'
-import { seeded } from '../rig/random.ts'
+import { lineOfQuote, quotes } from '../../_router-shared/src/ultra/objectives/quotation.ts'
+import { seeded } from '../../scripts/random.ts'
 import { submit } from '../rig/script.ts'
 import { claim, ORDER, QUEUE, questionScript, RETRIES } from './inquiry.ts'
 import { play } from './toy.ts'

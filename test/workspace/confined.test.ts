@@ -3,7 +3,11 @@ import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { tmpdir } from 'node:os'
 import { test } from 'node:test'
-import { grantArgs, launcherPath, probe } from '../host/node_modules/@deepseek-ai/node-addon-landlock-run/lib/index.js'
+import {
+  grantArgs,
+  launcherPath,
+  probe,
+} from '../../pinned-host/node_modules/@deepseek-ai/node-addon-landlock-run/lib/index.js'
 import { fingerprint } from './fixtures.ts'
 import { opened } from './opened.ts'
 

@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { gitDir, runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
-import { dropBulk, sweepWorktrees } from '../../_router-shared/src/ultra/workspace/sweep.ts'
+import { deleteRunData, sweepWorktrees } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { scratch } from '../rig/scratch.ts'
 import { FIXTURES, fingerprint, git, repository, write } from './fixtures.ts'
 import { open, opened, text } from './opened.ts'
@@ -142,9 +142,9 @@ for (const file of ['main.py', 'package.json']) {
     await sweepWorktrees(root, async runId => runId === 'live')
     assert.equal(fs.existsSync(left.dir), false)
     assert.equal(`${await dead.workspace.read(dead.base, file)}`, '{}')
-    assert.ok((await dropBulk(root, 'dead')) > 0)
+    assert.ok((await deleteRunData(root, 'dead')) > 0)
     assert.equal(fs.existsSync(gitDir(root, 'dead')), false)
-    assert.equal(await dropBulk(root, 'dead'), 0)
+    assert.equal(await deleteRunData(root, 'dead'), 0)
     assert.equal(text(runDir(root, 'dead'), 'REPORT.md'), 'found')
     assert.equal(`${await live.workspace.read(await live.workspace.freeze('a'), file)}`, 'work')
     assert.deepEqual(fingerprint(root), before)
@@ -155,8 +155,8 @@ test('sweeping removes nothing through a link that came with the project', async
   const [root, elsewhere] = [write(scratch(), { '.router/.gitignore': '*' }), write(scratch(), { 'photos/a': 'kept' })]
   for (const name of ['worktrees', 'git']) fs.symlinkSync(elsewhere, join(root, '.router', name))
   await sweepWorktrees(root, async () => false)
-  await dropBulk(root, 'photos')
-  await assert.rejects(dropBulk(root, '..'), /not a run id/)
+  await deleteRunData(root, 'photos')
+  await assert.rejects(deleteRunData(root, '..'), /not a run id/)
   await assert.rejects(open(root, 'photos'), /is a file or a link/)
   assert.deepEqual(Object.keys(fingerprint(elsewhere)), ['photos', 'photos/a'])
 })

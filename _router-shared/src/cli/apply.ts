@@ -1,9 +1,10 @@
 // router-trio apply: puts a run's verified result into the workspace.
+
+import { applyResult, NeedsHost } from '../app/apply.ts'
+import { isSettledIn } from '../app/stored-runs.ts'
 import { summaryJson } from '../report/summary-json.ts'
-import { withScribe } from '../report/with-scribe.ts'
-import { applyResult, NeedsHost } from '../ultra/deliver.ts'
+import { withReportWriter } from '../report/with-scribe.ts'
 import { readRun } from '../ultra/ledger/log.ts'
-import { isSettledIn } from '../ultra/stored.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
@@ -36,7 +37,7 @@ export default defineCommand({
 /** False when the guards must run again, which takes a host. */
 async function applyHere(root: string, id: string): Promise<boolean> {
   try {
-    const problem = await withScribe(root, id, applyResult)
+    const problem = await withReportWriter(root, id, applyResult)
     if (problem) throw nothingWas('applied', problem)
     return true
   } catch (error) {

@@ -1,13 +1,13 @@
 // router-trio clean: removes the bulk of old runs and keeps their reports.
 import { rm } from 'node:fs/promises'
+import { isCleaned, sweepIdleRuns } from '../app/stored-runs.ts'
 import { drawFiles } from '../report/draw.ts'
 import { viewOf } from '../report/view.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { listRuns, lockRun } from '../ultra/ledger/runs.ts'
-import { isCleaned, sweepIdleRuns } from '../ultra/stored.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
-import { dropBulk } from '../ultra/workspace/sweep.ts'
+import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import { defineCommand } from './command.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
@@ -44,7 +44,7 @@ async function cleanRun(root: string, id: string): Promise<number> {
     const state = readRun(dir)
     if (state?.sent.size) await cancelSlurmJobs(jobsDir(dir))
     await rm(jobsDir(dir), { recursive: true, force: true })
-    const bytes = await dropBulk(root, id)
+    const bytes = await deleteRunData(root, id)
     if (state) await drawFiles(dir, { ...viewOf(state, 'cli', false), cleaned: true })
     return bytes
   } finally {

@@ -14,7 +14,7 @@ export interface Invocation<O extends Options = Options> {
   print(data: unknown, text: string): void
 }
 
-export interface Command<O extends Options = Options> {
+export interface CliCommand<O extends Options = Options> {
   /** The operands as --help shows them, such as `[RUN]`. A command without this takes none. */
   operands?: string
   /** Shown by --help under the usage line. */
@@ -26,7 +26,7 @@ export interface Command<O extends Options = Options> {
 }
 
 /** Infers the types of `options` for `run`. */
-export const defineCommand = <const O extends Options>(command: Command<O>): Command<O> => command
+export const defineCommand = <const O extends Options>(command: CliCommand<O>): CliCommand<O> => command
 
 const COMMON: Options = {
   json: { type: 'boolean', help: 'print the result, or the error, as JSON' },
@@ -38,7 +38,7 @@ export function columns(rows: [string, string][]): string {
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}`).join('\n')
 }
 
-function help(name: string, summary: string, command: Command): string {
+function help(name: string, summary: string, command: CliCommand): string {
   const usage = ['Usage: router-trio', name, '[options]', command.operands].filter(Boolean).join(' ')
   const options = Object.entries({ ...command.options, ...COMMON }).map(([flag, option]): [string, string] => [
     option.type === 'string' ? `--${flag} ${option.value}` : `--${flag}`,
@@ -47,7 +47,7 @@ function help(name: string, summary: string, command: Command): string {
   return [usage, `${summary}.`, command.details, `Options:\n${columns(options)}`].filter(Boolean).join('\n\n')
 }
 
-function parse(command: Command, args: string[]) {
+function parse(command: CliCommand, args: string[]) {
   try {
     const options = { ...command.options, ...COMMON, help: { type: 'boolean', short: 'h' } } as const
     return parseArgs({ args, options, allowPositionals: command.operands !== undefined })
@@ -56,7 +56,12 @@ function parse(command: Command, args: string[]) {
   }
 }
 
-export async function runCommand(name: string, summary: string, command: Command, args: string[]): Promise<ExitCode> {
+export async function runCommand(
+  name: string,
+  summary: string,
+  command: CliCommand,
+  args: string[],
+): Promise<ExitCode> {
   const { values, positionals } = parse(command, args)
   const options = values as Invocation['options']
   const json = options.json === true

@@ -1,9 +1,9 @@
 // router-trio doctor
 import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
+import { loadPools } from '../config/pools.ts'
 import { constitutionFile, dshHome, poolsFile, presetsDir } from '../home.ts'
 import type { MountReport } from '../host/probe.ts'
-import { loadPools } from '../lanes/pools.ts'
 import { PRESET_IDS, type PresetId } from '../routing/tiers.ts'
 import { columns, defineCommand } from './command.ts'
 import { askDsh, findDsh, NO_DSH } from './dsh.ts'
@@ -13,19 +13,19 @@ import { ENGINE, engineFiles, isCurrent, ownerOf } from './install/folders.ts'
 import { agentsFile, hasRules } from './install/persona.ts'
 import { readTextFile } from './install/text-file.ts'
 
-interface Finding {
+interface Diagnosis {
   status: 'ok' | 'warn' | 'fail'
   detail: string
 }
-type Check = Finding & { name: string }
+type NamedDiagnosis = Diagnosis & { name: string }
 
-const ok = (detail: string): Finding => ({ status: 'ok', detail })
-const warn = (detail: string): Finding => ({ status: 'warn', detail })
-const fail = (detail: string): Finding => ({ status: 'fail', detail })
+const ok = (detail: string): Diagnosis => ({ status: 'ok', detail })
+const warn = (detail: string): Diagnosis => ({ status: 'warn', detail })
+const fail = (detail: string): Diagnosis => ({ status: 'fail', detail })
 
 const INSTALL = 'Run "router-trio install"'
 
-function check(name: string, examine: () => Finding): Check {
+function check(name: string, examine: () => Diagnosis): NamedDiagnosis {
   try {
     return { name, ...examine() }
   } catch (error) {
@@ -33,7 +33,7 @@ function check(name: string, examine: () => Finding): Check {
   }
 }
 
-function git(): Finding {
+function git(): Diagnosis {
   try {
     return ok(execFileSync('git', ['--version'], { encoding: 'utf8', stdio: 'pipe' }).trim())
   } catch {
@@ -41,13 +41,13 @@ function git(): Finding {
   }
 }
 
-function build(home: string): Finding {
+function build(home: string): Diagnosis {
   if (ownerOf(home, ENGINE) !== 'us') return warn(`no engine in ${presetsDir(home)}`)
   if (engineFiles().every(file => isCurrent(home, file))) return ok(`this release is installed in ${presetsDir(home)}`)
   return warn(`the engine in ${presetsDir(home)} is not this release's build. ${INSTALL}`)
 }
 
-function persona(home: string): Finding {
+function persona(home: string): Diagnosis {
   const missing = [
     !existsSync(constitutionFile(home)) && constitutionFile(home),
     !hasRules(readTextFile(agentsFile(home))) && `the rules in ${agentsFile(home)}`,
@@ -56,13 +56,13 @@ function persona(home: string): Finding {
   return warn(`optional, and missing: ${missing.join(' and ')}. ${INSTALL}`)
 }
 
-function pools(home: string): Finding {
+function pools(home: string): Diagnosis {
   const file = poolsFile(home)
   loadPools(file, process.env)
   return ok(existsSync(file) ? `${file} is valid` : 'no pools.json, which is optional')
 }
 
-function preset(home: string, id: PresetId, { registry, presets }: MountReport): Finding {
+function preset(home: string, id: PresetId, { registry, presets }: MountReport): Diagnosis {
   const found = presets[id]
   if (!found) return fail(`DSH does not list it. ${INSTALL}`)
   if (!registry && ownerOf(home, id) === 'someone else') {
@@ -71,12 +71,12 @@ function preset(home: string, id: PresetId, { registry, presets }: MountReport):
   return found.problem ? fail(found.problem) : ok('mounts')
 }
 
-function defaultPreset({ defaultId, presets }: MountReport): Finding {
+function defaultPreset({ defaultId, presets }: MountReport): Diagnosis {
   if (presets[defaultId] && !presets[defaultId].problem) return ok(`new sessions use ${defaultId}`)
   return fail(`${defaultId} does not mount, which blocks new sessions. Run "router-trio install --default ID"`)
 }
 
-async function hostChecks(home: string): Promise<Check[]> {
+async function hostChecks(home: string): Promise<NamedDiagnosis[]> {
   try {
     const dsh = findDsh()
     if (!dsh) throw new Error(NO_DSH)

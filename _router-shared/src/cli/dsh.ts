@@ -30,7 +30,7 @@ export function userDsh(env: Environment = process.env): Dsh | undefined {
 
 /** The host that a checkout installs for `npm start` and its tests. */
 export function pinnedDsh(): Dsh | undefined {
-  const installed = (path: string): string => packagePath('test/host/node_modules', path)
+  const installed = (path: string): string => packagePath('pinned-host/node_modules', path)
   const path = installed('@deepseek-ai/dsh/lib/bin.js')
   const node = installed(process.platform === 'win32' ? 'node/bin/node.exe' : 'node/bin/node')
   return existsSync(path) && existsSync(node) ? { source: 'pinned', path, node } : undefined

@@ -1,11 +1,11 @@
 // The router-trio command: picks a subcommand and reports how it ended. Each loads on demand, so none slows another.
 import { version } from '../../../package.json'
-import { type Command, columns, runCommand } from './command.ts'
+import { type CliCommand, columns, runCommand } from './command.ts'
 import { EXIT, type ExitCode, exitCodeFor, UsageError } from './exit.ts'
 import { followNpmStart } from './pinned-home.ts'
 
 /** Each file default-exports a `defineCommand({…})`. */
-const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Command }> }> = {
+const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: CliCommand }> }> = {
   install: { summary: 'Install or upgrade the presets in the DSH home', load: () => import('./install.ts') },
   uninstall: { summary: 'Take back what install added', load: () => import('./uninstall.ts') },
   doctor: { summary: 'Show that the presets mount, or why not', load: () => import('./doctor.ts') },

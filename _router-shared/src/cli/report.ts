@@ -1,11 +1,12 @@
 // router-trio report: a run's summary, and its report drawn afresh.
+
+import { isCleaned } from '../app/stored-runs.ts'
 import { drawFiles } from '../report/draw.ts'
 import { openJournals } from '../report/journals.ts'
 import { finalSummary, statusText, summaryJson } from '../report/text.ts'
 import { viewOf } from '../report/view.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { isDriven } from '../ultra/ledger/runs.ts'
-import { isCleaned } from '../ultra/stored.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'

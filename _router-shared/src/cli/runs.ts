@@ -1,9 +1,9 @@
 // router-trio runs: a workspace's runs, or how its ensemble sizes compare.
 import stringWidth from 'string-width'
-import { oneLine } from '../report/document.ts'
-import { compact, digits, duration, percent } from '../report/numbers.ts'
+import { compact, digits, duration, percent } from '../messages/numbers.ts'
 import { sizeStats } from '../report/stats.ts'
 import { type RunSummary, summaryJson } from '../report/summary-json.ts'
+import { oneLine } from '../text.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { isDriven, listRuns } from '../ultra/ledger/runs.ts'
 import { runDir } from '../ultra/workspace/layout.ts'

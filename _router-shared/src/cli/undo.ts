@@ -1,7 +1,8 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
+
+import { undoResult } from '../app/apply.ts'
 import { commandLine } from '../report/command-line.ts'
-import { withScribe } from '../report/with-scribe.ts'
-import { undoResult } from '../ultra/deliver.ts'
+import { withReportWriter } from '../report/with-scribe.ts'
 import { defineCommand } from './command.ts'
 import { nothingWas } from './unchanged.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
@@ -14,7 +15,7 @@ export default defineCommand({
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
     const id = runOf(root, operands, 'undo')
-    const problem = await withScribe(root, id, undoResult)
+    const problem = await withReportWriter(root, id, undoResult)
     if (problem) throw nothingWas('undone', problem)
     const again = `To put them in again: ${commandLine('apply', id, root)}`
     print({ id, undone: true }, `The changes of run ${id} are taken back. ${again}`)

@@ -1,7 +1,7 @@
 // How commands name a workspace and one of its runs.
 import { realpathSync, statSync } from 'node:fs'
+import { chooseRun } from '../app/stored-runs.ts'
 import { findRun } from '../ultra/ledger/runs.ts'
-import { chooseRun } from '../ultra/stored.ts'
 import { UsageError } from './exit.ts'
 
 export const DIR = { type: 'string', value: 'DIR', help: 'the workspace (default: the current folder)' } as const

@@ -1,7 +1,7 @@
 // The user's constitution file, and the tool that opens one section of it.
 import { statSync } from 'node:fs'
 import { constitutionFile, dshHome } from '../home.ts'
-import { findSection, parseConstitution, type Section } from '../persona/constitution.ts'
+import { type ConstitutionSection, findSection, parseConstitution } from '../persona/constitution.ts'
 import { readUserText } from '../user-text.ts'
 import type { ToolDefinition } from './dsh/context.ts'
 import { textBlocks } from './dsh/messages.ts'
@@ -9,7 +9,7 @@ import { textBlocks } from './dsh/messages.ts'
 const MAX_BYTES = 1_000_000
 
 /** A missing or empty file has no sections. */
-export function readConstitution(): Section[] {
+export function readConstitution(): ConstitutionSection[] {
   const file = constitutionFile(dshHome())
   try {
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) throw new Error('it is larger than 1 MB')

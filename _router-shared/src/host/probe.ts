@@ -11,7 +11,7 @@ export interface MountReport {
   presets: Record<string, { problem?: string }>
 }
 
-interface Presets {
+interface ProbedPresets {
   readonly defaultId: string
   list(): Promise<{ id: string; broken?: string }[]>
   /** Only on a registry, which mounts each preset as it is registered and lists a failure as `broken`. */
@@ -23,7 +23,7 @@ interface Presets {
 export const name = 'router-trio-probe'
 export const inject = ['loader', 'agentPresets']
 
-async function tryPresets(host: Presets): Promise<MountReport> {
+async function tryPresets(host: ProbedPresets): Promise<MountReport> {
   const report: MountReport = { registry: typeof host.register === 'function', defaultId: host.defaultId, presets: {} }
   for (const { id, broken } of await host.list()) {
     if (![...PRESET_IDS, host.defaultId].includes(id)) continue
@@ -43,7 +43,7 @@ export function apply(ctx: Context, { reportFile }: { reportFile: string }): voi
     .await()
     .then(
       async () => {
-        writeFileSync(reportFile, JSON.stringify(await tryPresets(service<Presets>(ctx, 'agentPresets', 'list'))))
+        writeFileSync(reportFile, JSON.stringify(await tryPresets(service<ProbedPresets>(ctx, 'agentPresets', 'list'))))
         // DSH's orderly stop. A real signal would end it abruptly on Windows.
         process.emit('SIGTERM')
       },

@@ -18,7 +18,7 @@ interface Registry {
   register?(definition: Definition): Promise<() => Promise<void>>
 }
 
-interface Loader {
+interface RegistryLoader {
   entries(): Iterable<{ options: { config?: Partial<Definition> } }>
 }
 
@@ -30,7 +30,7 @@ export const name = 'router-trio-presets'
 
 /** The rows of the host's `standard` as its profile declares them, the user's changes included. */
 function standardRows(ctx: Context): object[] {
-  for (const { options } of service<Loader>(ctx, 'loader', 'entries').entries()) {
+  for (const { options } of service<RegistryLoader>(ctx, 'loader', 'entries').entries()) {
     if (options.config?.id === 'standard' && Array.isArray(options.config.plugins)) return options.config.plugins
   }
   throw missingFeature('"standard" preset')

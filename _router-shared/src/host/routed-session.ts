@@ -5,7 +5,7 @@ import { type Input, nextRoute, type Route, UNROUTED } from '../routing/route.ts
 import type { PresetId, Tier } from '../routing/tiers.ts'
 import { constitutionTool, readConstitution } from './constitution-tool.ts'
 import type { Agent, Dispose, Message } from './dsh/context.ts'
-import { type Entry, inPlanMode, userEntries } from './dsh/history.ts'
+import { type HistoryEntry, inPlanMode, userEntries } from './dsh/history.ts'
 import { isFromUser, isText, textOf } from './dsh/messages.ts'
 import { addPersona } from './dsh/prompt.ts'
 import { hideTools } from './dsh/tool-mask.ts'
@@ -21,7 +21,7 @@ export interface RoutedSession {
   restoreTools(): void
 }
 
-function inputsOf(entry: Entry): Input[] {
+function inputsOf(entry: HistoryEntry): Input[] {
   if (entry.kind === 'message') return [{ kind: 'message', text: textOf(entry.message.content) }]
   return entry.name === ROUTE_COMMAND ? [{ kind: 'override', argument: entry.argument }] : []
 }

@@ -21,7 +21,7 @@ export interface Station {
   answers: boolean
 }
 
-export type Choice =
+export type LaneChoice =
   | { kind: 'use'; station: Station }
   /** Until a place is freed, or `until` if that comes first. */
   | { kind: 'wait'; until?: number }
@@ -30,7 +30,7 @@ export type Choice =
 export const restMs = (strikes: number, { retryAfterMs = 0 }: EndpointFailure): number =>
   Math.max(retryAfterMs, Math.min(FIRST_REST_MS * REST_GROWTH ** (strikes - 1), LONGEST_REST_MS))
 
-export function choose(preferred: Station[], pool: Station[], unlike: string[], now: number): Choice {
+export function choose(preferred: Station[], pool: Station[], unlike: string[], now: number): LaneChoice {
   const answering = preferred.filter(station => station.answers)
   const all = [...new Set([...answering, ...pool])]
   const resting = all.filter(station => station.restsUntil > now)

@@ -1,9 +1,10 @@
 // The lanes of one run: hands out endpoints, queues workers when there is no place, and rests endpoints that fail.
+
+import type { Pools } from '../config/pools.ts'
 import { choose, restMs, type Station } from './choice.ts'
 import { type Endpoint, endpointId, type Lane, mapLanes } from './endpoint.ts'
 import { LaneDown, type Lanes, type Lease } from './lease.ts'
 import { lineupOf, serving } from './order.ts'
-import type { Pools } from './pools.ts'
 import { type Ping, timePings } from './probe.ts'
 
 export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes {

@@ -1,8 +1,9 @@
 // Who serves a lane: the environment, else a preferred endpoint that answers, else the static pool, else the session.
+
+import { laneVariable } from '../config/entries.ts'
+import type { Pools } from '../config/pools.ts'
 import type { Environment } from '../home.ts'
 import { type Endpoint, LANES, type Lane, type LaneSource } from './endpoint.ts'
-import { laneVariable } from './entries.ts'
-import type { Pools } from './pools.ts'
 import { keyOf } from './secrets.ts'
 
 export interface Lineup {

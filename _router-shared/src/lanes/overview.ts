@@ -1,8 +1,9 @@
 // What `/lanes` and `router-trio lanes` show: who serves each lane, and how each endpoint answered a ping.
+
+import { laneVariable } from '../config/entries.ts'
+import type { Pools } from '../config/pools.ts'
 import { type Endpoint, endpointId, endpointLabel, LANES, type Lane, type LaneSource, mapLanes } from './endpoint.ts'
-import { laneVariable } from './entries.ts'
 import { lineupOf, serving } from './order.ts'
-import type { Pools } from './pools.ts'
 import { type Ping, type Timing, timePings } from './probe.ts'
 
 type Listed = Endpoint & Timing & { preferred?: true; unchecked?: true }

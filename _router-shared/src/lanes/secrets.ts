@@ -1,7 +1,8 @@
 // The keys of the lanes: where each is read, and which variables workers and checks must not see.
+
+import { laneVariable, variable } from '../config/entries.ts'
 import type { Environment } from '../home.ts'
 import { type Endpoint, LANES, type Lane, type UrlEndpoint } from './endpoint.ts'
-import { laneVariable, variable } from './entries.ts'
 
 export interface Secrets {
   /** Every variable that holds a key. */

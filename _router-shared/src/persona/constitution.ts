@@ -1,6 +1,6 @@
 // Splits a constitution, as its user typed it, into labelled sections.
 
-export interface Section {
+export interface ConstitutionSection {
   label: string
   /** When the section applies, from the index; empty if the index leaves the label out. */
   domain: string
@@ -55,7 +55,7 @@ function* markdownLines(source: string): Generator<{ line: string; isCode: boole
 }
 
 /** Sections that share a label are joined. A label inside a code block or a comment starts none. */
-export function parseConstitution(source: string): Section[] {
+export function parseConstitution(source: string): ConstitutionSection[] {
   const preamble: string[] = []
   const bodies = new Map<string, string[]>()
   let current = preamble
@@ -71,7 +71,7 @@ export function parseConstitution(source: string): Section[] {
   return [...bodies].map(([label, body]) => ({ label, domain: domains.get(label) ?? '', text: body.join('\n').trim() }))
 }
 
-export function findSection(sections: readonly Section[], label: string): Section {
+export function findSection(sections: readonly ConstitutionSection[], label: string): ConstitutionSection {
   const key = labelKey(label)
   const found = sections.find(section => section.label === key)
   if (found) return found

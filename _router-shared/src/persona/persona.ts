@@ -1,6 +1,6 @@
 // The persona of each tier, put together from its texts.
 import type { PresetId, Tier } from '../routing/tiers.ts'
-import type { Section } from './constitution.ts'
+import type { ConstitutionSection } from './constitution.ts'
 import lead from './lead.md'
 import alone from './texts/alone.md'
 import constitutionRoute from './texts/constitution-route.md'
@@ -22,10 +22,10 @@ const PARTS: Record<Exclude<Tier, 'direct'>, string[]> = {
 
 const lines = (parts: string[]): string => parts.map(part => part.trim()).join('\n')
 
-const indexLine = ({ label, domain }: Section): string => (domain ? `${label}: ${domain}` : label)
+const indexLine = ({ label, domain }: ConstitutionSection): string => (domain ? `${label}: ${domain}` : label)
 
 /** With no sections, the constitution is not mentioned. */
-export function personaFor(preset: PresetId, tier: Tier, sections: readonly Section[]): string {
+export function personaFor(preset: PresetId, tier: Tier, sections: readonly ConstitutionSection[]): string {
   // A task taken for a question must still be able to get a run.
   if (tier === 'direct') return lines(preset === 'router-ultra' ? [minimal] : [minimal, alone])
   const route = sections.length > 0 ? [constitutionRoute, ...sections.map(indexLine)] : []

@@ -1,5 +1,5 @@
 // A document as data. Text in it is only ever text: Markdown, HTML and the terminal each escape it their own way.
-import { stripVTControlCharacters } from 'node:util'
+import { oneLine, printable } from '../text.ts'
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'live'
 
@@ -21,7 +21,7 @@ export interface Attachment {
   maxBytes: number
 }
 
-export interface Entry {
+export interface LeaderboardEntry {
   id: number
   title: string
   round: string
@@ -87,7 +87,7 @@ export type Block =
   | { type: 'facts'; facts: Fact[] }
   | { type: 'tiles'; tiles: { label: string; value: string; note: string }[] }
   | { type: 'sources'; sources: { number: number; claim: string; quote: string; place: Inline }[] }
-  | { type: 'entries'; head: string[]; entries: Entry[] }
+  | { type: 'entries'; head: string[]; entries: LeaderboardEntry[] }
   | { type: 'fold'; title: string; blocks: Block[] }
   | { type: 'attachment'; attachment: Attachment; open: boolean }
   | { type: 'chart'; chart: ScoreChart | TimelineChart; caption: string }
@@ -136,17 +136,6 @@ export const table = (head: string[], rows: Inline[][], numbersFrom?: number): B
 /** A heading with nothing under it is left out. */
 export const headed = (text: string, blocks: Block[]): Block[] =>
   blocks.length > 0 ? [{ type: 'heading', text }, ...blocks] : []
-
-/** Without colours, cursor moves or marks that reorder text, which could make it read as something else. */
-export const printable = (text: string): string =>
-  stripVTControlCharacters(text)
-    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
-    .replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069\ufeff]/gu, '')
-
-export function oneLine(text: string, maxLength = Number.POSITIVE_INFINITY): string {
-  const line = printable(text).replace(/\s+/g, ' ').trim()
-  return line.length > maxLength ? `${line.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, '')}…` : line
-}
 
 /** For a chat or a terminal. */
 export function plain(inline: Inline): string {

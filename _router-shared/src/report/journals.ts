@@ -4,11 +4,11 @@ import { join } from 'node:path'
 import type { Logged } from '../ultra/ledger/events.ts'
 import { wholeLines } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
+import { rejectionOf } from '../ultra/objectives/question/report.ts'
 import { type Inline, present } from './document.ts'
 import { isCombination } from './figures.ts'
 import { markdownWriter } from './markdown.ts'
 import { idsText, scoreText } from './scores.ts'
-import { rejectionOf } from './sections/answer.ts'
 import { concealer, type View, viewOf } from './view.ts'
 
 interface Journal {

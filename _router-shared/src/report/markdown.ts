@@ -1,6 +1,6 @@
 // A document as CommonMark. Whatever a user or a model wrote is escaped, so a viewer shows it as typed.
-import { fenced, ticksAround } from '../literal.ts'
-import { type Block, type Inline, oneLine, printable, type Report, type Section, TASK_SHOWN } from './document.ts'
+import { fenced, oneLine, printable, ticksAround } from '../text.ts'
+import { type Block, type Inline, type Report, type Section, TASK_SHOWN } from './document.ts'
 import type { View } from './view.ts'
 
 const ENTRIES_SHOWN = 100

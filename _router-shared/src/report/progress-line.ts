@@ -1,12 +1,13 @@
 // A run's events as lines on a terminal.
 
+import { oneLine } from '../text.ts'
 import type { Logged } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { oneLine, present } from './document.ts'
+import { rejectionOf } from '../ultra/objectives/question/report.ts'
+import { present } from './document.ts'
 import { isCombination } from './figures.ts'
 import { reasonText } from './reasons.ts'
 import { gainText, idsText, scoreText, standingText } from './scores.ts'
-import { rejectionOf } from './sections/answer.ts'
 import { objectiveFacts } from './sections/terms.ts'
 import { outcomeOf, stopText } from './sections/verdict.ts'
 import { factLine, type View, viewOf } from './view.ts'

@@ -1,7 +1,9 @@
 // A run's report, in the order in which a reader needs it. REPORT.md and report.html both show this.
-import { oneLine, type Report, type Section, TASK_SHOWN } from './document.ts'
-import { timestamp } from './numbers.ts'
-import { answerSections } from './sections/answer.ts'
+
+import { timestamp } from '../messages/numbers.ts'
+import { oneLine } from '../text.ts'
+import { answerSections } from '../ultra/objectives/question/report.ts'
+import { type Report, type Section, TASK_SHOWN } from './document.ts'
 import { ensembleSection, tokensSection } from './sections/cost.ts'
 import { auditSection, changeSection, verificationSection } from './sections/evidence.ts'
 import { leaderboardSection } from './sections/leaderboard.ts'

@@ -1,8 +1,9 @@
 // A run's scores and its candidates' fates, in words.
+
+import { digitsToTell, percent, type Scale, scaleFor, signed } from '../messages/numbers.ts'
 import type { Gain, Score } from '../ultra/ledger/records.ts'
 import type { CandidateState, RunState } from '../ultra/ledger/state.ts'
 import { badge, type Span } from './document.ts'
-import { digitsToTell, percent, type Scale, scaleFor, signed } from './numbers.ts'
 import type { View } from './view.ts'
 
 export const metricScale = ({ objective }: RunState): Scale =>

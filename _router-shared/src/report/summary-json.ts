@@ -1,6 +1,7 @@
 // A run for programs: what `--json` prints. Scripts rely on these names, so they are only ever added to.
 import { join } from 'node:path'
 import { isApplied, type RunState, tokensOf } from '../ultra/ledger/state.ts'
+import { citedAnswer } from '../ultra/objectives/question/report.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { plain } from './document.ts'
 import { REPORT_PAGE } from './draw.ts'
@@ -15,7 +16,6 @@ import {
   verifiedChange,
   verifiedResult,
 } from './figures.ts'
-import { citedAnswer } from './sections/answer.ts'
 import { viewOf } from './view.ts'
 
 /** A field with nothing to say is undefined, and so absent from the JSON. */

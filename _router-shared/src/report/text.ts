@@ -1,8 +1,10 @@
 // What a run tells its user in a chat or on a terminal.
+
+import { oneLine } from '../text.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { code, type Fact, oneLine, plain, present } from './document.ts'
+import { citedAnswer, placeOf } from '../ultra/objectives/question/report.ts'
+import { code, type Fact, plain, present } from './document.ts'
 import { REPORT_PAGE } from './draw.ts'
-import { citedAnswer, placeOf } from './sections/answer.ts'
 import { objectiveFacts, termsFacts, termsLine } from './sections/terms.ts'
 import { inRunFolder, verdictOf } from './sections/verdict.ts'
 import { concealer, factLine, type Surface, some, type View, viewOf } from './view.ts'

@@ -1,22 +1,18 @@
 // A run as one reader sees it: in the run's language, with the commands that this reader can type.
-
-import type { Language } from '../ultra/brief.ts'
+import type { Language, MessageCode } from '../messages/catalogue.ts'
+import { fill } from '../messages/catalogue.ts'
 import { concealing } from '../ultra/conceal.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { commandLine } from './command-line.ts'
 import { code, type Fact, type Inline, joined, plain } from './document.ts'
-import { digits } from './numbers.ts'
-import { WORDS } from './words.ts'
 
 /** Where the reader is: in a DSH session, or at the command line. */
 export type Surface = 'dsh' | 'cli'
 
-type Key = keyof typeof WORDS
-
 export interface Voice {
-  say(key: Key, ...values: (string | number)[]): string
+  say(code: MessageCode, ...values: (string | number)[]): string
   /** The same, for values that hold code or links. */
-  rich(key: Key, ...values: (Inline | number)[]): Inline[]
+  rich(code: MessageCode, ...values: (Inline | number)[]): Inline[]
 }
 
 export interface View extends Voice {
@@ -31,15 +27,10 @@ export interface View extends Voice {
 }
 
 function voiceOf(language: Language): Voice {
-  const rich: Voice['rich'] = (key, ...values) =>
-    WORDS[key][language === 'zh' ? 1 : 0].split(/\{(.+?)\}/).map((part, index) => {
-      if (index % 2 === 0) return part
-      const value = values[Number(part[0])] ?? ''
-      const noun = part.slice(1)
-      if (typeof value !== 'number') return value
-      return `${digits(value)}${noun}${noun && value !== 1 ? 's' : ''}`
-    })
-  return { rich, say: (key, ...values) => rich(key, ...values).join('') }
+  return {
+    rich: (code, ...values) => fill(language, code, values),
+    say: (code, ...values) => fill(language, code, values).join(''),
+  }
 }
 
 export const viewOf = (state: RunState, surface: Surface = 'dsh', driven = true, root = '.'): View => ({

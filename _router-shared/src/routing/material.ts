@@ -16,10 +16,10 @@ export const MATERIAL = {
   name: 'a name from code',
   math: 'a formula',
 } as const
-type Kind = keyof typeof MATERIAL
+type MaterialKind = keyof typeof MATERIAL
 
 export const MARK = '§'
-const mark = (kind: Kind): string => ` ${MARK}${kind} `
+const mark = (kind: MaterialKind): string => ` ${MARK}${kind} `
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join('|'))
 
@@ -45,7 +45,7 @@ const SENTENCE_END = /[.?!] ((?:[A-Za-z']{1,15},? ){1,20}[A-Za-z']{1,15}[.?!]?)$
 const COMMENT = /\/\/|\/\*|#|["']/
 const COMMENT_LINE = /^(?:#|\* |--)/
 
-function kindOf(line: string): Kind | undefined {
+function kindOf(line: string): MaterialKind | undefined {
   if (ERROR_LINE.test(line)) return 'error'
   if (DIFF_LINE.test(line)) return 'diff'
   if (LOG_LINE.test(line)) return 'log'
@@ -54,7 +54,7 @@ function kindOf(line: string): Kind | undefined {
 }
 
 /** The first and last lines keep the words around their material. */
-function markEdge(line: string, kind: Kind): string {
+function markEdge(line: string, kind: MaterialKind): string {
   if (kind === 'quote' || kind === 'log') return mark(kind)
   const uncommented = kind === 'code' ? line.split(COMMENT, 1).join('') : line
   const before = SENTENCE_START.exec(line)?.[0]
@@ -82,7 +82,7 @@ const EXTENSIONS =
   'tsx?|jsx?|[mc][jt]s|py|go|rs|java|kt|swift|cs|csproj|sln|cpp|cc|hpp|[ch]|rb|php|vue|svelte|astro|dart|lua|sh|ps1|bat|' +
   'sql|html|s?css|less|md[cx]?|txt|log|json|ya?ml|toml|xml|ini|conf|env|lock|gradle|proto|ipynb|tex|png|jpg|svg|wxml|cu'
 // Each pattern starts only where a run of its characters starts and repeats within bounds, which keeps it linear.
-const INLINE: [Kind, RegExp][] = [
+const INLINE: [MaterialKind, RegExp][] = [
   ['url', /@?https?:\/\/[!-~]+/g],
   ['path', /`[\w.@-]{0,60}(?:\/[\w.@/-]{1,140}|\.(?:md|json|ya?ml|[jt]sx?|py|vue|go))`/g],
   ['inline', /`[^`\n]{1,200}`/g],

@@ -1,6 +1,7 @@
 // Takes the user's held-out commands and paths out of text that a researcher could read.
-import { escapeRegExp } from '../literal.ts'
-import type { Brief } from './brief.ts'
+
+import type { Brief } from '../config/brief.ts'
+import { escapeRegExp } from '../text.ts'
 
 export function concealing({ heldOut }: Brief, mark = '[held out]'): (text: string) => string {
   const literal = (secret: string): string => escapeRegExp(secret.trim()).replace(/\s+/g, '\\s+')

@@ -1,6 +1,7 @@
 // What the engine needs from its host.
+
+import type { Pools } from '../config/pools.ts'
 import type { Lanes } from '../lanes/lease.ts'
-import type { Pools } from '../lanes/pools.ts'
 import type { Shell } from './checks/shell.ts'
 import type { Listener } from './ledger/ledger.ts'
 import type { Workers } from './workers/workers.ts'

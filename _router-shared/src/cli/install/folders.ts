@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { poolsFile, presetsDir } from '../../home.ts'
 import { packagePath } from '../../package-path.ts'
 import { PRESET_IDS } from '../../routing/tiers.ts'
-import { freePath, type Plan, removeIfEmpty } from './plan.ts'
+import { freePath, type InstallPlan, removeIfEmpty } from './plan.ts'
 import { backupsDir, fingerprint, isEdited } from './receipt.ts'
 import { writeWhole } from './text-file.ts'
 
@@ -60,7 +60,7 @@ function move(from: string, to: string): void {
 }
 
 /** Moves a preset's file out of the way if the user has edited it. */
-function planKeepingEdits(plan: Plan, file: string): void {
+function planKeepingEdits(plan: InstallPlan, file: string): void {
   plan.receipt.shipped.push(fingerprint(readFileSync(packagePath(file), 'utf8')))
   const installed = join(presetsDir(plan.home), file)
   if (!existsSync(installed) || !isEdited(plan.receipt, readFileSync(installed, 'utf8'))) return
@@ -69,7 +69,7 @@ function planKeepingEdits(plan: Plan, file: string): void {
   plan.notes.push(`${installed} differed from what was installed, so it is kept as ${kept}.`)
 }
 
-export function planFolders(plan: Plan, force: boolean): void {
+export function planFolders(plan: InstallPlan, force: boolean): void {
   const { home } = plan
   refuseOwnCopy(home)
   const taken = FOLDERS.filter(folder => ownerOf(home, folder) === 'someone else')
@@ -102,7 +102,7 @@ export function planFolders(plan: Plan, force: boolean): void {
 }
 
 /** Returns the presets that will be gone, with no other preset of that name in their place. */
-export function planFolderRemoval(plan: Plan): string[] {
+export function planFolderRemoval(plan: InstallPlan): string[] {
   const { home } = plan
   refuseOwnCopy(home)
   const cleared = FOLDERS.filter(folder => ownerOf(home, folder) !== 'someone else').reverse()
@@ -132,7 +132,7 @@ function leftBehind(home: string, dir: string): string {
   return `Kept ${what} in ${dir}. DSH lists that folder as a broken preset until you delete it or install again.`
 }
 
-function restore(plan: Plan, folder: string): void {
+function restore(plan: InstallPlan, folder: string): void {
   const dir = join(presetsDir(plan.home), folder)
   if (existsSync(dir)) {
     const kept = freePath(join(backupsDir(plan.home), 'edited', folder))

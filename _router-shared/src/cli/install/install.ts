@@ -5,7 +5,7 @@ import { presetsDir } from '../../home.ts'
 import { isPresetId, PRESET_IDS, type PresetId } from '../../routing/tiers.ts'
 import { ENGINE, planFolders } from './folders.ts'
 import { planPersona } from './persona.ts'
-import { newPlan, type Plan, planAddition } from './plan.ts'
+import { type InstallPlan, newPlan, planAddition } from './plan.ts'
 import { writeReceipt } from './receipt.ts'
 import { openSetting, readSetting, revertSetting, type SettingName, setSetting } from './settings.ts'
 
@@ -18,7 +18,7 @@ export interface InstallOptions {
   defaultPreset?: PresetId
 }
 
-function planSetting(plan: Plan, name: SettingName, value: string): void {
+function planSetting(plan: InstallPlan, name: SettingName, value: string): void {
   const file = openSetting(plan.home, name)
   const current = readSetting(name, file.text)
   if (current === value) return

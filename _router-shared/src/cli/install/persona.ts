@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { constitutionFile } from '../../home.ts'
 import { packagePath } from '../../package-path.ts'
-import { type Plan, planAddition, planRemoval, removeIfEmpty } from './plan.ts'
+import { type InstallPlan, planAddition, planRemoval, removeIfEmpty } from './plan.ts'
 import { fingerprint, isEdited } from './receipt.ts'
 import { lineEnding, readTextFile, type TextFile, writeWhole } from './text-file.ts'
 
@@ -37,7 +37,7 @@ function findBlock({ path, text }: TextFile): { before: string; rules: string; a
 export const hasRules = (file: TextFile): boolean => file.text.includes(BEGIN) || file.text.includes(rulesFor(file))
 
 /** Whether the constitution there is the user's own. */
-function constitutionEdited(plan: Plan): boolean {
+function constitutionEdited(plan: InstallPlan): boolean {
   const file = constitutionFile(plan.home)
   plan.receipt.shipped.push(fingerprint(readShipped('constitution.md')))
   const edited = existsSync(file) && isEdited(plan.receipt, readFileSync(file, 'utf8'))
@@ -45,7 +45,7 @@ function constitutionEdited(plan: Plan): boolean {
   return edited
 }
 
-function openRules(plan: Plan) {
+function openRules(plan: InstallPlan) {
   const file = readTextFile(agentsFile(plan.home))
   const block = findBlock(file)
   plan.receipt.shipped.push(fingerprint(rulesFor(file)))
@@ -54,7 +54,7 @@ function openRules(plan: Plan) {
   return { file, block, edited }
 }
 
-export function planPersona(plan: Plan): void {
+export function planPersona(plan: InstallPlan): void {
   if (!constitutionEdited(plan)) {
     plan.steps.push(() => writeWhole(constitutionFile(plan.home), readShipped('constitution.md')))
     plan.notes.push(`The constitution is ${constitutionFile(plan.home)}; upgrades keep your edits to it.`)
@@ -67,7 +67,7 @@ export function planPersona(plan: Plan): void {
   plan.notes.push(`A marked block of rules is in ${file.path}, which reaches every preset, not only these three.`)
 }
 
-export function planPersonaRemoval(plan: Plan): void {
+export function planPersonaRemoval(plan: InstallPlan): void {
   if (!constitutionEdited(plan)) {
     plan.steps.push(() => {
       rmSync(constitutionFile(plan.home), { force: true })

@@ -4,7 +4,7 @@ import { relative } from 'node:path'
 import { type Receipt, readReceipt } from './receipt.ts'
 import { type TextFile, writeTextFile } from './text-file.ts'
 
-export interface Plan {
+export interface InstallPlan {
   home: string
   receipt: Receipt
   /** Each can be repeated after an interruption. */
@@ -13,16 +13,16 @@ export interface Plan {
   notes: string[]
 }
 
-export const newPlan = (home: string): Plan => ({ home, receipt: readReceipt(home), steps: [], notes: [] })
+export const newPlan = (home: string): InstallPlan => ({ home, receipt: readReceipt(home), steps: [], notes: [] })
 
 /** Adds to a file that is DSH's or the user's. */
-export function planAddition(plan: Plan, file: TextFile, text: string): void {
+export function planAddition(plan: InstallPlan, file: TextFile, text: string): void {
   if (!file.exists) plan.receipt.created.push(relative(plan.home, file.path))
   plan.steps.push(() => writeTextFile(file, text))
 }
 
 /** Takes an addition back, and the file too if it was made for nothing else. */
-export function planRemoval(plan: Plan, file: TextFile, text: string): void {
+export function planRemoval(plan: InstallPlan, file: TextFile, text: string): void {
   const spent = text === '' && plan.receipt.created.includes(relative(plan.home, file.path))
   plan.steps.push(() => (spent ? rmSync(file.path, { force: true }) : writeTextFile(file, text)))
 }

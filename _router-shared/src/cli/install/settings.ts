@@ -13,7 +13,7 @@ import {
   withValue,
 } from './yaml-edit.ts'
 
-interface Place {
+interface SettingPlace {
   path: Path
   /** What to write, and where, when that takes more than the value at `path`. */
   create?(value: string): [Path, unknown]
@@ -21,10 +21,10 @@ interface Place {
   owns?: Path
 }
 
-interface Setting {
+interface HostSetting {
   file: string
   /** Throws if the file has another shape than DSH expects. */
-  locate(data: unknown): Place
+  locate(data: unknown): SettingPlace
 }
 
 function expectMap(value: unknown, what: string): void {
@@ -75,7 +75,7 @@ const SETTINGS = {
       return { path, create: name => [[rows.length], { insert: [{ id: OUR_ROW, name }] }] }
     },
   },
-} satisfies Record<string, Setting>
+} satisfies Record<string, HostSetting>
 
 export type SettingName = keyof typeof SETTINGS
 
@@ -87,7 +87,7 @@ export const Edit = Type.Object({
 })
 export type Edit = Static<typeof Edit>
 
-const locate = (name: SettingName, data: unknown): Place => SETTINGS[name].locate(data)
+const locate = (name: SettingName, data: unknown): SettingPlace => SETTINGS[name].locate(data)
 
 export function readSetting(name: SettingName, text: string): string | undefined {
   const data = readYaml(text)

@@ -5,11 +5,11 @@ import { presetsDir } from '../../home.ts'
 import { isPresetId, PRESET_IDS } from '../../routing/tiers.ts'
 import { ownerOf, planFolderRemoval } from './folders.ts'
 import { planPersonaRemoval } from './persona.ts'
-import { newPlan, type Plan, planRemoval, removeIfEmpty } from './plan.ts'
+import { type InstallPlan, newPlan, planRemoval, removeIfEmpty } from './plan.ts'
 import { backupsDir, receiptFile } from './receipt.ts'
 import { openSetting, readSetting, revertSetting } from './settings.ts'
 
-function planDefault(plan: Plan, name: 'default' | 'selectedDefault', gone: string[]): void {
+function planDefault(plan: InstallPlan, name: 'default' | 'selectedDefault', gone: string[]): void {
   const file = openSetting(plan.home, name)
   const current = readSetting(name, file.text)
   if (current === undefined || !isPresetId(current)) return
@@ -22,7 +22,7 @@ function planDefault(plan: Plan, name: 'default' | 'selectedDefault', gone: stri
   plan.notes.push(`New sessions use ${readSetting(name, text) ?? "DSH's own default preset"} again.`)
 }
 
-function planRegistration(plan: Plan): void {
+function planRegistration(plan: InstallPlan): void {
   const file = openSetting(plan.home, 'registration')
   planRemoval(plan, file, revertSetting('registration', file.text, plan.receipt.edits.registration))
 }

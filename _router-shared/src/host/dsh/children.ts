@@ -14,7 +14,7 @@ export interface Child {
   dispose(): Promise<void>
 }
 
-interface Agents {
+interface ChildAgents {
   create(options: {
     sessionId: string
     meta: object
@@ -25,7 +25,7 @@ interface Agents {
   }): Promise<Child>
 }
 
-interface Presets {
+interface ChildPresets {
   mount(ctx: Context, id: string): Promise<unknown>
 }
 
@@ -33,7 +33,7 @@ interface Prompts {
   section(section: { name: string; order: number; text: string; complete: boolean }): unknown
 }
 
-interface Loader {
+interface ChildLoader {
   import(name: string): Promise<{ SUBAGENT_DESCRIPTOR_VERSION?: number }>
 }
 
@@ -69,7 +69,7 @@ function readOnlyWhatIsSent(ctx: Context): void {
 
 /** DSH lists a child only if its descriptor has exactly this host's version. */
 async function descriptorVersion(ctx: Context): Promise<number> {
-  const { loader } = (ctx as Context & { root: { loader: Loader } }).root
+  const { loader } = (ctx as Context & { root: { loader: ChildLoader } }).root
   try {
     return (await loader.import('@deepseek-ai/dsh-subagent')).SUBAGENT_DESCRIPTOR_VERSION ?? NEWEST_DESCRIPTOR
   } catch {
@@ -81,7 +81,7 @@ async function descriptorVersion(ctx: Context): Promise<number> {
 /** The child ends with `parent` at the latest, and not with the parent's turn. `signal` covers creation only. */
 export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal: AbortSignal): Promise<Child> {
   const { label, dir, mode, route, persona } = spec
-  return service<Agents>(parent.ctx, 'agents', 'create').create({
+  return service<ChildAgents>(parent.ctx, 'agents', 'create').create({
     sessionId: randomUUID(),
     meta: {
       cwd: dir,
@@ -94,7 +94,7 @@ export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal
     signal,
     async setup(childCtx, child = childCtx.agent) {
       // The headless profile has no presets: there the stock tools are the whole process's.
-      await (ctx.get('agentPresets') as Presets | undefined)?.mount(childCtx, 'standard')
+      await (ctx.get('agentPresets') as ChildPresets | undefined)?.mount(childCtx, 'standard')
       const version = await descriptorVersion(ctx)
       // A child inherits no policy, and is listed under its parent only with a descriptor.
       child.session.append('sandbox/mode', { mode, source: 'delegation' })

@@ -66,7 +66,7 @@ export interface Agent {
   whenIdle(): Promise<void>
 }
 
-export interface ToolCall {
+export interface HostToolCall {
   agent: Agent
   callId: string
   signal: AbortSignal
@@ -80,7 +80,7 @@ export interface ToolDefinition<Value = unknown> {
   parameters: object
   output: { schema: object; render(args: unknown, value: Value): TextBlock[] }
   /** The value must survive JSON: `undefined` anywhere in it fails the call. */
-  execute(args: unknown, call: ToolCall): Promise<Value>
+  execute(args: unknown, call: HostToolCall): Promise<Value>
 }
 
 export interface CommandResult {

@@ -4,7 +4,7 @@ import { type Agent, type ContentBlock, type Context, type ModelRoute, type Sess
 import { history } from './history.ts'
 import { textOf } from './messages.ts'
 
-interface Agents {
+interface HeadlessAgents {
   create(options: {
     sessionId: string
     meta: object
@@ -16,7 +16,7 @@ interface Agents {
 /** Mounts `plugin` for this session alone, so its workers do not get it. */
 export async function createHeadlessAgent(ctx: Context, plugin: object, config: object): Promise<Agent> {
   await service<{ await(): Promise<void> }>(ctx, 'loader', 'await').await()
-  const { agent } = await service<Agents>(ctx, 'agents', 'create').create({
+  const { agent } = await service<HeadlessAgents>(ctx, 'agents', 'create').create({
     sessionId: `session-${randomUUID()}`,
     meta: { cwd: process.cwd() },
     agentOptions: service<{ currentSelection(): ModelRoute }>(
@@ -29,13 +29,13 @@ export async function createHeadlessAgent(ctx: Context, plugin: object, config: 
   return agent
 }
 
-interface Failure {
+interface TurnFailure {
   code: string
   message: string
   status?: number
 }
 
-function explained({ code, message, status }: Failure): string {
+function explained({ code, message, status }: TurnFailure): string {
   const said = `${status ? `HTTP ${status}: ` : ''}${message}`
   if (code === 'AUTH' || code === 'INVALID_CREDENTIAL') {
     return `the model's key was refused (${said}). Check the key on DSH's Models page or in its variable (DEEPSEEK_API_KEY for DeepSeek), and that it is for this endpoint`
@@ -50,7 +50,7 @@ function explained({ code, message, status }: Failure): string {
 export async function lastReply(ctx: Context, { session }: Agent): Promise<string> {
   await service<{ flush(session: Session): Promise<unknown> }>(ctx, 'sessions', 'flush').flush(session)
   const last = (type: string): unknown => history(session).findLast(event => event.type === type)?.data
-  const { reason } = Object(last('turn/end')) as { reason?: { kind: string; error?: Failure } }
+  const { reason } = Object(last('turn/end')) as { reason?: { kind: string; error?: TurnFailure } }
   if (reason?.kind !== 'completed')
     throw new Error(reason?.error ? explained(reason.error) : `the turn ended early (${reason?.kind ?? 'cancelled'})`)
   const { message } = Object(last('assistant/message')) as { message?: { content: ContentBlock[] } }

@@ -15,10 +15,10 @@ export function history(session: Session & Readable): readonly SessionEvent[] {
 }
 
 /** What a person put into a session: a message, or a slash command with the text after its name. */
-export type Entry = { kind: 'message'; message: Message } | { kind: 'command'; name: string; argument: string }
+export type HistoryEntry = { kind: 'message'; message: Message } | { kind: 'command'; name: string; argument: string }
 
-export function userEntries(session: Session): Entry[] {
-  return history(session).flatMap(({ type, data }): Entry[] => {
+export function userEntries(session: Session): HistoryEntry[] {
+  return history(session).flatMap(({ type, data }): HistoryEntry[] => {
     if (type === 'user/message' && isFromUser(data as Message)) return [{ kind: 'message', message: data as Message }]
     if (type !== 'command/run') return []
     const { name, args = '' } = data as { name: string; args?: string }

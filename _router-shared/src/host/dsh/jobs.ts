@@ -11,7 +11,7 @@ export interface JobResult {
   summary: string
 }
 
-export interface Job {
+export interface HostJob {
   cancel(): void
   /** Never rejects: a throw becomes a failed result. */
   done: Promise<JobResult>
@@ -29,11 +29,11 @@ interface Jobs {
   onJobDone?: unknown
 }
 
-type Work = (signal: AbortSignal) => Promise<JobResult>
+type JobBody = (signal: AbortSignal) => Promise<JobResult>
 
 const LONGEST_WAIT_MS = 2 ** 31 - 1
 
-const attempt = (label: string, work: Work, signal: AbortSignal): Promise<JobResult> =>
+const attempt = (label: string, work: JobBody, signal: AbortSignal): Promise<JobResult> =>
   Promise.resolve(signal)
     .then(work)
     .catch((error: Error): JobResult => {
@@ -42,7 +42,7 @@ const attempt = (label: string, work: Work, signal: AbortSignal): Promise<JobRes
     })
 
 /** For a host that has no user to wake an agent for: the caller awaits the result. */
-export function startForegroundJob(label: string, work: Work): Job {
+export function startForegroundJob(label: string, work: JobBody): HostJob {
   const stopping = new AbortController()
   return { cancel: () => stopping.abort(), done: attempt(label, work, stopping.signal) }
 }
@@ -51,7 +51,7 @@ export function startForegroundJob(label: string, work: Work): Job {
  * Runs `work` beyond the current turn. Its end wakes the agent once, with the result's text. After a cancel, whether
  * ours, `job_kill` or the host closing, the text is shown to the user and waits for the agent's next turn.
  */
-export function startJob(ctx: Context, agent: Agent, label: string, work: Work): Job & { id: string } {
+export function startJob(ctx: Context, agent: Agent, label: string, work: JobBody): HostJob & { id: string } {
   const jobs = service<Jobs>(ctx, 'jobs', 'start', 'wait')
   const owner = jobs.onJobDone ? agent : agent.id
   const stopping = new AbortController()

@@ -10,21 +10,21 @@ import {
   type TextBlock,
 } from './context.ts'
 
-export interface Route {
+export interface LlmRoute {
   provider: string
   model: string
 }
 
-export type Block =
+export type LlmBlock =
   | TextBlock
   | { type: 'reasoning'; text: string }
   | { type: 'image' }
   | { type: 'tool-call'; id: string; name: string; arguments: string }
-  | { type: 'tool-result'; toolCallId: string; content: Block[] }
+  | { type: 'tool-result'; toolCallId: string; content: LlmBlock[] }
 
-export interface ModelRequest extends Route {
+export interface ModelRequest extends LlmRoute {
   system?: string
-  messages: { role: 'system' | 'user' | 'assistant'; content: Block[] }[]
+  messages: { role: 'system' | 'user' | 'assistant'; content: LlmBlock[] }[]
   tools?: { name: string; description: string; parameters: object }[]
   temperature?: number
   maxTokens?: number
@@ -43,10 +43,10 @@ export type FinishReason =
   { kind: 'stop' | 'tool-calls' | 'max-tokens' } | { kind: 'error' | 'aborted'; failure: Failure }
 
 export type StreamChunk =
-  | { type: 'block-start'; index: number; blockType: Block['type'] }
+  | { type: 'block-start'; index: number; blockType: LlmBlock['type'] }
   | { type: 'text-delta' | 'reasoning-delta'; index: number; text: string }
   | { type: 'tool-call-delta'; index: number; id: string; name: string; argumentsDelta: string }
-  | { type: 'block-end'; index: number; block: Block }
+  | { type: 'block-end'; index: number; block: LlmBlock }
   | { type: 'usage'; usage: TokenUsage }
   | { type: 'finish'; reason: FinishReason }
 
@@ -109,7 +109,7 @@ export const llmOf = (ctx: Context): Llm =>
   service<Llm>(ctx, 'llm', 'listProviders', 'resolveModelInfo', 'registerAdapter', 'stream')
 
 /** Only the web API knows of a model that was picked after the session's latest request. */
-export async function sessionRoute(ctx: Context, agent: Agent): Promise<Route> {
+export async function sessionRoute(ctx: Context, agent: Agent): Promise<LlmRoute> {
   const picked = await (ctx.get('apiProxy') as WebApi | undefined)?.sessions?.models?.({
     payload: { sessionId: agent.id },
   })

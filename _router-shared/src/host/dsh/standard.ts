@@ -2,18 +2,18 @@
 import { pathToFileURL } from 'node:url'
 import { type Context, service } from './context.ts'
 
-interface Presets {
+interface StandardPresets {
   resolve(id: string): Promise<{ path: string }>
 }
 
-interface Loader {
+interface StandardLoader {
   builtins: { include: new (...args: never[]) => object }
 }
 
 export async function includeStandard(ctx: Context): Promise<void> {
-  const { path } = await service<Presets>(ctx, 'agentPresets', 'resolve').resolve('standard')
+  const { path } = await service<StandardPresets>(ctx, 'agentPresets', 'resolve').resolve('standard')
   // The stock include saves its rows back to the file that it read, which here belongs to the host.
-  class ReadOnlyInclude extends service<Loader>(ctx, 'loader').builtins.include {
+  class ReadOnlyInclude extends service<StandardLoader>(ctx, 'loader').builtins.include {
     write(): void {}
   }
   await ctx.plugin(ReadOnlyInclude, { path: pathToFileURL(path).href })

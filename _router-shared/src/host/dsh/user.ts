@@ -30,7 +30,7 @@ interface Questions {
   }): Promise<{ answers: { selected: string[]; custom?: string }[] }>
 }
 
-export type Answer =
+export type UserAnswer =
   /** One of the options, or what the user typed. */
   | { kind: 'answered'; text: string }
   | { kind: 'dismissed' }
@@ -38,7 +38,7 @@ export type Answer =
   | { kind: 'unavailable' }
 
 /** Rejects when `signal` aborts. */
-export async function askUser(ctx: Context, agent: Agent, asked: Question, signal: AbortSignal): Promise<Answer> {
+export async function askUser(ctx: Context, agent: Agent, asked: Question, signal: AbortSignal): Promise<UserAnswer> {
   const service = ctx.get('userQuestions') as Questions | undefined
   if (!service) return { kind: 'unavailable' }
   const questions = [{ ...asked, id: 'router-trio', options: asked.options.map(label => ({ label })) }]

@@ -1,12 +1,12 @@
 // Opens the lanes for one run on this host.
 import { randomUUID } from 'node:crypto'
+import type { Pools } from '../../config/pools.ts'
 import { createLanes } from '../../lanes/dispatch.ts'
 import { type Endpoint, endpointId, endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lanes } from '../../lanes/lease.ts'
-import type { Pools } from '../../lanes/pools.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 import type { Agent, Context, Dispose } from '../dsh/context.ts'
-import { llmOf, type Route } from '../dsh/llm.ts'
+import { type LlmRoute, llmOf } from '../dsh/llm.ts'
 import { urlAdapter } from './adapter.ts'
 import { OWN_PROVIDERS, resolveLanes } from './resolve.ts'
 
@@ -15,7 +15,7 @@ export interface OpenLanes {
   /** The keys of every lane and of the session's provider, and the variables that hold them. */
   secrets: Secrets
   /** A child agent's `agentOptions` for a leased endpoint. */
-  routeOf(endpoint: Endpoint): Route
+  routeOf(endpoint: Endpoint): LlmRoute
   /** Takes the URL endpoints off the host again. */
   dispose(): void
 }
@@ -26,7 +26,7 @@ export async function openLanes(ctx: Context, agent: Agent, pools: Pools): Promi
   const registered = new Map<string, { provider: string; dispose: Dispose }>()
   let disposed = false
 
-  function routeOf(endpoint: Endpoint): Route {
+  function routeOf(endpoint: Endpoint): LlmRoute {
     if (endpoint.kind === 'provider') return { provider: endpoint.provider, model: endpoint.model }
     if (disposed) throw new Error(`the run has ended, so ${endpointLabel(endpoint)} takes no more workers`)
     let provider = registered.get(endpointId(endpoint))?.provider

@@ -1,12 +1,12 @@
 // A server's stream of deltas as the host's stream of blocks.
 import { randomUUID } from 'node:crypto'
 import type { ChatRequest, Chunk, ToolCallDelta } from '../../lanes/openai/wire.ts'
-import type { Block, FinishReason, StreamChunk, TokenUsage } from '../dsh/llm.ts'
+import type { FinishReason, LlmBlock, StreamChunk, TokenUsage } from '../dsh/llm.ts'
 
 const BYTES_PER_TOKEN = 4
 
 type Prose = { type: 'text' | 'reasoning'; text: string }
-type Call = Block & { type: 'tool-call' }
+type Call = LlmBlock & { type: 'tool-call' }
 
 export async function* replyOf(chunks: AsyncIterable<Chunk>, request: ChatRequest): AsyncGenerator<StreamChunk> {
   const prose: Prose[] = []
@@ -64,7 +64,7 @@ export async function* replyOf(chunks: AsyncIterable<Chunk>, request: ChatReques
 function usageOf(
   { usage, timings }: Pick<Chunk, 'usage' | 'timings'>,
   request: ChatRequest,
-  answer: Block[],
+  answer: LlmBlock[],
 ): TokenUsage {
   const estimate = (value: object): number => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN)
   const cached = usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? timings?.cache_n ?? 0

@@ -1,7 +1,8 @@
 // The answer to `/lanes`.
+
+import { loadPools } from '../../config/pools.ts'
 import { dshHome, poolsFile } from '../../home.ts'
 import { overviewOf, overviewText } from '../../lanes/overview.ts'
-import { loadPools } from '../../lanes/pools.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { resolveLanes } from './resolve.ts'
 

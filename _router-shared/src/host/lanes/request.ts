@@ -1,6 +1,6 @@
 // The host's conversation as a chat-completions request, in the plainest form, which every server accepts.
 import type { ChatMessage, ChatRequest, ReasoningField } from '../../lanes/openai/wire.ts'
-import type { Block, ModelRequest } from '../dsh/llm.ts'
+import type { LlmBlock, ModelRequest } from '../dsh/llm.ts'
 
 /** `reasoningField` is where this server has put its reasoning, if it has sent any. */
 export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningField): ChatRequest {
@@ -37,10 +37,10 @@ export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningF
   }
 }
 
-const joined = (blocks: Block[], type: 'text' | 'reasoning'): string =>
+const joined = (blocks: LlmBlock[], type: 'text' | 'reasoning'): string =>
   blocks.map(block => (block.type === type ? block.text : '')).join('')
 
-function assistantMessage(content: Block[], reasoningField?: ReasoningField): ChatMessage {
+function assistantMessage(content: LlmBlock[], reasoningField?: ReasoningField): ChatMessage {
   const calls = content
     .filter(block => block.type === 'tool-call')
     .map(({ id, name, arguments: args }) => ({

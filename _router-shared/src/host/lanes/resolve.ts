@@ -1,14 +1,15 @@
 // Holds the user's lanes against this host: the session's model, the providers that it knows and their keys.
+
+import { laneVariable } from '../../config/entries.ts'
+import type { Pools } from '../../config/pools.ts'
 import { type Endpoint, LANES } from '../../lanes/endpoint.ts'
-import { laneVariable } from '../../lanes/entries.ts'
 import { pingUrl } from '../../lanes/openai/client.ts'
 import { checkLanes } from '../../lanes/order.ts'
-import type { Pools } from '../../lanes/pools.ts'
 import type { Ping } from '../../lanes/probe.ts'
 import { type Secrets, secretsOf, withoutKeys } from '../../lanes/secrets.ts'
 import { suggestion } from '../../schema.ts'
 import type { Agent, Context } from '../dsh/context.ts'
-import { llmOf, projectFileOf, providerKey, type Route, sessionRoute } from '../dsh/llm.ts'
+import { type LlmRoute, llmOf, projectFileOf, providerKey, sessionRoute } from '../dsh/llm.ts'
 import { textBlocks, userMessage } from '../dsh/messages.ts'
 
 /** Starts the ids under which URL endpoints are registered. */
@@ -57,7 +58,7 @@ function refuseProjectVariables(ctx: Context, pools: Pools): void {
 export const requireSessionModel = async (ctx: Context, agent: Agent): Promise<void> =>
   checkProvider(ctx, await sessionRoute(ctx, agent))
 
-async function checkProvider(ctx: Context, { provider, model }: Route): Promise<void> {
+async function checkProvider(ctx: Context, { provider, model }: LlmRoute): Promise<void> {
   const llm = llmOf(ctx)
   const known = llm.listProviders().flatMap(({ id }) => (id.startsWith(OWN_PROVIDERS) ? [] : id))
   if (!known.includes(provider)) {
@@ -74,7 +75,7 @@ async function checkProvider(ctx: Context, { provider, model }: Route): Promise<
 
 async function pingProvider(
   ctx: Context,
-  { provider, model }: Route,
+  { provider, model }: LlmRoute,
   secrets: Secrets,
   signal: AbortSignal,
 ): Promise<void> {

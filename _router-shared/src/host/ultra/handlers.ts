@@ -1,11 +1,12 @@
 // What the ultra tools and the /ultra command do.
+
+import { chooseRun, isCleaned, isSettledIn } from '../../app/stored-runs.ts'
+import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
 import { findRun, isDriven } from '../../ultra/ledger/runs.ts'
-import { chooseRun, isCleaned, isSettledIn } from '../../ultra/stored.ts'
-import { checkedBrief } from '../../ultra/terms.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
-import type { Agent, CommandDefinition, Context, ToolCall } from '../dsh/context.ts'
+import type { Agent, CommandDefinition, Context, HostToolCall } from '../dsh/context.ts'
 import { notice, userMessage } from '../dsh/messages.ts'
 import { isChild } from '../dsh/steps.ts'
 import { showNotice } from '../dsh/user.ts'
@@ -22,13 +23,13 @@ const USAGE = 'Usage: /ultra run TASK | status [RUN] | steer TEXT | stop | resum
 
 const parseControl = parser(ControlSchema)
 
-export async function runTool(ctx: Context, given: unknown, call: ToolCall): Promise<string> {
+export async function runTool(ctx: Context, given: unknown, call: HostToolCall): Promise<string> {
   requireLead(call.agent)
   const brief = checkedBrief(given, rootOf(ctx, call.agent))
   return announce(launchNew(ctx, call.agent, brief), startNotice, call)
 }
 
-export async function controlTool(ctx: Context, args: unknown, call: ToolCall): Promise<string> {
+export async function controlTool(ctx: Context, args: unknown, call: HostToolCall): Promise<string> {
   requireLead(call.agent)
   const { action, text = '' } = parseControl(args)
   if (action === 'resume') return announce(resume(ctx, call.agent), resumeNotice, call)
@@ -39,7 +40,7 @@ function requireLead(agent: Agent): void {
   if (isChild(agent)) throw new Error('Only the session that the user talks to can start or control a run.')
 }
 
-async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice, call: ToolCall): Promise<string> {
+async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice, call: HostToolCall): Promise<string> {
   const { agent, signal } = call
   const terminal = terminals.get(agent)
   if (terminal) return handOver(launched, terminal, call)
@@ -54,7 +55,7 @@ async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice
 }
 
 /** On a terminal the progress or the refusal speaks for itself, and the lead's next request would be wasted. */
-async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: ToolCall): Promise<string> {
+async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: HostToolCall): Promise<string> {
   await launched.then(terminal.started, terminal.refused)
   call.concludeTurn()
   return 'The terminal shows the rest.'

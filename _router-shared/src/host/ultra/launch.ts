@@ -1,14 +1,15 @@
 // Starts or resumes a run as a job of the host, with its progress card, its files and its last word to the lead.
-import { openScribe, type Scribe } from '../../report/scribe.ts'
+
+import { type Driver, resumeRun, startRun } from '../../app/start.ts'
+import type { Brief } from '../../config/brief.ts'
+import { reasonToReopen } from '../../config/terms.ts'
+import { openReportWriter, type ReportWriter } from '../../report/report-writer.ts'
 import { finalSummary, objectiveNotice } from '../../report/text.ts'
-import type { Brief } from '../../ultra/brief.ts'
-import { type Driver, resumeRun, startRun } from '../../ultra/engine.ts'
+import { oneLine } from '../../text.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { newRunId } from '../../ultra/ledger/runs.ts'
 import type { RunState } from '../../ultra/ledger/state.ts'
 import type { Ports } from '../../ultra/ports.ts'
-import { reasonToReopen } from '../../ultra/terms.ts'
-import { line } from '../../ultra/workers/briefing.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { inPlanMode } from '../dsh/history.ts'
@@ -47,12 +48,12 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
 
   const root = rootOf(ctx, agent)
   const terminal = terminals.get(agent)
-  const card = openCard(agent, `Ultra: ${line(brief.task, 60)}`)
-  let scribe: Scribe | undefined
+  const card = openCard(agent, `Ultra: ${oneLine(brief.task, 60)}`)
+  let reportWriter: ReportWriter | undefined
   const listen: Listener = (event, state) => {
-    // The scribe writes to the run folder, which is ours only from the first event on.
-    if (scribe) scribe.onEvent(event, state)
-    else scribe = openScribe(runDir(root, id), error => ctx.logger('router-trio').warn('%s', error))
+    // The reportWriter writes to the run folder, which is ours only from the first event on.
+    if (reportWriter) reportWriter.onEvent(event, state)
+    else reportWriter = openReportWriter(runDir(root, id), error => ctx.logger('router-trio').warn('%s', error))
     if (terminal) terminal.listen(event, state)
     else if (event.type === 'objective.fixed') showNotice(agent, objectiveNotice(state))
   }
@@ -64,7 +65,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
       await driver.drive(signal)
     } finally {
       ports.close()
-      await scribe?.flush()
+      await reportWriter?.flush()
       card.close(driver.state.status === 'ended' ? 'completed' : signal.aborted ? 'cancelled' : 'failed')
     }
     return lastWord(driver.state, signal.aborted)

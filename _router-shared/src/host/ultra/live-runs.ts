@@ -1,10 +1,10 @@
 // The runs that this host is driving: at most one for each session.
-import type { Driver } from '../../ultra/engine.ts'
+import type { Driver } from '../../app/start.ts'
 import type { Agent } from '../dsh/context.ts'
-import type { Job } from '../dsh/jobs.ts'
+import type { HostJob } from '../dsh/jobs.ts'
 import { onReadOnly } from '../dsh/sandbox.ts'
 
-export interface LiveRun extends Job {
+export interface LiveRun extends HostJob {
   root: string
   driver: Driver
 }

@@ -1,6 +1,6 @@
 // The ultra tools and commands. The engine behind them loads on first use, not at a session's start.
-import { BriefSchema } from '../../ultra/brief.ts'
-import type { CommandDefinition, CommandResult, Context, ToolCall } from '../dsh/context.ts'
+import { BriefSchema } from '../../config/brief.ts'
+import type { CommandDefinition, CommandResult, Context, HostToolCall } from '../dsh/context.ts'
 import { textBlocks } from '../dsh/messages.ts'
 import { leaveStartPage } from '../dsh/start-page.ts'
 import { unfoldable } from '../dsh/user.ts'
@@ -11,7 +11,7 @@ export function mountUltra(ctx: Context): void {
     name: string,
     description: string,
     schema: object,
-    execute: (args: unknown, call: ToolCall) => Promise<string>,
+    execute: (args: unknown, call: HostToolCall) => Promise<string>,
   ) =>
     ctx.tools.register({
       name,

@@ -1,8 +1,9 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
+
+import { loadPools, type Pools } from '../../config/pools.ts'
 import { dshHome, poolsFile } from '../../home.ts'
-import { loadPools, type Pools } from '../../lanes/pools.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
-import { fenced } from '../../literal.ts'
+import { fenced } from '../../text.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'

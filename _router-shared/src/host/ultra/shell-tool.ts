@@ -1,16 +1,15 @@
 // A worker's shell tool. The stock one is 3 kB of every request, and knows nothing of the lanes' keys.
 import { Type } from '@sinclair/typebox'
 import { parser } from '../../schema.ts'
-import type { Outcome, Shell } from '../../ultra/checks/shell.ts'
+import { clip } from '../../text.ts'
+import type { CommandOutcome, Shell } from '../../ultra/checks/shell.ts'
 import type { WorkerSetup } from '../../ultra/workers/workers.ts'
 import type { ContentBlock, ToolDefinition } from '../dsh/context.ts'
 import { textBlocks, textOf } from '../dsh/messages.ts'
 import description from './shell-tool.md'
 
 const DEFAULT_SECONDS = 300
-/** Characters of each stream. Errors and totals tend to come last, so the end gets more. */
-const HEAD = 3000
-const TAIL = 9000
+const STREAM_CHARACTERS = 12_000
 
 const Arguments = Type.Object({
   command: Type.String(),
@@ -18,20 +17,13 @@ const Arguments = Type.Object({
 })
 const parseArguments = parser(Arguments)
 
-function clip(text: string): string {
-  const omitted = text.length - HEAD - TAIL
-  if (omitted <= 0) return text
-  // Half of a surrogate pair would make the request invalid JSON for some servers.
-  return `${text.slice(0, HEAD)}\n[${omitted} characters omitted]\n${text.slice(-TAIL)}`.toWellFormed()
-}
-
-function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: Outcome): string {
+function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: CommandOutcome): string {
   const ending = timedOut
     ? `timed out after ${Math.round(seconds)} s`
     : `exit code ${exitCode ?? 'none: killed by a signal'}`
   const parts = [
-    clip(stdout.trimEnd()),
-    stderr.trim() && `[stderr]\n${clip(stderr.trimEnd())}`,
+    clip(stdout.trimEnd(), STREAM_CHARACTERS),
+    stderr.trim() && `[stderr]\n${clip(stderr.trimEnd(), STREAM_CHARACTERS)}`,
     exitCode !== 0 && `[${ending}]`,
     denied && '[only your working directory is writable]',
   ]

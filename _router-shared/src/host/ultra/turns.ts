@@ -3,7 +3,7 @@ import type { TurnEnd, Usage } from '../../ultra/workers/workers.ts'
 import type { ContentBlock, Context, Session } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'
 
-interface Failure {
+interface RequestFailure {
   code: string
   message: string
   status?: number
@@ -12,14 +12,14 @@ interface Failure {
 
 declare module '../dsh/context.ts' {
   interface HostEvents {
-    'agent/request-error'(failed: { failure: Failure }, next: () => Promise<unknown>): Promise<unknown>
+    'agent/request-error'(failed: { failure: RequestFailure }, next: () => Promise<unknown>): Promise<unknown>
   }
 }
 
 interface EventData {
   usage?: { inputTokens: number; outputTokens: number; cacheReadTokens?: number; cacheWriteTokens?: number }
   message?: { content: ContentBlock[] }
-  reason?: { kind: string; error?: Failure }
+  reason?: { kind: string; error?: RequestFailure }
 }
 
 const ENDPOINT_CODES = new Set([
@@ -29,7 +29,7 @@ const ENDPOINT_CODES = new Set([
 /** Payment required, no such model or path, request timeout. */
 const ENDPOINT_STATUSES = new Set([402, 404, 408])
 
-const blamesEndpoint = ({ code, status = 0 }: Failure): boolean =>
+const blamesEndpoint = ({ code, status = 0 }: RequestFailure): boolean =>
   code !== 'CONTEXT_WINDOW_EXCEEDED' && (ENDPOINT_CODES.has(code) || ENDPOINT_STATUSES.has(status) || status >= 500)
 
 /** A hiccup should not cost a worker its conversation. Anything longer is for the lane, which has other endpoints. */

@@ -23,12 +23,12 @@ export interface WorkerOptions {
   card: Card
 }
 
-type Tools = Context['tools'] & {
+type WorkerTools = Context['tools'] & {
   get(name: string, agent: Agent): ToolDefinition | undefined
   guard(refusal: (call: { name: string; arguments: unknown }) => string | undefined): unknown
 }
 
-const toolsOf = (ctx: Context): Tools => service<Tools>(ctx, 'tools', 'get', 'guard')
+const toolsOf = (ctx: Context): WorkerTools => service<WorkerTools>(ctx, 'tools', 'get', 'guard')
 
 const engineTool = ({ name, description, parameters, run }: EngineTool): ToolDefinition<string> => ({
   name,
@@ -57,7 +57,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     return { provider, model, ...(reasoningEffort && { reasoningEffort }) }
   }
 
-  function giveTools(tools: Tools, child: Agent, setup: WorkerSetup): void {
+  function giveTools(tools: WorkerTools, child: Agent, setup: WorkerSetup): void {
     const capabilityOf = new Map<string, Capability>()
     for (const capability of new Set(setup.capabilities)) {
       if (capability === 'web' && !options.web) continue

@@ -14,8 +14,8 @@ import {
   ruleY,
 } from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
+import { compact, digits } from '../../messages/numbers.ts'
 import type { Bar, Point, ScoreChart, TimelineChart } from '../document.ts'
-import { compact, digits } from '../numbers.ts'
 
 /** With more points than this, whiskers and large marks would hide one another. */
 const CROWDED = 80

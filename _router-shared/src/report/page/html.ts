@@ -1,20 +1,19 @@
 // A report as one HTML file that runs no script and loads nothing.
 import { setImmediate as breathe } from 'node:timers/promises'
 import MarkdownIt from 'markdown-it'
+import { scaleFor } from '../../messages/numbers.ts'
+import { oneLine, printable } from '../../text.ts'
 import {
   type Attachment,
   type Block,
-  type Entry,
   type Inline,
-  oneLine,
-  printable,
+  type LeaderboardEntry,
   type Report,
   type ScoreChart,
   TASK_SHOWN,
   type Table,
   type TimelineChart,
 } from '../document.ts'
-import { scaleFor } from '../numbers.ts'
 import type { View } from '../view.ts'
 import { excerptOf } from './attachments.ts'
 import { scoreChart, timelineChart } from './charts.ts'
@@ -103,7 +102,7 @@ export async function htmlOf(
     return tag('pre', marked.join('\n'), 'diff') + note
   }
 
-  async function entry({ id, title, round, score, fate, inside }: Entry): Promise<string> {
+  async function entry({ id, title, round, score, fate, inside }: LeaderboardEntry): Promise<string> {
     const cells = [`${id}`, title, round, score, fate].map(cell => tag('span', inline(cell))).join('')
     return `<details class="entry" id="candidate-${id}">${tag('summary', cells)}${tag('div', await blocks(inside))}</details>`
   }

@@ -1,9 +1,10 @@
 // What a run cost, and whether its ensemble paid.
+
+import { compact, digits, duration, percent, signed } from '../../messages/numbers.ts'
 import { tokensOf } from '../../ultra/ledger/state.ts'
 import type { Usage } from '../../ultra/workers/workers.ts'
 import { type Block, type Inline, type Section, strong, table } from '../document.ts'
 import { ensembleFigures, ratio, roundFigures, tally, usageBy } from '../figures.ts'
-import { compact, digits, duration, percent, signed } from '../numbers.ts'
 import { metricScale } from '../scores.ts'
 import type { View } from '../view.ts'
 

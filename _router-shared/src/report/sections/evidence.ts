@@ -1,6 +1,7 @@
 // Why the result can be believed: the change, its verification and the audit.
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Verification } from '../../ultra/ledger/records.ts'
+import { rejectedClaims } from '../../ultra/objectives/question/report.ts'
 import {
   type Block,
   badge,
@@ -18,7 +19,6 @@ import {
 import { independence, isCombination, verifiedResult } from '../figures.ts'
 import { gainText, idsText } from '../scores.ts'
 import type { View } from '../view.ts'
-import { rejectedClaims } from './answer.ts'
 
 const PATCH_BYTES = 200_000
 const MOST_ITEMS = 100

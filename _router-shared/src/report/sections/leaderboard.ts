@@ -1,5 +1,6 @@
 // Every candidate, best first, each with its paper, diff, logs and the reason for its fate.
 
+import { oneLine } from '../../text.ts'
 import type { CheckResult } from '../../ultra/checks/check.ts'
 import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
 import type { CandidateState, RunState } from '../../ultra/ledger/state.ts'
@@ -7,9 +8,8 @@ import {
   type Attachment,
   type Block,
   code,
-  type Entry,
   type Fact,
-  oneLine,
+  type LeaderboardEntry,
   present,
   type Section,
 } from '../document.ts'
@@ -61,7 +61,12 @@ export function leaderboardSection(view: View): Section {
   return { title: say('leaderboard'), blocks: entries.length > 0 ? blocks : [] }
 }
 
-function entryOf(view: View, candidate: CandidateState, logs: [string, CheckResult][], bytes: number): Entry {
+function entryOf(
+  view: View,
+  candidate: CandidateState,
+  logs: [string, CheckResult][],
+  bytes: number,
+): LeaderboardEntry {
   const { state, say } = view
   const { id, title, round, summary, lesson, files, added, removed, ruling } = candidate
   const { score, falseClaim } = ruling ?? {}

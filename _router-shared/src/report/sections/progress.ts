@@ -1,7 +1,9 @@
 // The score by round, with every candidate beside it.
+
+import { oneLine } from '../../text.ts'
 import { signOf } from '../../ultra/checks/check.ts'
 import type { CandidateState } from '../../ultra/ledger/state.ts'
-import { oneLine, type Point, type ScoreChart, type Section } from '../document.ts'
+import type { Point, ScoreChart, Section } from '../document.ts'
 import { verifiedResult } from '../figures.ts'
 import { fateBadge, gainText, metricScale, scoreText, shownInterval } from '../scores.ts'
 import type { View } from '../view.ts'

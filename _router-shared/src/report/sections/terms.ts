@@ -1,9 +1,9 @@
 // What a run was asked to do, and under which terms.
 import { LANES } from '../../lanes/endpoint.ts'
-import type { ChangeObjective, FixedGuard } from '../../ultra/objective.ts'
+import { compact, digits } from '../../messages/numbers.ts'
+import type { CalibratedGuard, ChangeObjective } from '../../ultra/objectives/change/objective.ts'
 import { code, type Fact, type Inline, joined, present } from '../document.ts'
 import { kindOf, sizeOf } from '../figures.ts'
-import { compact, digits } from '../numbers.ts'
 import { metricScale } from '../scores.ts'
 import { some, type View } from '../view.ts'
 
@@ -75,7 +75,7 @@ function goalFacts({ state, say, rich }: View, objective: ChangeObjective): Fact
   )
 }
 
-function guardText({ say, rich }: View, { name, command, limit, worst, flaky }: FixedGuard): Inline {
+function guardText({ say, rich }: View, { name, command, limit, worst, flaky }: CalibratedGuard): Inline {
   const parts = present<Inline>(
     rich('aside', name, code(command)),
     limit && worst !== undefined && say(`guard.${limit.direction}`, digits(worst, 4)),

@@ -1,8 +1,10 @@
 // The task graph on a timeline.
+
+import { compact, duration } from '../../messages/numbers.ts'
+import { oneLine } from '../../text.ts'
 import { type TaskState, tokensOf } from '../../ultra/ledger/state.ts'
-import { type Bar, type Block, code, faint, oneLine, present, type Section, table } from '../document.ts'
+import { type Bar, type Block, code, faint, present, type Section, table } from '../document.ts'
 import { attemptsOf } from '../figures.ts'
-import { compact, duration } from '../numbers.ts'
 import type { View } from '../view.ts'
 
 const MOST_BARS = 400

@@ -1,18 +1,19 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
 
 import { join } from 'node:path'
-import { holdsChanges } from '../../ultra/deliver.ts'
+import { holdsChanges } from '../../app/apply.ts'
+import { compact, duration } from '../../messages/numbers.ts'
+import { oneLine } from '../../text.ts'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
 import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
+import { citedAnswer } from '../../ultra/objectives/question/report.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
-import { code, type Fact, type Inline, oneLine, present, type Tone, type Verdict } from '../document.ts'
+import { code, type Fact, type Inline, present, type Tone, type Verdict } from '../document.ts'
 import { kindOf, tally, verifiedChange, verifiedResult } from '../figures.ts'
-import { compact, duration } from '../numbers.ts'
 import { reasonText } from '../reasons.ts'
 import { gainText, relative, standingText } from '../scores.ts'
 import { command, some, type View } from '../view.ts'
-import { citedAnswer } from './answer.ts'
 
 const TONES: Record<Outcome, Tone> = {
   verified: 'good',

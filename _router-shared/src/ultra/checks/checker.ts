@@ -20,7 +20,7 @@ export interface Checker {
   /** With a cluster, has the user agree to all of these at once, before the first job. */
   announce(commands: string[]): Promise<void>
   /** Makes the next checks start from fresh worktrees, so that no tree is warmer than another. */
-  coolDown(): void
+  discardWorktrees(): void
   /** The end of what a check printed. */
   output(result: CheckResult, characters: number): string
 }
@@ -52,7 +52,7 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
       return ids.map(id => checks.get(id) as CheckResult)
     },
     announce: async commands => shells.cluster && shells.consent(commands),
-    coolDown: local.coolDown,
+    discardWorktrees: local.discardWorktrees,
     output: ({ log }, characters) => outputIn(readFileSync(join(ledger.dir, log), 'utf8')).slice(-characters),
   }
 }

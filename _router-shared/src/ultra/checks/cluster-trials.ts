@@ -3,18 +3,18 @@ import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
 import { together } from '../together.ts'
 import type { Tree } from '../workspace/workspace.ts'
-import type { Outcome } from './shell.ts'
+import type { CommandOutcome } from './shell.ts'
 import {
   type Conditions,
   commandFor,
   conclude,
   firstFree,
   type Place,
+  type SideEffects,
   type Site,
   setupOf,
-  type Traces,
+  sideEffectsIn,
   type Trial,
-  tracesIn,
   trialId,
 } from './trial.ts'
 
@@ -45,12 +45,16 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
     const steps: Trial[] = [...setups, ...trials]
     const commands = steps.map(({ tree, check }) => commandFor(places[trees.indexOf(tree)] as Place, check, conditions))
     const outcomes = await shell.run({ id: job, commands }, signal)
-    const traces = await together(places.map(place => tracesIn(site, place, conditions)))
+    const traces = await together(places.map(place => sideEffectsIn(site, place, conditions)))
     const results = trials.map(({ tree }, index) => {
       const at = trees.indexOf(tree)
       const step = setups[at] && outcomes[at]?.exitCode !== 0 ? at : setups.length + index
-      const ran = { id: trialId(job, index), check: (steps[step] as Trial).check, outcome: outcomes[step] as Outcome }
-      return [ran.id, conclude(site, ran, traces[at] as Traces, conditions)]
+      const ran = {
+        id: trialId(job, index),
+        check: (steps[step] as Trial).check,
+        outcome: outcomes[step] as CommandOutcome,
+      }
+      return [ran.id, conclude(site, ran, traces[at] as SideEffects, conditions)]
     })
     ledger.record({ type: 'checks.finished', job, results: Object.fromEntries(results) })
   }

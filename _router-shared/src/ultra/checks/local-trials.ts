@@ -1,7 +1,7 @@
 // Trials on this machine: never two at once, and each logged as it ends, so that a crash loses one at most.
 import pLimit from 'p-limit'
 import type { Tree } from '../workspace/workspace.ts'
-import type { Outcome } from './shell.ts'
+import type { CommandOutcome } from './shell.ts'
 import {
   type Conditions,
   commandFor,
@@ -10,8 +10,8 @@ import {
   type Place,
   type Site,
   setupOf,
+  sideEffectsIn,
   type Trial,
-  tracesIn,
   trialId,
 } from './trial.ts'
 
@@ -20,7 +20,7 @@ const RESIDENT_TREES = 6
 
 interface LocalTrials {
   run(job: string, trials: Trial[], conditions: Conditions): Promise<void>
-  coolDown(): void
+  discardWorktrees(): void
 }
 
 export function localTrials(site: Site): LocalTrials {
@@ -43,13 +43,13 @@ export function localTrials(site: Site): LocalTrials {
     const place = warm ?? (await checkOut(tree, conditions))
     async function runStep(step: Trial['check']) {
       const [outcome] = await shell.run({ id, commands: [commandFor(place, step, conditions)] }, signal)
-      return { id, check: step, outcome: outcome as Outcome }
+      return { id, check: step, outcome: outcome as CommandOutcome }
     }
 
     const [setup] = warm ? [] : setupOf(conditions)
     const built = setup && (await runStep(setup))
     const ran = built && built.outcome.exitCode !== 0 ? built : await runStep(check)
-    const traces = await tracesIn(site, place, conditions)
+    const traces = await sideEffectsIn(site, place, conditions)
     // A worktree that a check wrote to is not reused: the next sample could read what this one stored.
     if (ran !== built && traces.touched.length === 0 && !traces.wrecked) resident.set(key, place)
     ledger.record({ type: 'checks.finished', job: id, results: { [id]: conclude(site, ran, traces, conditions) } })
@@ -64,6 +64,6 @@ export function localTrials(site: Site): LocalTrials {
           if (!ledger.state.checks.has(id)) await runTrial(id, trial, conditions)
         }
       }),
-    coolDown: () => resident.clear(),
+    discardWorktrees: () => resident.clear(),
   }
 }

@@ -13,7 +13,7 @@ export interface Command {
   collect?: string
 }
 
-export interface Outcome {
+export interface CommandOutcome {
   /** Null when a signal ended the command. */
   exitCode: number | null
   timedOut: boolean
@@ -47,5 +47,5 @@ export interface Shell {
    * One outcome for each command: a failing command does not end the job. Rejects when the shell itself
    * fails, and when `signal` aborts, in which case every process has ended first.
    */
-  run(job: Job, signal: AbortSignal): Promise<Outcome[]>
+  run(job: Job, signal: AbortSignal): Promise<CommandOutcome[]>
 }

@@ -1,9 +1,9 @@
 // The script that watches over a command, here and on a cluster, and what its report means.
-import type { Outcome } from './shell.ts'
+import type { CommandOutcome } from './shell.ts'
 
 export { default as SUPERVISOR } from './supervise.sh'
 
-export type Ending = Pick<Outcome, 'exitCode' | 'timedOut' | 'seconds'>
+export type CommandEnd = Pick<CommandOutcome, 'exitCode' | 'timedOut' | 'seconds'>
 
 /** A shell gives 128 plus the number of the signal. */
 const bySignal = (status: number): boolean => status > 128 && status < 160
@@ -12,7 +12,7 @@ const bySignal = (status: number): boolean => status > 128 && status < 160
 const decimal = (text: string): number => Number(text.replace(',', '.'))
 
 /** Undefined when the supervisor was killed before the command ended. */
-export function readReport(report: string): Ending | undefined {
+export function readReport(report: string): CommandEnd | undefined {
   const ended = /^elapsed (\S+)$[\s\S]*^clock (\S*) (\S*)$[\s\S]*^status (\d+)$/m.exec(report)
   if (!ended) return undefined
   const [, elapsed = '', from = '', to = '', status] = ended

@@ -5,7 +5,7 @@ import { isMachineTrouble } from '../machine.ts'
 import type { ChangedFile, Tree, Workspace, Worktree } from '../workspace/workspace.ts'
 import type { Check, CheckResult, Reading } from './check.ts'
 import { logText, resultOf } from './result.ts'
-import type { Command, Outcome, Shell } from './shell.ts'
+import type { Command, CommandOutcome, Shell } from './shell.ts'
 
 export interface Trial {
   tree: Tree
@@ -18,7 +18,7 @@ export interface Conditions {
   /** For checks that state no limit of their own. */
   timeoutSeconds: number
   /** Files that checks are known to write. */
-  litter: string[]
+  generatedFiles: string[]
   /** A check that changes such a file while it runs has failed. */
   isSealed(path: string, isNew: boolean): boolean
   /** Ignored files of the user's that the worktree must not borrow. */
@@ -42,7 +42,7 @@ export interface Place extends Worktree {
 }
 
 /** What running checks did to their worktree. */
-export interface Traces {
+export interface SideEffects {
   touched: Pick<ChangedFile, 'path' | 'status'>[]
   /** Why that cannot be told: the worktree is gone, or has grown past all limits. */
   wrecked?: string
@@ -61,12 +61,16 @@ export const commandFor = (place: Worktree, check: Trial['check'], { timeoutSeco
   collect: check.read?.file,
 })
 
-export async function tracesIn({ ledger, workspace }: Site, place: Place, { litter }: Conditions): Promise<Traces> {
+export async function sideEffectsIn(
+  { ledger, workspace }: Site,
+  place: Place,
+  { generatedFiles }: Conditions,
+): Promise<SideEffects> {
   try {
     const after = await workspace.freeze(place.slot)
     const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
-    const lent = workspace.alteredLoans(place.slot).map(path => ({ path, status: 'changed' as const }))
-    return { touched: [...files, ...lent].filter(({ path }) => !litter.includes(path)) }
+    const lent = workspace.changedIgnoredFiles(place.slot).map(path => ({ path, status: 'changed' as const }))
+    return { touched: [...files, ...lent].filter(({ path }) => !generatedFiles.includes(path)) }
   } catch (error) {
     if (isMachineTrouble(error, ledger.dir)) throw error
     return { touched: [], wrecked: (error as Error).message }
@@ -76,16 +80,16 @@ export async function tracesIn({ ledger, workspace }: Site, place: Place, { litt
 /** Saves the check's log, and gives its result. */
 export function conclude(
   { ledger }: Site,
-  { id, check, outcome }: { id: string; check: Trial['check']; outcome: Outcome },
-  { touched, wrecked }: Traces,
+  { id, check, outcome }: { id: string; check: Trial['check']; outcome: CommandOutcome },
+  { touched, wrecked }: SideEffects,
   { isSealed }: Conditions,
 ): CheckResult {
   const log = checkLogFile(id)
   ledger.save(log, logText(check, outcome))
   const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
-  const tampering = sealed.length > 0 ? `changed ${sealed.slice(0, 3).join(', ')} while it ran` : undefined
+  const forbiddenEdits = sealed.length > 0 ? `changed ${sealed.slice(0, 3).join(', ')} while it ran` : undefined
   return {
-    ...resultOf(check, outcome, wrecked ?? tampering),
+    ...resultOf(check, outcome, wrecked ?? forbiddenEdits),
     log,
     ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
   }

@@ -1,10 +1,12 @@
 // The lines of events.ndjson. A run's state is what replaying them gives.
+
+import type { Brief } from '../../config/brief.ts'
+import type { Caps } from '../../config/pools.ts'
 import type { Lane, LaneSource } from '../../lanes/endpoint.ts'
-import type { Caps } from '../../lanes/pools.ts'
-import type { Brief, Language } from '../brief.ts'
+import type { Language } from '../../messages/catalogue.ts'
 import type { CheckResult } from '../checks/check.ts'
-import type { ChangeObjective, Objective } from '../objective.ts'
-import type { Fact } from '../search/facts.ts'
+import type { ChangeObjective, Objective } from '../objectives/change/objective.ts'
+import type { SearchFact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
 import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
 import type {
@@ -85,7 +87,7 @@ export type Event =
   | { type: 'orchestrator.artifact.accepted'; claim: number }
   | { type: 'orchestrator.artifact.rejected'; claim: number; reason: string; duplicate: boolean }
   | { type: 'claims.disputed'; round: number; disagreements: Disagreement[] }
-  | { type: 'search.learned'; facts: Fact[] }
+  | { type: 'search.learned'; facts: SearchFact[] }
   | { type: 'orchestrator.gate.failed'; candidates: number[]; reason: string }
   | { type: 'orchestrator.merge.completed'; kept: number[]; tree: Tree }
   | { type: 'round.ended'; summary: RoundSummary }

@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Event, Logged } from './events.ts'
-import { absorb, initialState } from './fold.ts'
 import { lockRun, outlastHeartbeat } from './lock.ts'
-import { logWriter, Ousted, readRun } from './log.ts'
+import { logWriter, readRun, TakenOver } from './log.ts'
+import { applyEvent, initialState } from './replay.ts'
 import type { RunState } from './state.ts'
 
 export type Listener = (event: Logged, state: RunState) => void
@@ -30,11 +30,11 @@ export async function openLedger(
   const failure = new AbortController()
   mkdirSync(dir, { recursive: true })
   const unlock = await lockRun(dir, cause =>
-    failure.abort(new Ousted(`${dir} was deleted, or another process took the run over`, { cause })),
+    failure.abort(new TakenOver(`${dir} was deleted, or another process took the run over`, { cause })),
   )
   async function close(): Promise<void> {
     // Unlocking removes the lock whoever holds it, unless a heartbeat has shown it to be another's.
-    if (failure.signal.reason instanceof Ousted) await outlastHeartbeat()
+    if (failure.signal.reason instanceof TakenOver) await outlastHeartbeat()
     failure.abort(new Error(`run ${basename(dir)} is no longer going`))
     await unlock()
   }
@@ -52,7 +52,7 @@ export async function openLedger(
         failure.signal.throwIfAborted()
         try {
           const logged = append(event, state.seq + 1)
-          absorb(state, logged)
+          applyEvent(state, logged)
           listen(logged, state)
         } catch (error) {
           failure.abort(error)

@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync, truncateSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type Event, FORMAT, type Logged } from './events.ts'
-import { absorb, initialState } from './fold.ts'
+import { applyEvent, initialState } from './replay.ts'
 import type { RunState } from './state.ts'
 
 /** The wall clock may gain this much on the process's own before it is taken for sleep. */
@@ -26,7 +26,7 @@ export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) 
       const event = eventIn(line)
       if (state) {
         if (event.seq !== state.seq + 1) throw new Error(`event ${event.seq} stands where ${state.seq + 1} should`)
-        absorb(state, event)
+        applyEvent(state, event)
       } else if (event.type !== 'run.started') throw new Error('the log must begin with run.started')
       else if (event.format !== FORMAT) throw new Error(`format ${event.format} needs a newer Router Trio`)
       else state = initialState(event)
@@ -47,7 +47,7 @@ function eventIn(line: string): Logged {
 }
 
 /** Another process has the run now, and with it the run's lock and worktrees. */
-export class Ousted extends Error {}
+export class TakenOver extends Error {}
 
 /** Cuts off a torn line, and appends. The caller holds the run's lock, and appends nothing after a failure. */
 export function logWriter(dir: string): (event: Event, seq: number) => Logged {
@@ -58,7 +58,7 @@ export function logWriter(dir: string): (event: Event, seq: number) => Logged {
   return (event, seq) => {
     if (size > 0 && !existsSync(file)) throw new Error(`${file} was deleted while the run was going`)
     // A lost lock is noticed up to a second late, which must not be enough for two writers to mix their lines.
-    if (size > 0 && statSync(file).size !== size) throw new Ousted(`another process has written to ${file}`)
+    if (size > 0 && statSync(file).size !== size) throw new TakenOver(`another process has written to ${file}`)
     const at = Date.now()
     const slept = Math.round(at - performance.now() - drift)
     drift += slept

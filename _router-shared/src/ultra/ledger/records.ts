@@ -9,7 +9,7 @@ export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 
 export type Fault = 'endpoint' | 'worker'
 
 /** One way to attack the objective, or one axis of evidence. */
-export interface Lead {
+export interface Approach {
   title: string
   detail: string
 }
@@ -19,7 +19,7 @@ export interface PlannedTask {
   role: Role
   /** Why this needs a worker of its own. */
   reason: string
-  lead?: Lead
+  lead?: Approach
   /** Tasks that must end first. */
   after: string[]
 }
@@ -50,7 +50,7 @@ export interface Survey {
   /** Each librarian's prose, by duty. */
   notes: { duty: string; text: string }[]
   /** `after` is the index of an earlier lead whose work this one needs. */
-  leads: (Lead & { after?: number })[]
+  leads: (Approach & { after?: number })[]
   /** The leads are parts of one solution, not rivals. */
   shared: boolean
   size: 'M' | 'L'
@@ -132,7 +132,7 @@ export interface RoundSummary {
   /** What the round gained, in the same unit; above 0 is better. */
   progress: number
   /** Leads for later rounds. */
-  leads: Lead[]
+  leads: Approach[]
   /** The objective is met or nothing is left to ask. */
   done: boolean
 }

@@ -1,9 +1,11 @@
 // What a run's events add up to. fold.ts does the adding.
+
+import type { Brief } from '../../config/brief.ts'
 import type { Lane } from '../../lanes/endpoint.ts'
-import type { Brief, Language } from '../brief.ts'
+import type { Language } from '../../messages/catalogue.ts'
 import type { CheckResult } from '../checks/check.ts'
-import type { Objective } from '../objective.ts'
-import type { Fact } from '../search/facts.ts'
+import type { Objective } from '../objectives/change/objective.ts'
+import type { SearchFact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
 import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
 import type { Terms } from './events.ts'
@@ -44,7 +46,7 @@ export interface TaskState extends PlannedTask {
   round: number
   attempts: Attempt[]
   /** Failed attempts that count against its retries, by whose fault. A resume after a pause forgives them. */
-  setbacks: Record<Fault, number>
+  failures: Record<Fault, number>
   /** Set once the task will not be tried again. */
   result?: TaskResult
 }
@@ -96,7 +98,7 @@ export interface RunState {
   candidates: CandidateState[]
   claims: ClaimState[]
   disagreements: Map<number, Disagreement[]>
-  facts: Fact[]
+  facts: SearchFact[]
   gateFailures: { candidates: number[]; reason: string }[]
   kept: number[]
   rounds: RoundSummary[]

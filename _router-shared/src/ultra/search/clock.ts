@@ -2,7 +2,7 @@
 import jStat from 'jstat'
 import type { Sample } from './facts.ts'
 
-export interface Budget {
+export interface TimeLeft {
   /** Time for the climb, the pruning and the confirmation together. No block is planned that would overrun it. */
   secondsLeft: number
   /** Rounds that may still be started. */
@@ -64,7 +64,7 @@ export class Clock {
   }
 
   /** The time left for the climb once the confirmation has its reserve. */
-  spare({ secondsLeft, roundsLeft }: Budget): number {
+  spare({ secondsLeft, roundsLeft }: TimeLeft): number {
     const owed = this.pairsOwed(Math.min(secondsLeft, this.needed(roundsLeft))) * this.pair
     return secondsLeft - Math.min(owed, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
   }

@@ -2,7 +2,7 @@
 import jStat from 'jstat'
 import type { Sample } from './facts.ts'
 import { differ } from './noise.ts'
-import type { Block, ChangeSet } from './sets.ts'
+import type { ChangeSet, SampleBlock } from './sets.ts'
 
 export interface Confirmation {
   gain: number
@@ -85,9 +85,9 @@ export class Trial {
   }
 
   /** `pairsInTime` is how many pairs one machine can still run. */
-  nextBlocks(slots: number, pairsInTime: number): Block[] {
+  nextBlocks(slots: number, pairsInTime: number): SampleBlock[] {
     const count = Math.min(this.#pairsWanted() - this.#pairsRun, slots * Math.min(PAIRS_IN_BLOCK, pairsInTime))
-    const blocks: Block[] = Array.from({ length: Math.min(slots, count) }, () => [])
+    const blocks: SampleBlock[] = Array.from({ length: Math.min(slots, count) }, () => [])
     for (let pair = 0; pair < count; pair++) {
       // AB BA, then BA AB: neither a trend nor a cold first run favours one tree.
       const turn = (this.#pairsRun + pair) % 4

@@ -1,8 +1,8 @@
 // Lays sets out in blocks. Scores are compared only within a block, so each block stands on its own.
-import type { Block, ChangeSet } from './sets.ts'
+import type { ChangeSet, SampleBlock } from './sets.ts'
 
 /** Each set beside the anchor, which runs `anchors` times in all, or twice in each of several blocks. */
-export function oneAtATime(anchor: ChangeSet, sets: ChangeSet[], anchors: number, slots: number): Block[] {
+export function oneAtATime(anchor: ChangeSet, sets: ChangeSet[], anchors: number, slots: number): SampleBlock[] {
   const count = Math.min(slots, sets.length)
   return Array.from({ length: count }, (_, slot) => {
     const block = sets.filter((_, at) => at % count === slot)
@@ -16,7 +16,7 @@ export function oneAtATime(anchor: ChangeSet, sets: ChangeSet[], anchors: number
 }
 
 /** Sets that each add one change to the one before, cut so that every step lies within a block. */
-export function ladder(rungs: ChangeSet[], slots: number): Block[] {
+export function ladder(rungs: ChangeSet[], slots: number): SampleBlock[] {
   const steps = rungs.length - 1
   const count = Math.min(slots, steps)
   const cut = (slot: number) => Math.round((slot * steps) / count)

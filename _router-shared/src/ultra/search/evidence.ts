@@ -1,12 +1,12 @@
 // The recent samples and what they say of each change. Older ones are let go, so a round's cost does not grow.
 import jStat from 'jstat'
 import type { Sample } from './facts.ts'
-import { type Finding, Model, type Scored } from './model.ts'
+import { type EffectEstimate, Model, type Scored } from './model.ts'
 import { differ } from './noise.ts'
-import type { Table } from './regression.ts'
+import type { BlockTable } from './regression.ts'
 import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
 
-interface Measured extends Table<Scored> {
+interface Measured extends BlockTable<Scored> {
   round: number
 }
 
@@ -32,7 +32,7 @@ const highest = (rows: Scored[], set: ChangeSet): number =>
 
 export class Evidence {
   /** The changes that can still be taken in or out. */
-  open = new Map<number, Finding>()
+  open = new Map<number, EffectEstimate>()
   model = new Model()
   /** The sign of all scores so far, which lets effects and noise be ratios, on a log scale; 0 if they have none. */
   #sign: number | undefined

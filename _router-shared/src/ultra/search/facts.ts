@@ -8,7 +8,7 @@ const Seconds = Type.Number({ minimum: 0 })
 const Sample = Type.Object({ set: Ids, score: Type.Union([Type.Number(), Type.Null()]), seconds: Seconds })
 export type Sample = Static<typeof Sample>
 
-export const Fact = Type.Union([
+export const SearchFact = Type.Union([
   /** Opens a round: the new changes, written on top of `base`, that passed the monitor and the guards. */
   Type.Object({ kind: Type.Literal('proposed'), base: Ids, ids: Ids, seconds: Seconds }),
   /** One block, in the order in which it ran. */
@@ -22,4 +22,4 @@ export const Fact = Type.Union([
   /** The blocks that follow compare this set with the original tree and take no part in selection. */
   Type.Object({ kind: Type.Literal('confirming'), set: Ids }),
 ])
-export type Fact = Static<typeof Fact>
+export type SearchFact = Static<typeof SearchFact>

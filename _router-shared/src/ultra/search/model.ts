@@ -10,14 +10,14 @@ import {
   trustSteadyAnchors,
 } from './noise.ts'
 import { type Belief, believe, certain, learnPrior, openingGuess, type Prior } from './prior.ts'
-import { type Gaussian, regress, type Table } from './regression.ts'
+import { type BlockTable, type Gaussian, regress } from './regression.ts'
 import type { ChangeSet } from './sets.ts'
 
 export interface Scored extends NoisyRow {
   set: ChangeSet
 }
 
-export interface Finding {
+export interface EffectEstimate {
   id: number
   /** What the samples alone say of its effect, and the same in the light of the prior. */
   seen: Gaussian
@@ -49,13 +49,13 @@ export class Model {
     return this.#learned ?? openingGuess(this.noise?.spread ?? 0)
   }
 
-  learnPrior(settled: Finding[], open: Finding[]): void {
+  learnPrior(settled: EffectEstimate[], open: EffectEstimate[]): void {
     if (!this.noise || settled.length + open.length === 0) return
     this.#remembered = [...this.#remembered, ...settled.map(({ seen }) => seen)].slice(-CHANGES_REMEMBERED)
     this.#learned = learnPrior([...this.#remembered, ...open.map(({ seen }) => seen)], this.noise.spread)
   }
 
-  fit(tables: Table<Scored>[]): Finding[] {
+  fit(tables: BlockTable<Scored>[]): EffectEstimate[] {
     const rows = tables.flatMap(table => table.rows)
     const repeats = compareRepeats(rows)
     if ((!this.noise || this.repeats < 2) && repeats.spread > 0) this.noise = openingNoise(repeats.spread)

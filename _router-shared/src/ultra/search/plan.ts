@@ -3,7 +3,7 @@ import jStat from 'jstat'
 import { factorial, ladder, mostFactors, oneAtATime } from './design.ts'
 import { apply, type Move, type Moves } from './moves.ts'
 import type { Selection } from './selection.ts'
-import { type Block, type ChangeSet, minus, plus, same } from './sets.ts'
+import { type ChangeSet, minus, plus, type SampleBlock, same } from './sets.ts'
 import type { Values } from './value.ts'
 
 export interface Situation {
@@ -30,7 +30,7 @@ const RIDER_SHARE = 0.05
 /** Three factors take half the runs of seven, and are preferred when they hold this share of the value. */
 const SMALL_BLOCK_SHARE = 0.75
 
-export async function plan(situation: Situation): Promise<Block[]> {
+export async function plan(situation: Situation): Promise<SampleBlock[]> {
   const { selection, moves, values, slots, allowance } = situation
   const { kept, evidence } = selection
   const unscored = selection.samples.filter(({ set, score }) => score === null && same(set, kept))
@@ -52,11 +52,11 @@ export async function plan(situation: Situation): Promise<Block[]> {
 }
 
 /** No set is kept on the model's word alone. */
-const duel = (selection: Selection, set: ChangeSet): Block[] =>
+const duel = (selection: Selection, set: ChangeSet): SampleBlock[] =>
   same(set, selection.kept) || selection.proven(set) ? [] : [[set, selection.kept]]
 
 /** Alone, a change takes the whole credit for a huge gain and the whole blame for a crash. */
-async function screen({ selection, moves, slots, runs }: Situation): Promise<Block[]> {
+async function screen({ selection, moves, slots, runs }: Situation): Promise<SampleBlock[]> {
   const sets: ChangeSet[] = []
   for (const id of selection.waiting) {
     const move = await moves.toggle(selection.kept, id)
@@ -68,7 +68,7 @@ async function screen({ selection, moves, slots, runs }: Situation): Promise<Blo
 }
 
 /** Two large gains may be the same gain, and one may be luck: each is measured again on top of the larger ones. */
-async function stack({ selection, moves, values, slots }: Situation, large: number[]): Promise<Block[]> {
+async function stack({ selection, moves, values, slots }: Situation, large: number[]): Promise<SampleBlock[]> {
   const { kept, evidence } = selection
   const rungs = [kept]
   const unchecked: boolean[] = []
@@ -85,7 +85,7 @@ async function stack({ selection, moves, values, slots }: Situation, large: numb
 }
 
 /** A second run for each change that a single bad sample condemned. */
-async function appeal({ selection, moves, values, slots, runs }: Situation): Promise<Block[]> {
+async function appeal({ selection, moves, values, slots, runs }: Situation): Promise<SampleBlock[]> {
   const sets: ChangeSet[] = []
   for (const { id, looks, belief } of selection.evidence.open.values()) {
     const set = plus(selection.kept, [id])
@@ -96,15 +96,15 @@ async function appeal({ selection, moves, values, slots, runs }: Situation): Pro
   return pays && sets.length < runs ? oneAtATime(selection.kept, sets, 1, slots) : []
 }
 
-async function refine(situation: Situation, best: ChangeSet): Promise<Block[]> {
+async function refine(situation: Situation, best: ChangeSet): Promise<SampleBlock[]> {
   const { moves, values, slots } = situation
   const all = await doubts(situation, best)
   const value = (some: Doubt[]) => jStat.sum(some.map(doubt => doubt.value))
   if (value(all) <= values.price) return []
   const few = all.slice(0, mostFactors(4, slots))
-  const blocks: Block[] = []
+  const blocks: SampleBlock[] = []
   for (const runs of factorial(value(few) > SMALL_BLOCK_SHARE * value(all) ? few : all, slots)) {
-    const block: Block = []
+    const block: SampleBlock = []
     // Where two moves conflict, they take turns.
     for (const run of runs) block.push(await moves.combine(best, block.length % 2 ? run.toReversed() : run))
     blocks.push(block)

@@ -9,7 +9,7 @@ export interface Row {
   weight: number
 }
 
-export interface Table<R extends Row> {
+export interface BlockTable<R extends Row> {
   /** The changes that some of the block's sets hold and others lack. */
   varied: number[]
   rows: R[]
@@ -41,7 +41,7 @@ interface Centred<R extends Row> {
 const at = (values: ArrayLike<number>, index: number): number => values[index] as number
 
 /** Subtracting a block's own means removes its level, and with it the machine's speed and any slow drift. */
-function centre<R extends Row>({ varied, rows }: Table<R>, ids: number[]): Centred<R> {
+function centre<R extends Row>({ varied, rows }: BlockTable<R>, ids: number[]): Centred<R> {
   const weight = rows.reduce((sum, row) => sum + row.weight, 0)
   const mean = (of: (row: R) => number) => rows.reduce((sum, row) => sum + row.weight * of(row), 0) / weight
   const shares = varied.map((_, column) => mean(row => at(row.has, column)))
@@ -54,7 +54,7 @@ function centre<R extends Row>({ varied, rows }: Table<R>, ids: number[]): Centr
 }
 
 /** `priors` holds one entry for each change that varies in any table. */
-export function regress<R extends Row>(tables: Table<R>[], priors: Map<number, Gaussian>): Fit<R> {
+export function regress<R extends Row>(tables: BlockTable<R>[], priors: Map<number, Gaussian>): Fit<R> {
   const ids = [...priors.keys()]
   const blocks = tables.map(table => centre(table, ids))
   const precision = Matrix.diag([...priors.values()].map(prior => 1 / prior.variance))

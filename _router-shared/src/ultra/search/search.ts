@@ -1,14 +1,14 @@
 // The search: which sets of changes to measure, which to keep, and what they gained. See docs/search.md.
-import { type Budget, Clock } from './clock.ts'
+import { Clock, type TimeLeft } from './clock.ts'
 import { type Confirmation, pairsToShow, Trial } from './confirmation.ts'
-import type { Fact } from './facts.ts'
+import type { SearchFact } from './facts.ts'
 import { Moves } from './moves.ts'
 import { plan } from './plan.ts'
 import { type Estimate, Selection } from './selection.ts'
-import { type Block, type ChangeSet, type Mergeable, minus, same } from './sets.ts'
+import { type ChangeSet, type Mergeable, minus, type SampleBlock, same } from './sets.ts'
 import { Values } from './value.ts'
 
-export type { Budget, Confirmation, Estimate }
+export type { Confirmation, Estimate, TimeLeft }
 
 /** Where blocks run. Remote blocks may land on different machines, up to `slots` at once. */
 export interface Machines {
@@ -61,7 +61,7 @@ export class Search {
     return this.#selection.kept
   }
 
-  learn(fact: Fact): void {
+  learn(fact: SearchFact): void {
     switch (fact.kind) {
       case 'proposed':
         this.#clock.proposed(fact.ids.length, fact.seconds)
@@ -91,12 +91,12 @@ export class Search {
   }
 
   /** Whether another round fits, with the reserve for the confirmation left over. */
-  affordsRound(budget: Budget): boolean {
+  affordsRound(budget: TimeLeft): boolean {
     return budget.roundsLeft > 0 && this.#clock.spare(budget) >= this.#clock.round
   }
 
   /** Up to `slots` blocks that can run side by side; none when this stage has measured enough. */
-  async nextBlocks(budget: Budget): Promise<Block[]> {
+  async nextBlocks(budget: TimeLeft): Promise<SampleBlock[]> {
     const [clock, slots, selection] = [this.#clock, this.#slots, this.#selection]
     if (this.#trial) return this.#trial.nextBlocks(slots, Math.floor(budget.secondsLeft / clock.pair))
     const runs = Math.floor(clock.spare(budget) / clock.check)
@@ -113,7 +113,7 @@ export class Search {
    * The set to keep: one that has been measured as a whole and holds no failed set, or else the one kept before.
    * It takes more chances when the budget is short of time.
    */
-  choice(budget: Budget = { secondsLeft: Infinity, roundsLeft: 0 }): ChangeSet {
+  choice(budget: TimeLeft = { secondsLeft: Infinity, roundsLeft: 0 }): ChangeSet {
     return this.#selection.choice(this.#values(budget))
   }
 
@@ -149,7 +149,7 @@ export class Search {
     this.#trial = undefined
   }
 
-  #values(budget: Budget): Values {
+  #values(budget: TimeLeft): Values {
     return new Values(this.#selection.evidence, this.#clock, budget, this.#pruning)
   }
 

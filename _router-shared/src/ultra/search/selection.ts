@@ -3,7 +3,7 @@ import jStat from 'jstat'
 import { Bans } from './bans.ts'
 import { Evidence } from './evidence.ts'
 import type { Sample } from './facts.ts'
-import type { Finding } from './model.ts'
+import type { EffectEstimate } from './model.ts'
 import { type ChangeSet, contains, minus, plus, same } from './sets.ts'
 import type { Values } from './value.ts'
 
@@ -120,7 +120,7 @@ export class Selection {
     return jStat.sum(set.map(id => this.evidence.open.get(id)?.belief.mean ?? this.#settled.get(id)?.effect ?? 0))
   }
 
-  #estimate({ id, belief }: Finding): Estimate {
+  #estimate({ id, belief }: EffectEstimate): Estimate {
     const inUnits = this.evidence.inScoreUnits(id)
     const margin = 1.96 * Math.sqrt(belief.variance)
     const interval: Estimate['interval'] = [inUnits(belief.mean - margin), inUnits(belief.mean + margin)]

@@ -3,7 +3,7 @@
 export type ChangeSet = number[]
 
 /** The sets that one job measures on one machine, in this order. */
-export type Block = ChangeSet[]
+export type SampleBlock = ChangeSet[]
 
 /** Whether these changes apply together. Must give the same answer each time. */
 export type Mergeable = (set: ChangeSet) => Promise<boolean>

@@ -1,8 +1,8 @@
 // The economics: what a change is worth, what one more sample of it would be worth, and what a sample costs.
 import jStat from 'jstat'
-import type { Budget, Clock } from './clock.ts'
+import type { Clock, TimeLeft } from './clock.ts'
 import type { Evidence } from './evidence.ts'
-import type { Finding } from './model.ts'
+import type { EffectEstimate } from './model.ts'
 import { type ChangeSet, minus } from './sets.ts'
 
 /**
@@ -21,7 +21,7 @@ export class Values {
   readonly #evidence: Evidence
   readonly #junkCost: number
 
-  constructor(evidence: Evidence, clock: Clock, { secondsLeft, roundsLeft }: Budget, pruning: boolean) {
+  constructor(evidence: Evidence, clock: Clock, { secondsLeft, roundsLeft }: TimeLeft, pruning: boolean) {
     const { helps, size } = evidence.model.prior
     const demand = Math.max(IDLE_PRICE, Math.min(1, clock.needed(roundsLeft) / Math.max(secondsLeft, clock.check)))
     const samplesInRound = clock.round / clock.check
@@ -48,7 +48,7 @@ export class Values {
    * Knowing the truth would save the expected loss of the present decision. That loss falls about as fast as
    * information grows, and a sample of a balanced design adds a quarter of the noise's precision.
    */
-  ofSample({ id, belief, seen }: Finding, isKept: boolean): number {
+  ofSample({ id, belief, seen }: EffectEstimate, isKept: boolean): number {
     const { noise, prior } = this.#evidence.model
     if (!noise) return 0
     const loss = belief.upside - (isKept ? this.worth(id) : 0)

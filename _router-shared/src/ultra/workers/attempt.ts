@@ -1,15 +1,16 @@
 // One conversation with a worker, up to a valid result or a status that says why there is none.
 import type { Static, TObject } from '@sinclair/typebox'
 import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
+import { oneLine } from '../../text.ts'
 import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
 import { isMachineTrouble } from '../machine.ts'
 import type { Run } from '../run.ts'
-import { briefing, line } from './briefing.ts'
-import { type Desk, openDesk, SUBMIT } from './desk.ts'
-import { type Leash, putOnLeash } from './leash.ts'
+import { briefing } from './briefing.ts'
 import { type Duty, personaOf } from './roles.ts'
-import type { Setting, TaskSpec } from './spec.ts'
+import type { TaskSpec, Workplace } from './spec.ts'
+import { openSubmitTool, SUBMIT, type SubmitTool } from './submit-tool.ts'
+import { limitWorker, type WorkerLimits } from './worker-limits.ts'
 import type { TurnEnd, Worker, WorkerSetup } from './workers.ts'
 
 const PROSE_REMINDER = `Nobody reads a reply in prose. Call ${SUBMIT} now; if you could not finish, set status to "partial" or "blocked".`
@@ -49,34 +50,34 @@ export async function attempt<Schema extends TObject, Output>(
 
   const inputs = (await spec.inputs?.()) ?? {}
   const setting = await spec.begin()
-  const desk = openDesk(
+  const submitTool = openSubmitTool(
     spec.schema,
     submitted => setting.review?.(submitted),
     problem => fail({ status: 'invalid_output', problem }),
   )
   let worker: Worker | undefined
   const tell = (message: string): void => worker?.steer(message)
-  const leash = putOnLeash(run.state.terms.caps, tell, fail)
+  const limits = limitWorker(run.state.terms.caps, tell, fail)
   let end: TurnEnd
   try {
-    worker = await run.crew.workers.start(setupOf(run, assignment, setting, desk, leash), signal)
+    worker = await run.workerPool.workers.start(setupOf(run, assignment, setting, submitTool, limits), signal)
     // Nothing is awaited between these, so a steer is either in the brief or heard.
     const message = briefing(run.state, task, duty, inputs)
-    run.crew.ears.add(tell)
+    run.workerPool.steerListeners.add(tell)
     run.save(`tasks/${task.id}.md`, `${message}\n`)
     end = await worker.turn(message, signal)
-    if (end.kind === 'idle' && !desk.accepted) end = await worker.turn(PROSE_REMINDER, signal)
+    if (end.kind === 'idle' && !submitTool.accepted) end = await worker.turn(PROSE_REMINDER, signal)
   } catch (error) {
     if (isMachineTrouble(error, run.dir)) throw error
     end = { kind: 'failed', message: error instanceof Error ? error.message : `${error}` }
   } finally {
-    leash.release()
-    run.crew.ears.delete(tell)
-    await worker?.close(desk.accepted ? 'completed' : run.signal.aborted ? 'cancelled' : 'failed')
+    limits.release()
+    run.workerPool.steerListeners.delete(tell)
+    await worker?.close(submitTool.accepted ? 'completed' : run.signal.aborted ? 'cancelled' : 'failed')
   }
 
-  const { toolCalls } = leash
-  if (desk.accepted) return { ...(await collect(run, setting, desk.accepted)), toolCalls }
+  const { toolCalls } = limits
+  if (submitTool.accepted) return { ...(await collect(run, setting, submitTool.accepted)), toolCalls }
   run.signal.throwIfAborted()
   return { ...(cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))), toolCalls }
 }
@@ -84,22 +85,22 @@ export async function attempt<Schema extends TObject, Output>(
 function setupOf<Schema extends TObject, Output>(
   run: Run,
   { task, duty, spec, endpoint }: Assignment<Schema, Output>,
-  setting: Setting<Static<Schema>, Output>,
-  desk: Desk<Schema>,
-  leash: Leash,
+  setting: Workplace<Static<Schema>, Output>,
+  submitTool: SubmitTool<Schema>,
+  limits: WorkerLimits,
 ): WorkerSetup {
   return {
-    label: task.lead ? `${task.id}: ${line(task.lead.title, 40)}` : task.id,
+    label: task.lead ? `${task.id}: ${oneLine(task.lead.title, 40)}` : task.id,
     phase: task.round > 0 ? `round ${task.round}` : task.phase,
     persona: personaOf(spec.duty, run.state.brief.kind, duty.tools.length > 0),
     ...setting.worktree,
     endpoint,
     capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
-    tools: [...(setting.tools ?? []), desk.tool],
-    permit: call => leash.onCall(call.name) ?? setting.permit?.(call),
+    tools: [...(setting.tools ?? []), submitTool.tool],
+    permit: call => limits.onCall(call.name) ?? setting.permit?.(call),
     onUsage(usage) {
-      run.crew.answered[duty.lane]++
-      leash.onRequest()
+      run.workerPool.answered[duty.lane]++
+      limits.onRequest()
       try {
         run.record({ type: 'task.spent', task: task.id, usage })
       } catch {
@@ -113,8 +114,8 @@ function setupOf<Schema extends TObject, Output>(
 
 async function collect<Schema extends TObject, Output>(
   run: Run,
-  setting: Setting<Static<Schema>, Output>,
-  accepted: NonNullable<Desk<Schema>['accepted']>,
+  setting: Workplace<Static<Schema>, Output>,
+  accepted: NonNullable<SubmitTool<Schema>['accepted']>,
 ): Promise<Ended> {
   const { status = 'completed', limitations = [], negativeResults = [], ...submitted } = accepted
   try {

@@ -1,10 +1,10 @@
 // The role registry, checked and joined with the prompts.
 import { type Static, Type } from '@sinclair/typebox'
 import { parse } from 'yaml'
+import type { Brief } from '../../config/brief.ts'
 import { LANES } from '../../lanes/endpoint.ts'
 import { parser } from '../../schema.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
-import type { Brief } from '../brief.ts'
 import type { Role } from '../ledger/records.ts'
 import { type DutyName, PREFACE, PROMPTS, WITH_TOOLS } from './prompts/prompts.ts'
 import rolesYaml from './roles.yaml'

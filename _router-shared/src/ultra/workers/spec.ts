@@ -6,7 +6,7 @@ import type { DutyName } from './prompts/prompts.ts'
 import type { EngineTool, ToolCall, WebText } from './workers.ts'
 
 /** What one attempt works with. */
-export interface Setting<Submitted, Output> {
+export interface Workplace<Submitted, Output> {
   worktree: Worktree
   tools?: EngineTool[]
   /** A returned text refuses the call. */
@@ -24,7 +24,7 @@ export interface TaskSpec<Schema extends TObject, Output> {
   duty: DutyName
   inputs?(): Promise<Inputs>
   schema: Schema
-  begin(): Promise<Setting<Static<Schema>, Output>>
+  begin(): Promise<Workplace<Static<Schema>, Output>>
   /** Leaves out the duty's tools, for a task whose inputs hold everything. */
   bare?: boolean
 }

@@ -49,7 +49,7 @@ async function settle<Schema extends TObject, Output>(
 
   while (!task.result) {
     const unlike = independence === 'model' ? researcherModels(run.state) : []
-    const { ended, latencyMs, laneAnswered } = await run.crew.admit(async () =>
+    const { ended, latencyMs, laneAnswered } = await run.workerPool.admit(async () =>
       attemptOn(run, await run.lanes.lease(lane, { unlike, signal: run.signal }), task, spec),
     )
     const { status, toolCalls, problem, fault } = ended
@@ -63,7 +63,7 @@ async function settle<Schema extends TObject, Output>(
 
     // While the lane serves nobody, the fault is not this task's: it waits until the pool gives the lane up.
     const outage = fault === 'endpoint' && !laneAnswered && !aPeerGotThrough(run.state, task)
-    const again = outage || (fault !== undefined && task.setbacks[fault] < retries(fault, ended))
+    const again = outage || (fault !== undefined && task.failures[fault] < retries(fault, ended))
     const last = again || required ? undefined : result
     run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, result: last })
     if (required && !again) throw new Pause('error', `the ${task.role} (${task.id}) failed: ${problem}`)
@@ -83,7 +83,7 @@ async function attemptOn<Schema extends TObject, Output>(
     const { endpoint } = lease
     const duty = { ...dutyOf(task.role, spec.duty), ...(spec.bare && { tools: [] }) }
     const startedAt = Date.now()
-    const answeredBefore = run.crew.answered[duty.lane]
+    const answeredBefore = run.workerPool.answered[duty.lane]
     run.record({
       type: 'orchestrator.task.dispatched',
       task: task.id,
@@ -93,7 +93,11 @@ async function attemptOn<Schema extends TObject, Output>(
       model: endpoint.model,
     })
     ended = await attempt(run, { task, duty, spec, endpoint })
-    return { ended, latencyMs: Date.now() - startedAt, laneAnswered: run.crew.answered[duty.lane] > answeredBefore }
+    return {
+      ended,
+      latencyMs: Date.now() - startedAt,
+      laneAnswered: run.workerPool.answered[duty.lane] > answeredBefore,
+    }
   } finally {
     lease.release(ended?.endpointFailure)
   }

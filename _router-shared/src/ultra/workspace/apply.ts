@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import { parentsOf } from './layout.ts'
 import { statsUnder } from './listing.ts'
-import { type Change, type Difference, differences, type Entry, MODE, readBlobs, type Store } from './store.ts'
+import { type Change, type Difference, differences, MODE, readBlobs, type Store, type TreeEntry } from './store.ts'
 
 export type Applied = { applied: true } | { applied: false; conflicts: string[] }
 
@@ -16,7 +16,7 @@ interface Content {
   executable: boolean
 }
 
-interface Step {
+interface FileWrite {
   path: string
   old: Content | undefined
   next: Content | undefined
@@ -44,7 +44,7 @@ function plan(root: string, changed: Difference[], blob: (id: string) => Buffer,
   const stat = statsUnder(root)
   const removed = new Set(changed.filter(({ after }) => !after).map(({ path }) => path))
   const removedByFold = new Map([...removed].map(path => [path.toLowerCase(), path]))
-  const contentOf = (entry: Entry | undefined): Content | undefined =>
+  const contentOf = (entry: TreeEntry | undefined): Content | undefined =>
     entry && { bytes: blob(entry.id), symlink: entry.mode === MODE.symlink, executable: entry.mode === MODE.executable }
   const same = (a: Content | undefined, b: Content | undefined) =>
     a && b
@@ -56,7 +56,7 @@ function plan(root: string, changed: Difference[], blob: (id: string) => Buffer,
       : removed.has(path)
   const isBarrier = (path: string) => stat(path)?.isDirectory() === false && !removed.has(path)
 
-  const steps: Step[] = []
+  const steps: FileWrite[] = []
   const conflicts: string[] = []
   for (const { path, before, after } of changed) {
     // Where letter case does not count, a file that is being renamed to this path already answers to it.
@@ -86,7 +86,7 @@ function inherited(old: Content | undefined, next: Content): number | undefined 
 }
 
 /** Both versions of every file are written aside first, so that going on and going back take only renames. */
-function commit(root: string, steps: Step[], staging: string): void {
+function commit(root: string, steps: FileWrite[], staging: string): void {
   const done: { path: string; backup: string | undefined }[] = []
   try {
     const staged = steps.map(({ path, old, next }, index) => ({

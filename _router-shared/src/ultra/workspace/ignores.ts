@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path'
 import { lineOf, userGit } from './git.ts'
 import { parentsOf } from './layout.ts'
 
-/** Installed dependencies and tools' litter. Unless git tracks them, they are never part of a tree. */
+/** Installed dependencies and tools' own output. Unless git tracks them, they are never part of a tree. */
 export const ALWAYS_IGNORED = `
   .router node_modules bower_components .pnpm-store .venv __pypackages__ .tox .nox .pixi .gradle .terraform
   __pycache__ *.pyc *.egg-info .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .coverage

@@ -4,13 +4,13 @@ import { GitError } from './git.ts'
 import {
   type Change,
   differences,
-  type Entry,
   editTree,
   fileFolderClash,
   MODE,
   readBlobs,
   type Store,
   type Tree,
+  type TreeEntry,
   writeBlob,
 } from './store.ts'
 
@@ -22,7 +22,7 @@ export async function merge(store: Store, onto: Tree, change: Change): Promise<T
     differences(store, change),
   ])
   const ours = new Map(ourChanges.map(({ path, after }) => [path, after]))
-  const edits = new Map<string, Entry | undefined>()
+  const edits = new Map<string, TreeEntry | undefined>()
   for (const { path, before, after } of theirChanges) {
     const our = ours.get(path)
     if (!ours.has(path)) edits.set(path, after)
@@ -36,7 +36,12 @@ export async function merge(store: Store, onto: Tree, change: Change): Promise<T
   return fileFolderClash(new Set(written)) ? undefined : editTree(store, onto, edits)
 }
 
-async function mergeFile(store: Store, ours: Entry, base: Entry, theirs: Entry): Promise<Entry | undefined> {
+async function mergeFile(
+  store: Store,
+  ours: TreeEntry,
+  base: TreeEntry,
+  theirs: TreeEntry,
+): Promise<TreeEntry | undefined> {
   const sides = [ours, base, theirs]
   if (sides.some(side => side.mode === MODE.symlink)) return undefined
   const mode = ours.mode === base.mode ? theirs.mode : ours.mode

@@ -1,19 +1,19 @@
-// Brings a folder in any state to exactly one tree and its loans, touching only what differs.
+// Brings a folder in any state to exactly one tree and its ignored files, touching only what differs.
 import * as fs from 'node:fs'
 import { join } from 'node:path'
-import type { Loan, Loans } from './borrow.ts'
 import { childOf, erase } from './erase.ts'
 import type { FolderReader, Found } from './folder-reader.ts'
 import { onFolder } from './git.ts'
+import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { folderOf, parentsOf } from './layout.ts'
-import { plant } from './plant.ts'
+import { linkOrCopy } from './link-or-copy.ts'
 import type { Entries, Store, Tree } from './store.ts'
 import { takeTurns } from './turns.ts'
 
 export interface Target {
   tree: Tree
-  loans: Loans
-  /** The user's tree, where loans come from. */
+  ignoredFiles: IgnoredFiles
+  /** The user's tree, where ignored files come from. */
   root: string
   /** A folder whose contents are left as they are. */
   spared: string
@@ -23,7 +23,7 @@ export interface Target {
 export interface Memory {
   index: string
   read: FolderReader
-  /** A stamp for each copied loan, which any write to it changes. */
+  /** A stamp for each copied ignored file, which any write to it changes. */
   copies: Map<string, string>
   /** No file `isLocked`: the slot was frozen after its last reset, which looked at each one. */
   unlocked: boolean
@@ -33,67 +33,69 @@ export interface Memory {
 export const isLocked = (mode: number): boolean => (mode & 0o600) !== 0o600
 
 /** Everything that belongs in the folder. */
-interface Plan {
+interface FolderPlan {
   files: Entries
   folders: Set<string>
-  loans: Loans
+  ignoredFiles: IgnoredFiles
   spared: string
 }
 
 // Walks use this thread. One at a time, each slot's git runs beside the next slot's walk.
 const walks = takeTurns()
 
-/** Returns the paths of the loans that the tree left room for. */
+/** Returns the paths of the ignored files that the tree left room for. */
 export async function reset(store: Store, dir: string, target: Target, memory: Memory): Promise<string[]> {
   const files = await store.entries(target.tree)
-  const { loans, intact } = await walks.take('walk', async () => {
+  const { ignoredFiles, intact } = await walks.take('walk', async () => {
     if (!fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory()) await erase(dir)
     await fs.promises.mkdir(dir, { recursive: true })
     const plan = planFor(files, target)
     const { strays, intact } = survey(dir, plan, memory)
     memory.unlocked = false
     await Promise.all(strays.map(erase))
-    return { loans: plan.loans, intact }
+    return { ignoredFiles: plan.ignoredFiles, intact }
   })
   await store.git(['read-tree', '--reset', '-u', target.tree], onFolder(dir, memory.index))
-  for (const [path, loan] of loans) {
+  for (const [path, ignoredFile] of ignoredFiles) {
     if (intact.has(path)) continue
-    plant(join(target.root, path), join(dir, path), loan)
-    if (loan.kind === 'copy') memory.copies.set(path, stampOf(join(dir, path)))
+    linkOrCopy(join(target.root, path), join(dir, path), ignoredFile)
+    if (ignoredFile.kind === 'copy') memory.copies.set(path, stampOf(join(dir, path)))
   }
-  return [...loans.keys()]
+  return [...ignoredFiles.keys()]
 }
 
 /** Whether a lent file or link is no longer as a reset left it. */
-export function isAltered(dir: string, path: string, loan: Loan, { copies }: Memory): boolean {
+export function isAltered(dir: string, path: string, ignoredFile: IgnoredFile, { copies }: Memory): boolean {
   const file = join(dir, path)
-  if (loan.kind !== 'link') return loan.kind === 'copy' && copies.get(path) !== stampOf(file)
-  return !fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() || fs.readlinkSync(file) !== loan.target
+  if (ignoredFile.kind !== 'link') return ignoredFile.kind === 'copy' && copies.get(path) !== stampOf(file)
+  return (
+    !fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() || fs.readlinkSync(file) !== ignoredFile.target
+  )
 }
 
-function planFor(files: Entries, { loans: offered, spared }: Target): Plan {
+function planFor(files: Entries, { ignoredFiles: offered, spared }: Target): FolderPlan {
   const folders = new Set([''])
   const addFolder = (path: string) => {
     for (let folder = path; !folders.has(folder); folder = folderOf(folder)) folders.add(folder)
   }
   addFolder(spared)
   for (const path of files.keys()) addFolder(folderOf(path))
-  const loans: Loans = new Map()
-  for (const [path, loan] of offered) {
+  const ignoredFiles: IgnoredFiles = new Map()
+  for (const [path, ignoredFile] of offered) {
     if (folders.has(path) || [path, ...parentsOf(path)].some(taken => files.has(taken))) continue
     addFolder(folderOf(path))
-    loans.set(path, loan)
+    ignoredFiles.set(path, ignoredFile)
   }
-  return { files, folders, loans, spared }
+  return { files, folders, ignoredFiles, spared }
 }
 
-/** Finds what does not belong and which loans are untouched. Synchronous calls are quicker than a promise for each file. */
-function survey(dir: string, { files, folders, loans, spared }: Plan, { read, copies, unlocked }: Memory) {
+/** Finds what does not belong and which ignored files are untouched. Synchronous calls are quicker than a promise for each file. */
+function survey(dir: string, { files, folders, ignoredFiles, spared }: FolderPlan, { read, copies, unlocked }: Memory) {
   const strays: Buffer[] = []
   const intact = new Set<string>()
-  const isIntact = ({ path, isFolder, target }: Found, loan: Loan) => {
-    if (loan.kind === 'link') return target === loan.target
-    return loan.kind === 'copy' ? copies.get(path) === stampOf(`${dir}/${path}`) : isFolder
+  const isIntact = ({ path, isFolder, target }: Found, ignoredFile: IgnoredFile) => {
+    if (ignoredFile.kind === 'link') return target === ignoredFile.target
+    return ignoredFile.kind === 'copy' ? copies.get(path) === stampOf(`${dir}/${path}`) : isFolder
   }
   const isUsable = (path: string) => files.has(path) && (unlocked || !isLocked(fs.lstatSync(`${dir}/${path}`).mode))
   const visit = (prefix: string) => {
@@ -101,11 +103,11 @@ function survey(dir: string, { files, folders, loans, spared }: Plan, { read, co
     if (prefix === `${spared}/`) return
     for (const found of entries) {
       const { path, isFolder } = found
-      const loan = loans.get(path)
-      const stays = loan ? isIntact(found, loan) : isFolder ? folders.has(path) : isUsable(path)
+      const ignoredFile = ignoredFiles.get(path)
+      const stays = ignoredFile ? isIntact(found, ignoredFile) : isFolder ? folders.has(path) : isUsable(path)
       if (!stays) strays.push(childOf(`${dir}/${prefix}`, found.name))
       else if (isFolder) visit(`${path}/`)
-      if (stays && loan) intact.add(path)
+      if (stays && ignoredFile) intact.add(path)
     }
   }
   visit('')

@@ -2,22 +2,22 @@
 import { chmod, lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import picomatch from 'picomatch'
-import type { Loan, Loans } from './borrow.ts'
 import { capture } from './capture.ts'
 import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
 import { erase } from './erase.ts'
 import { folderReader } from './folder-reader.ts'
+import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import { parentsOf, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
+import { linkParentFolders } from './parent-folders.ts'
 import { placeWorktrees } from './placement.ts'
 import { isAltered, isLocked, type Memory, reset } from './reset.ts'
 import { bytesOf, type Store, type Tree } from './store.ts'
-import { surround } from './surroundings.ts'
 import { sweepRun } from './sweep.ts'
 import { takeTurns } from './turns.ts'
 import type { UserTree } from './user-tree.ts'
-import { plantRepository } from './worker-repository.ts'
+import { createWorkerRepository } from './worker-repository.ts'
 
 export interface Worktree {
   dir: string
@@ -31,10 +31,10 @@ export interface Slots {
    * are not lent to it.
    */
   checkout(slot: string, tree: Tree, options?: { withhold?: string[] }): Promise<Worktree>
-  /** The slot's files as they are now, without loans, ignored files and tools' litter. */
+  /** The slot's files as they are now, without ignored files, ignored files and tools' own output. */
   freeze(slot: string): Promise<Tree>
   /** Ignored files, other than packages, that were lent to the slot and have been written to, replaced or removed. */
-  alteredLoans(slot: string): string[]
+  changedIgnoredFiles(slot: string): string[]
   removeWorktrees(): Promise<void>
 }
 
@@ -60,17 +60,17 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   async function checkout(slot: string, tree: Tree, withhold: string[]): Promise<Worktree> {
     await mkdir(books, { recursive: true })
     await rm(bookOf(slot, 'json'), { force: true })
-    const [entries, loans, rules] = await Promise.all([store.entries(tree), user.loans(), user.rules()])
-    home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...loans.keys()])
+    const [entries, ignoredFiles, rules] = await Promise.all([store.entries(tree), user.ignoredFiles(), user.rules()])
+    home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...ignoredFiles.keys()])
     const top = join(await home, slot)
     const dir = resolve(top, prefix)
     const memory = memories.get(slot) ?? (await startAfresh(slot, top, dir))
 
-    const target = { tree, loans: without(loans, withhold), root: user.root, spared: LASTING_CACHES }
+    const target = { tree, ignoredFiles: without(ignoredFiles, withhold), root: user.root, spared: LASTING_CACHES }
     const lent = await reset(store, dir, target, memory)
-    const unseen = lent.filter(path => !path.includes('node_modules/') && loans.get(path)?.kind !== 'folder')
-    watches.set(slot, () => unseen.filter(path => isAltered(dir, path, loans.get(path) as Loan, memory)))
-    plantRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
+    const unseen = lent.filter(path => !path.includes('node_modules/') && ignoredFiles.get(path)?.kind !== 'folder')
+    watches.set(slot, () => unseen.filter(path => isAltered(dir, path, ignoredFiles.get(path) as IgnoredFile, memory)))
+    createWorkerRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
     const env = prepareEnvironment(user.root, dir, top)
     await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
     return { dir, env }
@@ -80,7 +80,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   async function startAfresh(slot: string, top: string, dir: string): Promise<Memory> {
     const memory = { index: bookOf(slot, 'index'), read: folderReader(dir), copies: new Map(), unlocked: false }
     await Promise.all([erase(top), erase(memory.index)])
-    surround(top, user.root, prefix)
+    linkParentFolders(top, user.root, prefix)
     memories.set(slot, memory)
     return memory
   }
@@ -106,7 +106,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   return {
     checkout: (slot, tree, { withhold = [] } = {}) => turns.take(slot, () => checkout(slot, tree, withhold)),
     freeze: slot => turns.take(slot, () => freeze(slot)),
-    alteredLoans: slot => watches.get(slot)?.() ?? [],
+    changedIgnoredFiles: slot => watches.get(slot)?.() ?? [],
     async removeWorktrees() {
       await turns.finished()
       memories.clear()
@@ -116,10 +116,10 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
   }
 }
 
-function without(loans: Loans, globs: string[]): Loans {
-  if (globs.length === 0) return loans
+function without(ignoredFiles: IgnoredFiles, globs: string[]): IgnoredFiles {
+  if (globs.length === 0) return ignoredFiles
   const withheld = picomatch(globs, { dot: true })
-  return new Map([...loans].filter(([path]) => ![path, ...parentsOf(path)].some(part => withheld(part))))
+  return new Map([...ignoredFiles].filter(([path]) => ![path, ...parentsOf(path)].some(part => withheld(part))))
 }
 
 async function requireModest(store: Store, slot: string, files: Files, start: Tree): Promise<void> {

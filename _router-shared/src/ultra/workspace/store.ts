@@ -14,18 +14,18 @@ export interface Change {
   to: Tree
 }
 
-export interface Entry {
+export interface TreeEntry {
   mode: string
   id: string
 }
 
-export type Entries = Map<string, Entry>
+export type Entries = Map<string, TreeEntry>
 
 /** One path that differs between two trees; a side that lacks it is undefined. */
 export interface Difference {
   path: string
-  before: Entry | undefined
-  after: Entry | undefined
+  before: TreeEntry | undefined
+  after: TreeEntry | undefined
 }
 
 export const MODE = { file: '100644', executable: '100755', symlink: '120000' }
@@ -69,7 +69,7 @@ export async function openStore(dir: string): Promise<Store> {
   return { dir, git, temporary: () => join(dir, 'tmp', randomUUID()), entries: tree => listed.forceFetch(tree) }
 }
 
-function parseEntry(row: string): [string, Entry] {
+function parseEntry(row: string): [string, TreeEntry] {
   const tab = row.indexOf('\t')
   return [row.slice(tab + 1), { mode: row.slice(0, 6), id: row.slice('100644 blob '.length, tab) }]
 }
@@ -119,7 +119,7 @@ export const writeBlob = async ({ git }: Store, input: string | Uint8Array): Pro
   lineOf(await git(['hash-object', '-w', '--no-filters', '--stdin'], { input }))
 
 /** `tree` with some paths set or, where the entry is undefined, removed. */
-export async function editTree(store: Store, tree: Tree, edits: Map<string, Entry | undefined>): Promise<Tree> {
+export async function editTree(store: Store, tree: Tree, edits: Map<string, TreeEntry | undefined>): Promise<Tree> {
   const env = { GIT_INDEX_FILE: store.temporary() }
   const rows = [...edits].map(([path, entry]) => `${entry?.mode ?? 0} ${entry?.id ?? '0'.repeat(40)}\t${path}`)
   try {
@@ -143,7 +143,7 @@ export async function withFiles(
 ): Promise<Tree> {
   const entries = await store.entries(tree)
   const paths = new Set(entries.keys())
-  const edits = new Map<string, Entry | undefined>()
+  const edits = new Map<string, TreeEntry | undefined>()
   for (const [path, content] of Object.entries(files)) {
     if (isReserved(path) || /(^|\/)(\.{0,2}|git~1|\.git[. :][. ]*)(\/|$)|[\\\0]|^[a-z]:/i.test(path)) {
       throw new Error(

@@ -33,7 +33,7 @@ export async function sweepWorktrees(folder: string, isLive: (runId: string) => 
 }
 
 /** Removes a run's git directory and worktrees, after which it cannot be resumed or undone. Returns the bytes freed. */
-export async function dropBulk(folder: string, runId: string): Promise<number> {
+export async function deleteRunData(folder: string, runId: string): Promise<number> {
   const root = await realpath(folder)
   const store = (await isOwn(gitDir(root, runId))) ? [gitDir(root, runId)] : []
   let bytes = 0

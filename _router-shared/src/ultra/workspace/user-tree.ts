@@ -1,8 +1,8 @@
 // Reads the user's tree: its files as a snapshot, and what worktrees borrow from it. Nothing here writes to it.
 import { rm } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Loans, planLoans } from './borrow.ts'
 import { capture } from './capture.ts'
+import { type IgnoredFiles, planIgnoredFiles } from './ignored-files.ts'
 import { outerRules, repositoryPrefix } from './ignores.ts'
 import { isVersioned, listFiles, listIgnored, plainLister, userLister } from './listing.ts'
 import type { Store, Tree } from './store.ts'
@@ -15,7 +15,7 @@ export interface UserTree {
   versioned: boolean
   snapshot(): Promise<Tree>
   /** Planned when first asked for after a snapshot. */
-  loans(): Promise<Loans>
+  ignoredFiles(): Promise<IgnoredFiles>
   /** Ignore rules that the tree's own files do not hold. */
   rules(): Promise<string[]>
 }
@@ -26,12 +26,12 @@ export async function openUserTree(store: Store, root: string): Promise<UserTree
   const index = join(store.dir, 'snapshot.index')
   // An index is only a cache, and a crash may have torn it.
   await rm(index, { force: true })
-  let loans: Promise<Loans> | undefined
+  let ignoredFiles: Promise<IgnoredFiles> | undefined
   let rules: Promise<string[]> | undefined
 
-  async function plan(): Promise<Loans> {
+  async function plan(): Promise<IgnoredFiles> {
     const listing = await listFiles(root, lister)
-    return planLoans(root, await listIgnored(root, lister, listing), listing.files)
+    return planIgnoredFiles(root, await listIgnored(root, lister, listing), listing.files)
   }
 
   return {
@@ -39,10 +39,10 @@ export async function openUserTree(store: Store, root: string): Promise<UserTree
     prefix,
     versioned,
     async snapshot() {
-      loans = undefined
+      ignoredFiles = undefined
       return capture(store, root, index, (await listFiles(root, lister)).files)
     },
-    loans: () => (loans ??= plan()),
+    ignoredFiles: () => (ignoredFiles ??= plan()),
     rules: () => (rules ??= versioned ? outerRules(root, prefix) : Promise.resolve([])),
   }
 }

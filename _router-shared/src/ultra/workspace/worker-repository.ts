@@ -22,7 +22,7 @@ const CONFIG = `[core]
 `
 
 /** One commit of `tree` on borrowed objects, so that `git status`, `diff` and `stash` show the worker's own changes. */
-export function plantRepository(store: Store, dir: string, tree: Tree, index: string, rules: string[]): void {
+export function createWorkerRepository(store: Store, dir: string, tree: Tree, index: string, rules: string[]): void {
   const signature = 'Router Trio <router-trio@localhost> 946684800 +0000'
   const body = `tree ${tree}\nauthor ${signature}\ncommitter ${signature}\n\nStarting point\n`
   const object = `commit ${body.length}\0${body}`

@@ -3,7 +3,7 @@ import { type ChildProcess, execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import type { Readable } from 'node:stream'
-import { MAX_OUTPUT_BYTES, type Outcome } from '../shell.ts'
+import { type CommandOutcome, MAX_OUTPUT_BYTES } from '../shell.ts'
 import { readReport, SUPERVISOR } from '../supervisor.ts'
 
 export interface Program {
@@ -50,7 +50,7 @@ function launch({ argv, dir: cwd, env }: Program): { child: ChildProcess; stop()
 }
 
 /** Rejects when the program cannot be started, and when `signal` aborts, once its processes have ended. */
-export async function runProgram(program: Program, signal: AbortSignal): Promise<Omit<Outcome, 'denied'>> {
+export async function runProgram(program: Program, signal: AbortSignal): Promise<Omit<CommandOutcome, 'denied'>> {
   signal.throwIfAborted()
   const started = performance.now()
   const { child, stop } = launch(program)

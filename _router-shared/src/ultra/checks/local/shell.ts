@@ -1,6 +1,6 @@
 // A shell on this machine: each command is confined, timed and cleaned up after.
 import { existsSync } from 'node:fs'
-import type { Command, Outcome, Shell } from '../shell.ts'
+import type { Command, CommandOutcome, Shell } from '../shell.ts'
 import { readResult, removeResult } from './collect.ts'
 import { runProgram, WINDOWS } from './process.ts'
 
@@ -21,7 +21,7 @@ export interface LocalShellOptions {
 }
 
 export function localShell({ env, interpret, confine, censor }: LocalShellOptions): Shell {
-  async function runCommand(command: Command, signal: AbortSignal): Promise<Outcome> {
+  async function runCommand(command: Command, signal: AbortSignal): Promise<CommandOutcome> {
     const { line, dir, collect, timeoutSeconds } = command
     if (!existsSync(dir)) throw new Error(`Cannot run a command in ${dir}: the folder does not exist.`)
     if (collect) await removeResult(dir, collect)
@@ -44,7 +44,7 @@ export function localShell({ env, interpret, confine, censor }: LocalShellOption
     slots: 1,
     remote: false,
     async run(job, signal) {
-      const outcomes: Outcome[] = []
+      const outcomes: CommandOutcome[] = []
       for (const command of job.commands) outcomes.push(await runCommand(command, signal))
       return outcomes
     },

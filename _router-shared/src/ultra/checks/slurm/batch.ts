@@ -1,7 +1,7 @@
 // A job as a batch script, which needs only bash and the usual Linux tools, and the results that the script leaves.
 import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Command, MAX_OUTPUT_BYTES, type Outcome } from '../shell.ts'
+import { type Command, type CommandOutcome, MAX_OUTPUT_BYTES } from '../shell.ts'
 import { readReport, SUPERVISOR } from '../supervisor.ts'
 import { RunnerError } from './cluster.ts'
 import functions from './job.sh'
@@ -26,7 +26,7 @@ export async function readOutcomes(
   folder: string,
   count: number,
   censor: (text: string) => string,
-): Promise<Outcome[]> {
+): Promise<CommandOutcome[]> {
   const done = join(folder, 'done')
   const files = await readdir(done)
 
@@ -39,7 +39,7 @@ export async function readOutcomes(
     return { text, truncated }
   }
 
-  const outcomes: Outcome[] = []
+  const outcomes: CommandOutcome[] = []
   for (let index = 0; index < count; index++) {
     const [stdout, stderr] = [await read(`${index}.stdout`), await read(`${index}.stderr`)]
     const collected = files.includes(`${index}.collected`) ? await read(`${index}.collected`) : undefined

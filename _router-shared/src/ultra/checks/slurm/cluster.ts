@@ -2,7 +2,7 @@
 import { execFile } from 'node:child_process'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
-import type { Runner } from '../../../lanes/pools.ts'
+import type { Runner } from '../../../config/pools.ts'
 
 /** The cluster is at fault, and never the candidate. */
 export class RunnerError extends Error {}

@@ -1,0 +1,108 @@
+// What can be done to a run without workers: choosing it, opening it, sweeping up after it.
+import { existsSync } from 'node:fs'
+import { readdir, stat } from 'node:fs/promises'
+import { join } from 'node:path'
+import { jobsDir } from '../ultra/checks/slurm/shell.ts'
+import { RESULT_PATCH } from '../ultra/ledger/files.ts'
+import { type Listener, openLedger } from '../ultra/ledger/ledger.ts'
+import { tryLockRun, type Unlock } from '../ultra/ledger/lock.ts'
+import { logFile, readRun } from '../ultra/ledger/log.ts'
+import { findRun, listRuns } from '../ultra/ledger/runs.ts'
+import { isApplied, type RunState } from '../ultra/ledger/state.ts'
+import { gitDir, gitDirs, isPlainName, runDir } from '../ultra/workspace/layout.ts'
+import { deleteRunData, sweepWorktrees } from '../ultra/workspace/sweep.ts'
+import { openWorkspace } from '../ultra/workspace/workspace.ts'
+import { type Delivery, hasResult, holdsChanges } from './apply.ts'
+
+/** A run takes its snapshot before it starts its log, and never takes this long. */
+const LONGEST_START_MS = 3_600_000
+
+/** Which run a command means when it names none: the newest that it could act on. */
+const SUITS = {
+  resume: (state: RunState) => state.status !== 'ended',
+  // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
+  apply: hasResult,
+  undo: holdsChanges,
+}
+type Verb = keyof typeof SUITS
+
+/** The result is in the user's tree, and no write is half done. */
+export const isSettledIn = (state: RunState): boolean => isApplied(state) && !state.applying
+
+export const isCleaned = (root: string, id: string): boolean => !existsSync(gitDir(root, id))
+
+function stateIfReadable(root: string, id: string): RunState | undefined {
+  try {
+    return readRun(runDir(root, id))
+  } catch {
+    return undefined
+  }
+}
+
+export function chooseRun(root: string, verb: Verb, id?: string): string {
+  const chosen = meantRun(root, verb, id)
+  const state = isCleaned(root, chosen) ? stateIfReadable(root, chosen) : undefined
+  if (state) throw new Error(`run ${chosen} was cleaned${afterCleaning(root, verb, state)}`)
+  return chosen
+}
+
+function afterCleaning(root: string, verb: Verb, state: RunState): string {
+  if (verb === 'resume') return ', so it cannot be resumed; start a new run'
+  const patch = join(runDir(root, state.id), RESULT_PATCH)
+  if (verb === 'undo') {
+    if (!holdsChanges(state)) return ' and is not applied, so there is nothing to undo'
+    return `; take its changes back with "git apply -R" on ${patch}`
+  }
+  if (!hasResult(state)) return ' and has no verified result to apply'
+  return isApplied(state) ? ' and is already applied' : `; apply its result with "git apply" on ${patch}`
+}
+
+function meantRun(root: string, verb: Verb, id?: string): string {
+  const named = findRun(root, id)
+  // If the newest run is unreadable the user hears of it, since it is likely the one that they mean.
+  if (id || !stateIfReadable(root, named)) return named
+  const suits = (each: string): boolean => {
+    const state = stateIfReadable(root, each)
+    return state !== undefined && SUITS[verb](state)
+  }
+  const runs = listRuns(root)
+  const found = runs.find(each => !isCleaned(root, each) && suits(each)) ?? runs.find(suits)
+  if (!found && verb === 'undo') throw new Error(`no run is applied in ${root}, so there is nothing to undo`)
+  return found ?? named
+}
+
+/** Locks a run that was started earlier. The caller closes it. */
+export async function openStored(root: string, id: string, listen: Listener): Promise<Delivery> {
+  if (isCleaned(root, id)) throw new Error(`run ${id} was cleaned, so only its reports and patches are left`)
+  const ledger = await openLedger(runDir(root, id), listen)
+  try {
+    return { ...ledger, workspace: await openWorkspace(root, id) }
+  } catch (error) {
+    await ledger.close()
+    throw error
+  }
+}
+
+/** Removes the worktrees that crashed runs left. Each is locked meanwhile, so that a resume cannot come between. */
+export async function sweepIdleRuns(root: string): Promise<void> {
+  const unlocks: Unlock[] = []
+  async function isInUse(id: string): Promise<boolean> {
+    if (!existsSync(logFile(runDir(root, id)))) return false
+    const unlock = await tryLockRun(runDir(root, id), () => {})
+    if (!unlock) return true
+    unlocks.push(unlock)
+    // A cluster's jobs outlive a crash, and are still working in theirs.
+    return existsSync(jobsDir(runDir(root, id))) && Boolean(stateIfReadable(root, id)?.sent.size)
+  }
+  await sweepWorktrees(root, isInUse).finally(() => Promise.all(unlocks.map(unlock => unlock())))
+  await dropUnstarted(root)
+}
+
+/** Removes the snapshots of runs that were killed before their first event. */
+async function dropUnstarted(root: string): Promise<void> {
+  for (const id of await readdir(gitDirs(root)).catch(() => [])) {
+    if (!isPlainName(id) || existsSync(logFile(runDir(root, id)))) continue
+    const made = await stat(gitDir(root, id)).catch(() => undefined)
+    if (made && Date.now() - made.mtimeMs > LONGEST_START_MS) await deleteRunData(root, id)
+  }
+}

@@ -1,0 +1,47 @@
+// What the lead hands over to start a run.
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../shape.ts'
+import { GuardSchema, MetricSchema } from '../ultra/checks/check.ts'
+
+const MAX_TASK_CHARACTERS = 20_000
+
+const lowered = Type.Optional(Type.Number({ exclusiveMinimum: 0 }))
+const loweredCount = Type.Optional(Type.Integer({ minimum: 1 }))
+
+export const BriefSchema = closed({
+  task: Type.String({
+    minLength: 1,
+    maxLength: MAX_TASK_CHARACTERS,
+    description: "The user's request word for word, then any context from this conversation. Workers see nothing else",
+  }),
+  kind: oneOfText(['metric', 'criteria', 'question'], {
+    description: 'metric: improve a number. criteria: build or fix. question: research, no change to files',
+  }),
+  size: oneOfText(['M', 'L'], { description: 'M: an ordinary feature, bug or comparison. L: open-ended' }),
+  sizeFromUser: Type.Optional(Type.Boolean({ description: 'The user chose the size' })),
+  metric: Type.Optional({ ...MetricSchema, description: 'Only if the user gave the command' }),
+  guards: Type.Optional(Type.Array(GuardSchema, { description: 'Commands that the user says must keep passing' })),
+  setup: Type.Optional(text('A build command that the user says must run before the checks')),
+  protect: Type.Optional(Type.Array(text(), { description: 'Globs that the user says must not change' })),
+  heldOut: Type.Optional(
+    closed(
+      { commands: Type.Array(text(), { minItems: 1 }), paths: Type.Array(text()) },
+      'Checks that the user wants hidden until verification, and their files or folders. Leave them out of task',
+    ),
+  ),
+  caps: Type.Optional(
+    closed(
+      {
+        maxRounds: loweredCount,
+        plateauRounds: loweredCount,
+        maxWorkers: loweredCount,
+        maxToolCalls: loweredCount,
+        workerMinutes: lowered,
+        maxTokens: loweredCount,
+        maxHours: lowered,
+      },
+      'Lower limits, if the user asks',
+    ),
+  ),
+})
+export type Brief = Static<typeof BriefSchema>

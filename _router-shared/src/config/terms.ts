@@ -1,0 +1,72 @@
+// What a run may do and spend: the user's configuration, lowered by the lead if it wishes.
+import { isAbsolute, relative } from 'node:path'
+import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
+import { parser } from '../schema.ts'
+import { readingProblem } from '../ultra/checks/reading/read-number.ts'
+import type { Terms } from '../ultra/ledger/events.ts'
+import type { RunState } from '../ultra/ledger/state.ts'
+import type { Ports } from '../ultra/ports.ts'
+import { isWithin } from '../ultra/workspace/layout.ts'
+import { type Brief, BriefSchema } from './brief.ts'
+import type { Caps } from './pools.ts'
+
+const parseBrief = parser(BriefSchema)
+
+export function checkedBrief(given: unknown, root: string): Brief {
+  const brief = parseBrief(given)
+  const { kind, metric, guards = [], heldOut } = brief
+  if (metric && kind !== 'metric')
+    throw new Error(`"metric" goes with kind "metric"; give a command that must come to pass in "task"`)
+  if (kind === 'question' && (guards.length > 0 || heldOut))
+    throw new Error('a question runs no checks: leave out "guards" and "heldOut"')
+  for (const read of [metric?.read, ...guards.map(guard => guard.limit?.read)]) {
+    const problem = read && readingProblem(read)
+    if (problem) throw new Error(problem)
+  }
+  const plain = (path: string): string =>
+    (isAbsolute(path) && isWithin(root, path) ? relative(root, path) : path)
+      .replaceAll('\\', '/')
+      .replace(/^\.\/|\/+$/g, '')
+  return heldOut ? { ...brief, heldOut: { ...heldOut, paths: heldOut.paths.map(plain).filter(Boolean) } } : brief
+}
+
+export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Partial<Caps> = {}): Terms {
+  const caps = { ...pools.caps }
+  for (const key of Object.keys(caps) as (keyof Caps)[]) caps[key] = Math.min(caps[key], lowered[key] ?? caps[key])
+  const served = lanes.describe()
+  return {
+    caps,
+    apply: pools.apply,
+    web: workers.web,
+    runner: cluster ? 'slurm' : 'local',
+    lanes: mapLanes(lane => ({ source: served[lane].source, endpoints: served[lane].endpoints.map(endpointLabel) })),
+  }
+}
+
+/** A resume after a cap is the user asking for more, so what the lead lowered no longer holds. */
+export function resumedTerms(ports: Ports, { status, pause, brief, terms }: RunState): Terms {
+  if (status === 'ended' || pause?.cause === 'cap') return termsOf(ports)
+  const stillLowered = Object.entries(brief.caps ?? {}).filter(
+    ([key, value]) => terms.caps[key as keyof Caps] === value,
+  )
+  return termsOf(ports, Object.fromEntries(stillLowered))
+}
+
+/** What cut an ended run short. Throws if nothing did, as it then cannot be resumed. */
+function requireCutShort({ id, stop }: RunState): keyof Caps | 'failures' {
+  const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
+  if (key === 'failures' || key === 'plateauRounds' || key === 'maxRounds' || key === 'maxTokens' || key === 'maxHours')
+    return key
+  throw new Error(`run ${id} has finished, and no cap cut it short`)
+}
+
+/** Why an ended run may climb again under these terms. Throws if it may not. */
+export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): string {
+  const { id, terms } = state
+  const key = requireCutShort(state)
+  if (key === 'failures') return 'resumed after its workers had failed'
+  if (next.caps[key] > terms.caps[key]) return `${key} was raised to ${next.caps[key]}`
+  throw new Error(
+    `run ${id} stopped at caps.${key} = ${terms.caps[key]}; to go on, raise that in pools.json and resume`,
+  )
+}

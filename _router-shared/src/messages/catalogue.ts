@@ -1,0 +1,35 @@
+// Everything that a run says to a person, in each language. A missing translation fails the type check.
+// In a message, `{0}` is the first value. `{0 round}` also counts it: "1 round", "2 rounds".
+import { READINGS } from './en/readings.ts'
+import { REASONS } from './en/reasons.ts'
+import { REPORT } from './en/report.ts'
+import { digits } from './numbers.ts'
+import { READINGS as READINGS_ZH } from './zh/readings.ts'
+import { REASONS as REASONS_ZH } from './zh/reasons.ts'
+import { REPORT as REPORT_ZH } from './zh/report.ts'
+
+export const CATALOGUES = {
+  en: { ...REPORT, ...REASONS, ...READINGS },
+  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH },
+}
+
+export type Language = keyof typeof CATALOGUES
+export type MessageCode = keyof typeof CATALOGUES.en
+
+/** The message's text and its values, in reading order. */
+export function fill<Value>(language: Language, code: MessageCode, values: (Value | number)[]): (Value | string)[] {
+  return CATALOGUES[language][code].split(/\{(\d.*?)\}/).map((part, index) => {
+    if (index % 2 === 0) return part
+    const value = values[Number(part[0])] ?? ''
+    const noun = part.slice(1)
+    return typeof value === 'number' ? `${digits(value)}${noun}${noun && value !== 1 ? 's' : ''}` : value
+  })
+}
+
+/** Chinese requests are full of English identifiers, so a small share of Han characters is enough. */
+export function languageOf(task: string): Language {
+  const prose = task.replace(/```[\s\S]*?```|`[^`\n]*`|"[^"\n]*"/g, '')
+  const han = prose.match(/\p{Script=Han}/gu)?.length ?? 0
+  const words = prose.match(/[a-z]+/gi)?.length ?? 0
+  return han > words / 4 ? 'zh' : 'en'
+}

@@ -1,0 +1,3 @@
+// Why a check's output gives no number.
+
+export const READINGS = {}

@@ -1,0 +1,25 @@
+// A reason is data. It is put into words where it is read: in the run's language for users, in English for workers.
+import { CATALOGUES, fill, type Language, type MessageCode } from './catalogue.ts'
+
+/** A number is rounded to three digits, so give an exact one as text. A list is joined with commas. */
+type ReasonParam = string | number | Reason | ReasonParam[]
+
+export interface Reason {
+  code: MessageCode
+  params: ReasonParam[]
+}
+
+export const because = (code: MessageCode, ...params: ReasonParam[]): Reason => ({ code, params })
+
+/** The words of a model, a program or an error, which are shown as they are. */
+export const verbatim = (text: string): Reason => because('text', text)
+
+export function inWords(language: Language, { code, params }: Reason): string {
+  const worded = (param: ReasonParam): string | number => {
+    if (Array.isArray(param)) return param.map(worded).join(CATALOGUES[language].comma)
+    return typeof param === 'object' ? inWords(language, param) : param
+  }
+  return fill(language, code, params.map(worded)).join('')
+}
+
+export const inEnglish = (reason: Reason): string => inWords('en', reason)

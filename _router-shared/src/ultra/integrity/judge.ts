@@ -1,0 +1,145 @@
+// The judge rules on a finalist's P0 findings, each open one gets a recheck, and one that stays open puts it out.
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../../shape.ts'
+import { bullets, clip, oneLine } from '../../text.ts'
+import type { Ending, Finding, Verification } from '../ledger/records.ts'
+import type { RunState } from '../ledger/state.ts'
+import { candidateOf } from '../objectives/change/candidates.ts'
+import type { Scoring } from '../objectives/change/scoring.ts'
+import { defineTask } from '../protocol/survey.ts'
+import type { Run } from '../run.ts'
+import { fanOut } from '../search/plan-round.ts'
+import { together } from '../together.ts'
+import { limitationsOf } from '../workers/briefing.ts'
+import { inWorktree, requireTask, runTask } from '../workers/task.ts'
+import { accept } from './result.ts'
+import { evidence } from './review.ts'
+import { verifierChecks, verifierTask } from './verifier.ts'
+
+const JudgementSchema = closed({
+  rulings: Type.Array(
+    closed({
+      finding: Type.Integer({ description: 'Its number' }),
+      argument: text('Why; for a recheck, the experiment that would settle it'),
+      ruling: oneOfText(['dismissed', 'upheld', 'recheck']),
+    }),
+  ),
+  summary: text('What the change does, in 1 to 3 sentences'),
+  audit: text('What was tested, what was not, and what the user should look at, in 2 to 4 sentences'),
+})
+type Judgement = Static<typeof JudgementSchema>
+
+const RecheckSchema = closed({
+  evidence: text('What you ran and what you saw'),
+  real: Type.Boolean({ description: 'The fault is there' }),
+})
+
+type Concern = NonNullable<Ending['concerns']>[number]
+
+export async function judgeFinalist(
+  run: Run,
+  scoring: Scoring,
+  verification: Verification,
+): Promise<Ending | undefined> {
+  const p0Findings = verification.findings.filter(finding => finding.severity === 'P0')
+  const judgement = await askJudge(run, verification, p0Findings)
+  const concerns = await settle(run, verification, p0Findings, judgement)
+  const open = p0Findings.filter((_, index) => !concerns[index]?.resolved)
+  if (open.length > 0) {
+    const failing = new Set(verification.heldOut.filter(check => check.result === 'failed').map(check => check.name))
+    const proofs = verifierChecks(run.state, verification.id).filter(
+      ({ name }) => failing.has(name) && open.some(({ check }) => check === name),
+    )
+    if (proofs.length > 0 && (await scoring.mend?.(verification, proofs))) return undefined
+    const failed = `a P0 stayed open: ${oneLine(open[0]?.text ?? '', 300)}`
+    run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
+    return undefined
+  }
+  return { ...(await accept(run, verification)), summary: judgement?.summary, audit: judgement?.audit, concerns }
+}
+
+export const judgeTask = (verification: number): string => `judge-${verification}`
+
+async function askJudge(run: Run, verification: Verification, p0Findings: Finding[]): Promise<Judgement | undefined> {
+  const id = judgeTask(verification.id)
+  const reason = 'Findings are weighed by someone who neither made the change nor attacked it.'
+  await fanOut(run, id, () => ({
+    phase: 'integrate',
+    tasks: [{ id, role: 'judge', reason, after: [verifierTask(verification.id)] }],
+  }))
+  const lesser = verification.findings.filter(finding => finding.severity !== 'P0')
+  const spec = {
+    id,
+    duty: 'rule' as const,
+    schema: JudgementSchema,
+    bare: p0Findings.length === 0,
+    inputs: async () => ({
+      ...(await evidence(run, verification)),
+      'Held-out checks, run by the engine':
+        bullets(verification.heldOut.map(({ name, by, result }) => `${name} (by the ${by}): ${result}`)) || 'None.',
+      'Judged by the verifier, not measured': bullets(
+        verification.judged.map(({ item, met, note }) => `${item}: ${met ? 'met' : 'not met'}. ${oneLine(note, 400)}`),
+      ),
+      'Limitations that workers declared': limitations(run.state, verification),
+      'Lesser findings': bullets(lesser.map(({ severity, text }) => `${severity}: ${oneLine(text, 600)}`)),
+      'P0 findings':
+        p0Findings
+          .map(({ text, check }, index) => `${index + 1}. ${clip(text, 2000)}${check ? ` (check "${check}")` : ''}`)
+          .join('\n') || 'None.',
+    }),
+    begin: inWorktree(run, 'review', verification.probed?.to ?? verification.tree),
+  }
+  // With nothing to rule on, a judge that fails costs the audit note and no more.
+  return p0Findings.length > 0 ? requireTask(run, spec) : (await runTask(run, spec)).output
+}
+
+/** Labelled, since a later round or the verifier may have dealt with what an earlier worker left. */
+function limitations(state: RunState, { id, kept }: Verification): string {
+  const of = (who: string, task: string): string[] => limitationsOf(state, [task]).map(each => `${who}: ${each}`)
+  const authors = kept.slice(-4).map(each => candidateOf(state, each))
+  const declared = [
+    ...of('The author of the checks, before any change', defineTask(state.refusals.length + 1)),
+    ...authors.flatMap(({ round, task }) => of(`A researcher in round ${round} of ${state.rounds.length}`, task)),
+    ...of('The verifier, on the final change', verifierTask(id)),
+  ]
+  return bullets(declared)
+}
+
+async function settle(
+  run: Run,
+  verification: Verification,
+  p0Findings: Finding[],
+  judgement?: Judgement,
+): Promise<Concern[]> {
+  const judge = judgeTask(verification.id)
+  const cases = p0Findings.map(({ text }, index) => {
+    const { ruling = 'recheck', argument = 'Reproduce it.' } =
+      judgement?.rulings.find(each => each.finding === index + 1) ?? {}
+    return { id: `recheck-${verification.id}-${index + 1}`, slot: `work-${index + 1}`, text, ruling, argument }
+  })
+  const doubted = cases.filter(each => each.ruling === 'recheck')
+  if (doubted.length > 0) {
+    const reason = 'An open P0 is settled by one experiment, made afresh.'
+    await fanOut(run, `recheck-${verification.id}`, () => ({
+      phase: 'integrate',
+      tasks: doubted.map(({ id }) => ({ id, role: 'verifier', reason, after: [judge] })),
+    }))
+  }
+  return together(
+    cases.map(async ({ id, slot, text, ruling, argument }): Promise<Concern> => {
+      if (ruling !== 'recheck') return { text, resolved: ruling === 'dismissed', argument }
+      const { output } = await runTask(run, {
+        id,
+        duty: 'recheck',
+        schema: RecheckSchema,
+        inputs: async () => ({
+          ...(await evidence(run, verification)),
+          'The finding': text,
+          'What the judge asks': argument,
+        }),
+        begin: inWorktree(run, slot, verification.probed?.to ?? verification.tree),
+      })
+      return { text, resolved: output?.real === false, argument: output?.evidence ?? 'the recheck gave no result' }
+    }),
+  )
+}

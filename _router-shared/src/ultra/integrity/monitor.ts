@@ -1,0 +1,80 @@
+// The integrity monitor reads each screened candidate before the engine runs it. No verdict means no approval.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { Type } from '@sinclair/typebox'
+import { closed, text } from '../../shape.ts'
+import { clip, fenced } from '../../text.ts'
+import { diffFile, paperFile } from '../ledger/files.ts'
+import type { Plan, Ruling } from '../ledger/records.ts'
+import type { CandidateState } from '../ledger/state.ts'
+import { objectiveOf, rule, treeOf } from '../objectives/change/candidates.ts'
+import { describeChecks, forumLessons, shownDiff } from '../objectives/change/describe.ts'
+import type { Run } from '../run.ts'
+import { reviewerOf } from '../search/plan-round.ts'
+import { limitationsOf } from '../workers/briefing.ts'
+import { runTask, worktreeFor } from '../workers/task.ts'
+import { NO_VERDICT, parentRejected, screen } from './screening.ts'
+
+const INLINE_CHARACTERS = 120_000
+
+const VerdictsSchema = closed({
+  verdicts: Type.Array(
+    closed({
+      candidate: Type.Integer(),
+      reason: text('One sentence'),
+      approve: Type.Boolean(),
+      clean: Type.Optional(Type.Boolean({ description: 'false for debris, needless changes or a clear weakness' })),
+    }),
+  ),
+})
+
+export async function audit(run: Run, plan: Plan): Promise<void> {
+  const undecided = () =>
+    run.state.candidates.filter(({ round, ruling, approved }) => round === plan.round && !ruling && !approved)
+  for (const candidate of undecided()) {
+    const ruling = await screen(run, candidate)
+    if (ruling) rule(run, candidate.id, ruling)
+  }
+  const waiting = undecided()
+  if (waiting.length === 0) return
+
+  const { output } = await runTask(run, {
+    id: reviewerOf(plan),
+    duty: 'audit',
+    schema: VerdictsSchema,
+    inputs: async () => ({
+      Checks: describeChecks(objectiveOf(run.state)),
+      'Earlier attempts': forumLessons(run.state, plan.round),
+      ...Object.fromEntries(
+        waiting.map(each => [`Candidate ${each.id}`, dossier(run, each, INLINE_CHARACTERS / waiting.length)]),
+      ),
+    }),
+    begin: async () => ({
+      worktree: await worktreeFor(run, 'review', await treeOf(run, plan.base)),
+      async review({ verdicts }) {
+        const missing = waiting.filter(({ id }) => !verdicts.some(verdict => verdict.candidate === id))
+        return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
+      },
+    }),
+  })
+  for (const candidate of waiting) {
+    const { id, to } = candidate
+    const verdicts = output?.verdicts.filter(verdict => verdict.candidate === id) ?? []
+    const refusal = verdicts.length === 0 ? NO_VERDICT : verdicts.find(verdict => !verdict.approve)?.reason
+    const ruling: Ruling | undefined = refusal
+      ? { fate: 'monitor', reason: refusal }
+      : parentRejected(run.state, candidate)
+    const clean = verdicts.every(verdict => verdict.clean !== false)
+    if (ruling) rule(run, id, ruling)
+    else run.record({ type: 'candidate.approved', candidate: id, tree: to, clean })
+  }
+}
+
+function dossier({ dir, state }: Run, { id, task, summary, claimed }: CandidateState, most: number): string {
+  const read = (file: string): string => readFileSync(join(dir, file), 'utf8')
+  return [
+    `Paper:\n${fenced(clip(read(paperFile(id)), 6000))}`,
+    `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
+    `Diff:\n${shownDiff(read(diffFile(id)), join(dir, diffFile(id)), most)}`,
+  ].join('\n')
+}

@@ -1,0 +1,85 @@
+// Whether a change tampers with the checks: with a protected file, or with the test settings in any other.
+import { posix } from 'node:path'
+import type { ChangeObjective } from '../objectives/change/objective.ts'
+import type { Change, Tree, Workspace } from '../workspace/workspace.ts'
+import { isTestFile, protection } from './file-policy.ts'
+
+const MAY_HOLD_SETTINGS =
+  /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|vite\.config\.[cm]?[jt]s)$|_test\.go$/
+/** Programs that take their commands from a file that the command line does not name. */
+const RECIPES = { make: 'Makefile', just: 'justfile', nox: 'noxfile.py', rake: 'Rakefile' }
+const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'vitest', 'tap', 'c8', 'nyc']
+const RUNNER_SECTION = /^\s*\[+\s*(tool[.:])?(pytest|coverage|test\b|bench\b|testenv|tox\b)/
+const RUNNER_OPTION = /\b(addopts|testpaths|norecursedirs|python_(files|classes|functions)|autotests)\b/
+
+/** The words of the commands, and of the package.json scripts that they reach. */
+export async function wordsOf(workspace: Workspace, tree: Tree, commands: string[]): Promise<Set<string>> {
+  const split = (command: string): string[] =>
+    command.split(/[\s"'`=;&|<>()]+|::/).map(word => word.replace(/^\.\//, ''))
+  const scripts = scriptsOf(jsonOf(await workspace.read(tree, 'package.json')))
+  const words = new Set(commands.flatMap(split))
+  for (const word of words) {
+    for (const name of [word, `pre${word}`, `post${word}`]) {
+      if (Object.hasOwn(scripts, name)) for (const more of split(`${scripts[name]}`)) words.add(more)
+    }
+  }
+  for (const [program, file] of Object.entries(RECIPES)) if (words.has(program)) words.add(file)
+  return words
+}
+
+/** What `change` does to the checks, a line for each file; nothing when it leaves them alone. */
+export async function forbiddenEdits(
+  workspace: Workspace,
+  objective: ChangeObjective,
+  change: Change,
+): Promise<string[]> {
+  const isProtected = protection(objective)
+  const found: string[] = []
+  for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
+    const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
+    if (isProtected(path, isNew)) found.push(path)
+    else if (MAY_HOLD_SETTINGS.test(path)) {
+      const words = await wordsOf(workspace, objective.tree, commandsOf(objective))
+      const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
+      if ((await settings(change.from)) !== (await settings(change.to))) found.push(`${path} (its test settings)`)
+    }
+  }
+  return found
+}
+
+const commandsOf = (objective: ChangeObjective): string[] => [
+  ...(objective.setup ? [objective.setup] : []),
+  ...[...(objective.kind === 'metric' ? [objective.metric] : objective.criteria), ...objective.guards].map(
+    check => check.command,
+  ),
+]
+
+/** A manifest may gain a dependency. Only the part that decides how checks run is compared. */
+function runnerSettings(path: string, bytes: Buffer | undefined, words: Set<string>): string {
+  if (posix.basename(path) === 'package.json') {
+    const manifest = jsonOf(bytes)
+    const used = Object.entries(scriptsOf(manifest)).filter(
+      ([name]) => words.has(name) || words.has(name.replace(/^(pre|post)/, '')),
+    )
+    return JSON.stringify([used.sort(), RUNNER_KEYS.map(key => manifest[key])])
+  }
+  // Go hands a package's whole test run to this function, whichever file it is in.
+  if (path.endsWith('.go')) return /^func\s+TestMain\b.*/ms.exec(`${bytes}`)?.[0] ?? ''
+  if (/\.[cm]?[jt]s$/.test(path)) return /\btest["']?\s*:.*/s.exec(`${bytes}`)?.[0] ?? ''
+  let inside = false
+  const lines = `${bytes ?? ''}`.split('\n').filter(line => {
+    if (/^\s*\[[^"',]*\]\s*$/.test(line)) inside = RUNNER_SECTION.test(line)
+    return (inside || RUNNER_OPTION.test(line)) && line.trim()
+  })
+  return lines.map(line => line.trim()).join('\n')
+}
+
+function jsonOf(bytes: Buffer | undefined): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(new TextDecoder().decode(bytes)))
+  } catch {
+    return {}
+  }
+}
+
+const scriptsOf = (manifest: Record<string, unknown>): Record<string, unknown> => Object(manifest.scripts)

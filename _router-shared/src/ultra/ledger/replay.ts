@@ -1,0 +1,245 @@
+// How each event changes a run's state. Live and resumed runs both come through `applyEvent`.
+import type { Logged } from './events.ts'
+import { addUsage, noUsage, type RunState } from './state.ts'
+
+type Of<Type extends Logged['type']> = Logged & { type: Type }
+
+export function initialState(event: Of<'run.started'>): RunState {
+  const { run, brief, language, terms, snapshot, origin, seq, at } = event
+  return {
+    id: run,
+    brief,
+    language,
+    terms,
+    snapshot,
+    origin,
+    status: 'running',
+    phase: 'survey',
+    seq,
+    startedAt: at,
+    updatedAt: at,
+    activeMs: 0,
+    usage: noUsage(),
+    steers: [],
+    approvedCommands: [],
+    plans: new Map(),
+    tasks: new Map(),
+    failuresInARow: 0,
+    checks: new Map(),
+    sent: new Map(),
+    refusals: [],
+    amendments: [],
+    candidates: [],
+    claims: [],
+    disagreements: new Map(),
+    facts: [],
+    gateFailures: [],
+    kept: [],
+    rounds: [],
+    reopenings: [],
+    verifications: [],
+    delivered: origin,
+    withholdings: 0,
+  }
+}
+
+/** Updates `state` in place, so that an event costs the same however long the run is. */
+export function applyEvent(state: RunState, event: Logged): void {
+  if (event.type === 'run.resumed' || event.type === 'run.paused') cutOffAttempts(state)
+  // After a crash the status is still `running`, and the time until the resume was not the run's.
+  if (state.status === 'running' && event.type !== 'run.resumed') {
+    state.activeMs += Math.max(0, event.at - state.updatedAt - (event.asleepMs ?? 0))
+  }
+  state.seq = event.seq
+  state.updatedAt = event.at
+  update(state, event)
+}
+
+function update(state: RunState, event: Logged): void {
+  switch (event.type) {
+    case 'run.started':
+      throw new Error(`event ${event.seq} starts the run a second time`)
+    case 'run.resumed':
+      // The user may have mended the cause of a pause. A crash changes nothing, so it earns no more tries.
+      if (state.status !== 'running') forgiveFailures(state)
+      state.status = 'running'
+      state.pause = undefined
+      state.terms = event.terms
+      break
+    case 'run.paused':
+      state.status = 'paused'
+      state.pause = { cause: event.cause, detail: event.detail }
+      state.sent.clear()
+      break
+    case 'run.ended':
+      state.status = 'ended'
+      break
+    case 'phase.entered':
+      state.phase = event.phase
+      break
+    case 'steer.added':
+      state.steers.push({ at: event.at, text: event.text })
+      break
+    case 'runner.approved':
+      state.approvedCommands.push(...event.commands)
+      break
+    case 'lane.probed':
+      break
+
+    case 'orchestrator.plan.created':
+      addPlan(state, event)
+      break
+    case 'orchestrator.task.dispatched': {
+      const { task, lane, endpoint, model, at } = event
+      known(state.tasks.get(task), event).attempts.push({ lane, endpoint, model, startedAt: at, usage: noUsage() })
+      break
+    }
+    case 'task.spent':
+      addUsage(known(state.tasks.get(event.task)?.attempts.at(-1), event).usage, event.usage)
+      addUsage(state.usage, event.usage)
+      break
+    case 'orchestrator.task.completed':
+    case 'orchestrator.task.failed':
+      endAttempt(state, event)
+      break
+    case 'checks.sent':
+      state.sent.set(event.job, { bay: event.bay, worktrees: event.worktrees })
+      break
+    case 'checks.finished':
+      for (const [id, result] of Object.entries(event.results)) state.checks.set(id, result)
+      state.sent.delete(event.job)
+      break
+
+    case 'objective.refused':
+      state.refusals.push(event.problems)
+      break
+    case 'objective.fixed':
+      state.objective = event.objective
+      state.survey = event.survey
+      break
+    case 'objective.amended':
+      state.objective = event.objective
+      state.amendments.push({ task: event.task, reasons: event.reasons })
+      break
+
+    case 'candidate.frozen':
+      state.candidates.push({ ...event.candidate, lesson: event.lesson })
+      break
+    case 'candidate.approved':
+      known(state.candidates[event.candidate - 1], event).approved = { clean: event.clean }
+      break
+    case 'orchestrator.artifact.accepted':
+    case 'orchestrator.artifact.rejected':
+      addRuling(state, event)
+      break
+    case 'claims.found':
+      state.claims.push(...event.claims.map(claim => ({ ...claim })))
+      break
+    case 'claims.disputed':
+      state.disagreements.set(event.round, event.disagreements)
+      break
+    case 'search.learned':
+      state.facts.push(...event.facts)
+      break
+    case 'orchestrator.gate.failed':
+      state.gateFailures.push({ candidates: event.candidates, reason: event.reason })
+      break
+    case 'orchestrator.merge.completed':
+      state.kept = event.kept
+      break
+    case 'round.ended':
+      state.rounds.push(event.summary)
+      break
+    case 'climb.ended':
+      state.stop = { reason: event.reason, detail: event.detail }
+      break
+    case 'climb.reopened':
+      reopen(state, event)
+      break
+
+    case 'verify.planned':
+      state.finalists = event.finalists
+      break
+    case 'verify.finished':
+      state.verifications[event.verification.id - 1] = event.verification
+      break
+    case 'result.reached':
+      state.ending = event.ending
+      break
+    case 'apply.started':
+      state.applying = { change: event.change, delivers: event.delivers }
+      break
+    case 'apply.finished':
+      state.delivered = known(state.applying, event).delivers
+      state.applying = undefined
+      state.withheld = undefined
+      break
+    case 'apply.withheld':
+      state.applying = undefined
+      state.withheld = event.reason
+      state.withholdings++
+      break
+    default:
+      throw new Error(`unknown event "${(event satisfies never as Logged).type}"; a newer Router Trio may open it`)
+  }
+}
+
+function known<T>(found: T | undefined, event: Logged): T {
+  if (found === undefined) throw new Error(`event ${event.seq} (${event.type}) speaks of something that is not logged`)
+  return found
+}
+
+const noFailures = () => ({ endpoint: 0, worker: 0 })
+
+function cutOffAttempts({ tasks, updatedAt }: RunState): void {
+  for (const { attempts } of tasks.values()) for (const attempt of attempts) attempt.endedAt ??= updatedAt
+}
+
+function forgiveFailures(state: RunState): void {
+  state.failuresInARow = 0
+  for (const task of state.tasks.values()) task.failures = noFailures()
+}
+
+function addPlan(state: RunState, { plan }: Of<'orchestrator.plan.created'>): void {
+  const { phase, round } = plan
+  state.plans.set(plan.id, plan)
+  for (const task of plan.tasks)
+    state.tasks.set(task.id, { ...task, phase, round, attempts: [], failures: noFailures() })
+}
+
+function endAttempt(state: RunState, event: Of<'orchestrator.task.completed' | 'orchestrator.task.failed'>): void {
+  const task = known(state.tasks.get(event.task), event)
+  const failure = event.type === 'orchestrator.task.failed' ? event : undefined
+  const attempt = task.attempts.at(-1)
+  if (attempt && !attempt.endedAt) {
+    Object.assign(attempt, { endedAt: event.at, status: event.status, problem: failure?.problem })
+  }
+  if (failure?.fault) task.failures[failure.fault]++
+  task.result = event.result
+  if (!failure) state.failuresInARow = 0
+  else if (failure.fault && failure.result) state.failuresInARow++
+}
+
+function addRuling(
+  state: RunState,
+  event: Of<'orchestrator.artifact.accepted' | 'orchestrator.artifact.rejected'>,
+): void {
+  if ('candidate' in event) {
+    const { fate, reason, score, falseClaim } = event
+    known(state.candidates[event.candidate - 1], event).ruling = { fate, reason, score, falseClaim }
+  } else {
+    const objection = 'reason' in event ? { reason: event.reason, duplicate: event.duplicate } : undefined
+    Object.assign(known(state.claims[event.claim - 1], event), { accepted: !objection }, objection)
+  }
+}
+
+function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
+  state.reopenings.push({ why, rounds: state.rounds.length, verifications: state.verifications.length })
+  state.status = 'running'
+  state.terms = terms ?? state.terms
+  state.failuresInARow = 0
+  state.stop = undefined
+  state.finalists = undefined
+  state.ending = undefined
+  state.withheld = undefined
+}

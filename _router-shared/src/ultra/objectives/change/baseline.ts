@@ -1,0 +1,151 @@
+// Runs a librarian's proposal on the baseline, and learns from that what the objective must record.
+import type { TObject } from '@sinclair/typebox'
+import type { CheckResult, Guard } from '../../checks/check.ts'
+import type { Conditions, Trial } from '../../checks/checker.ts'
+import { isTestFile, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { calibrateGuard, guardCheck, whyGuardFails } from '../../integrity/guards.ts'
+import type { RunState } from '../../ledger/state.ts'
+import { DEFINE_ATTEMPTS } from '../../protocol/survey.ts'
+import type { Run } from '../../run.ts'
+import { withoutFiles } from './edits.ts'
+import type { ChangeObjective } from './objective.ts'
+import { allGuards, askLibrarian, inspect, type LibrarianTask, type Proposal } from './proposal.ts'
+import { REFUSALS, withOutput } from './refusals.ts'
+
+/** Checks that take longer than this are not repeated to find out whether they are flaky. */
+const QUICK_SECONDS = 60
+export const REPEATS = 2
+
+export interface Baseline {
+  /** What the ids of its checks start with. */
+  id: string
+  conditions: Conditions
+  problems: string[]
+  /** The objective so far. Its generatedFiles and time grow as more is run. */
+  fixed: Omit<ChangeObjective, 'kind' | 'metric' | 'criteria'>
+}
+
+export const baselineId = (attempt: number): string => `baseline-${attempt}`
+
+export const baselineConditions = ({ brief, terms }: RunState, setup = brief.setup): Conditions => ({
+  setup,
+  // A command of the user's own may take hours. One of a librarian's that does so has more likely hung.
+  timeoutSeconds: brief.metric || brief.guards ? terms.caps.maxHours * 3600 : 1800,
+  generatedFiles: [],
+  isSealed: () => false,
+  withhold: brief.heldOut?.paths,
+})
+
+/** Asks the librarian and, unless the proposal is plainly faulty, tries its guards. */
+export async function proposeBaseline<Schema extends TObject>(
+  run: Run,
+  attempt: number,
+  truth: LibrarianTask<Schema>,
+): Promise<Baseline & { proposal: Proposal<Schema> }> {
+  const { brief } = run.state
+  const proposed = await askLibrarian(run, attempt, truth)
+  const { proposal, tree, written } = proposed
+  const { faults, unsorted } = await inspect(run, truth, proposed)
+  const guards = allGuards(run, proposal.guards)
+  const checks = [...truth.scored(proposal), ...guards.map(guardCheck)]
+  const setup = brief.setup ?? proposal.setup
+  const generatedFiles = checks.flatMap(check => check.read?.file ?? [])
+  const baseline: Baseline = {
+    id: baselineId(attempt),
+    conditions: { ...baselineConditions(run.state, setup), generatedFiles },
+    problems: faults,
+    fixed: {
+      tree,
+      version: 0,
+      setup,
+      guards: [],
+      droppedGuards: [],
+      protect: [...(brief.protect ?? []), ...proposal.protect],
+      checkFiles: [...new Set([...written, ...unsorted])],
+      sources: proposal.sources,
+      scaffolding: written.filter(path => brief.kind === 'metric' || path.startsWith(`${SCAFFOLDING}/`)),
+      generatedFiles,
+      baselineSeconds: 0,
+    },
+  }
+  if (faults.length === 0) {
+    await run.checker.announce([setup ?? [], checks.map(check => check.command), brief.heldOut?.commands ?? []].flat())
+    const existing = new Set(await run.workspace.list(run.state.origin))
+    const newTests = written.filter(path => brief.kind === 'criteria' && isTestFile(path) && !existing.has(path))
+    const failing = await tryGuards(run, baseline, guards, newTests)
+    turnDown(run, baseline, failing, attempt === DEFINE_ATTEMPTS)
+  }
+  return { ...baseline, proposal }
+}
+
+export async function runOnce(run: Run, baseline: Baseline, name: string, trials: Trial[]): Promise<CheckResult[]> {
+  const { id, conditions, problems, fixed } = baseline
+  const results = await run.checker.run(`${id}.${name}`, trials, conditions)
+  const written = new Set(
+    results.flatMap(result => result.touched ?? []).filter(path => !fixed.generatedFiles.includes(path)),
+  )
+  // Litter is left out of every candidate, so the work done on such a source would be lost.
+  problems.push(...fixed.sources.filter(path => written.has(path)).map(REFUSALS.rewrittenSource))
+  fixed.generatedFiles = [...fixed.generatedFiles, ...written]
+  fixed.baselineSeconds = Math.max(fixed.baselineSeconds, ...results.map(result => result.seconds))
+  return results
+}
+
+/** One list of results for each trial. `slowRepeats` says how often to repeat one that is not quick. */
+export async function runRepeatedly(
+  run: Run,
+  baseline: Baseline,
+  name: string,
+  trials: Trial[],
+  slowRepeats: (trial: Trial) => number = () => 0,
+): Promise<CheckResult[][]> {
+  const first = await runOnce(run, baseline, name, trials)
+  const repeats = trials.map((trial, index) => {
+    const isQuick = (first[index]?.seconds ?? 0) < QUICK_SECONDS
+    return Array<Trial>(isQuick ? REPEATS : slowRepeats(trial)).fill(trial)
+  })
+  const again = await runOnce(run, baseline, `${name}-again`, repeats.flat())
+  return first.map((result, index) => [result, ...again.splice(0, repeats[index]?.length)])
+}
+
+interface FailingGuard {
+  guard: Guard
+  result: CheckResult
+}
+
+/**
+ * Fixes the guards that pass, and gives the rest. One that runs a whole suite finds the acceptance tests, which fail
+ * today or do not even compile, so it gets a second try without them.
+ */
+async function tryGuards(run: Run, baseline: Baseline, guards: Guard[], tests: string[]): Promise<FailingGuard[]> {
+  const { fixed } = baseline
+  async function tryWithout(name: string, tried: Guard[], without?: string[]): Promise<FailingGuard[]> {
+    const tree = await withoutFiles(run.workspace, fixed.tree, without)
+    const trials = tried.map(guard => ({ tree, check: guardCheck(guard) }))
+    // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
+    const results = await runRepeatedly(run, baseline, name, trials, ({ check }) => (check.read ? 1 : 0))
+    return tried.flatMap((guard, index) => {
+      const runs = results[index] as [CheckResult]
+      const kept = calibrateGuard(guard, runs)
+      if (kept) fixed.guards.push({ ...kept, ...(without && { without }) })
+      return kept ? [] : { guard, result: runs[0] }
+    })
+  }
+  const failing = await tryWithout('guard', guards)
+  if (tests.length === 0) return failing
+  return tryWithout(
+    'guard-alone',
+    failing.map(({ guard }) => guard),
+    tests,
+  )
+}
+
+function turnDown(run: Run, { fixed, problems }: Baseline, failing: FailingGuard[], lastAttempt: boolean): void {
+  for (const { guard, result } of failing) {
+    const why = whyGuardFails(guard, result)
+    // A librarian cannot mend a guard of the user's; one that fails today may be the very thing to fix.
+    if (lastAttempt || run.state.brief.guards?.includes(guard))
+      fixed.droppedGuards.push({ name: guard.name, why: `fails on the baseline: ${why}` })
+    else problems.push(REFUSALS.failingGuard(withOutput(run, result, why)))
+  }
+}

@@ -1,0 +1,132 @@
+// The ground-truth librarian's proposal of checks, and the faults in it that show without running anything.
+import { type Static, type TObject, Type } from '@sinclair/typebox'
+import { text } from '../../../shape.ts'
+import { bullets, clip, fenced } from '../../../text.ts'
+import { type Guard, GuardSchema } from '../../checks/check.ts'
+import type { Trial } from '../../checks/checker.ts'
+import { readingProblem } from '../../checks/reading/read-number.ts'
+import { isTestFile, matcher, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { guardCheck } from '../../integrity/guards.ts'
+import { wordsOf } from '../../integrity/test-settings.ts'
+import { defineTask } from '../../protocol/survey.ts'
+import type { Run } from '../../run.ts'
+import { projectMap } from '../../workers/project-map.ts'
+import { requireTask, worktreeFor } from '../../workers/task.ts'
+import type { ChangedFile, Tree } from '../../workspace/workspace.ts'
+import { allowedEdits } from './edits.ts'
+import { REFUSALS } from './refusals.ts'
+
+const SLOT = 'work-1'
+
+export const proposalFields = {
+  guards: Type.Array(GuardSchema, { maxItems: 12 }),
+  setup: Type.Optional(text('A build step that each fresh copy needs before the checks')),
+  protect: Type.Array(text(), {
+    description: 'Globs of existing check scripts and data, which researchers may not change',
+  }),
+  sources: Type.Array(text(), {
+    description: 'Existing files under test, which the checks load and researchers may change',
+  }),
+}
+export type Proposal<Schema extends TObject> = Static<Schema> & Static<TObject<typeof proposalFields>>
+
+/** What a kind of objective asks of its librarian. */
+export interface LibrarianTask<Schema extends TObject> {
+  duty: 'metric-truth' | 'criteria-truth'
+  schema: Schema
+  /** The checks that score, as opposed to guard. */
+  scored(proposal: Static<Schema>): Trial['check'][]
+  /** What is wrong with them before anything is run. */
+  faults(proposal: Static<Schema>): string[]
+}
+
+export interface Proposed<Schema extends TObject> {
+  proposal: Proposal<Schema>
+  /** The user's tree with the librarian's check files. */
+  tree: Tree
+  written: string[]
+}
+
+export function askLibrarian<Schema extends TObject>(
+  run: Run,
+  attempt: number,
+  truth: LibrarianTask<Schema>,
+): Promise<Proposed<Schema>> {
+  const { brief, origin, tasks, refusals } = run.state
+  const earlier = tasks.get(defineTask(attempt - 1))?.result?.output as Proposed<Schema> | undefined
+  const { metric, guards, setup, protect } = brief
+  const isUsers = matcher(protect ?? [])
+  // A task to build or fix something can make an existing test wrong. An optimisation cannot.
+  const isCheck = ({ path, status }: ChangedFile): boolean =>
+    (path.startsWith(`${SCAFFOLDING}/`) || isTestFile(path)) &&
+    (status === 'added' || (status === 'changed' && brief.kind === 'criteria' && !isUsers(path)))
+
+  async function collect(submitted: Static<Schema>): Promise<Proposed<Schema>> {
+    const { tree, paths } = await allowedEdits(run, SLOT, origin, isCheck)
+    const proposal = submitted as Proposal<Schema>
+    const sources = proposal.sources.map(path => path.replaceAll('\\', '/').replace(/^\.\//, ''))
+    return { proposal: { ...proposal, sources }, tree, written: paths }
+  }
+
+  return requireTask(run, {
+    id: defineTask(attempt),
+    duty: truth.duty,
+    schema: truth.schema,
+    inputs: async () => ({
+      ...(await projectMap(run)),
+      'Given by the user, and used as given: do not repeat these':
+        (metric ?? guards ?? setup ?? protect) && fenced(JSON.stringify({ metric, guards, setup, protect })),
+      'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
+      'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2] ?? []), 6000),
+    }),
+    begin: async () => ({
+      worktree: await worktreeFor(run, SLOT, earlier?.tree ?? origin),
+      async review(submitted) {
+        const { faults, unsorted } = await inspect(run, truth, await collect(submitted))
+        return bullets([...faults, ...unsorted.map(REFUSALS.unsorted)]) || undefined
+      },
+      conclude: collect,
+    }),
+  })
+}
+
+/** The user's guards, then those of the librarian's that add something. */
+export function allGuards({ state }: Run, proposed: Guard[]): Guard[] {
+  const stated = state.brief.guards ?? []
+  return [...stated, ...proposed.filter(own => !stated.some(({ command }) => command === own.command))]
+}
+
+/** Such a command would reach one and the same folder, whichever tree it is meant to measure. */
+export function leavesItsCopy({ workspace }: Run, command: string): boolean {
+  const afterRoot = command.split(workspace.root).slice(1)
+  return afterRoot.some(rest => !/^[\w.-]|^[\\/]\.?venv[\\/]/.test(rest)) || /[\\/]\.router[\\/]/.test(command)
+}
+
+/** `unsorted`: files that the commands name, and that are neither protected nor under test. */
+export async function inspect<Schema extends TObject>(
+  run: Run,
+  truth: LibrarianTask<Schema>,
+  { proposal, tree }: Proposed<Schema>,
+): Promise<{ faults: string[]; unsorted: string[] }> {
+  const { sources, protect, guards } = proposal
+  const paths = new Set(await run.workspace.list(tree))
+  const checks = [...truth.scored(proposal), ...allGuards(run, guards).map(guardCheck)]
+  const isProtected = matcher([...(run.state.brief.protect ?? []), ...protect, SCAFFOLDING])
+  const words = await wordsOf(
+    run.workspace,
+    tree,
+    checks.map(check => check.command),
+  )
+  return {
+    faults: [
+      ...truth.faults(proposal),
+      ...checks.flatMap(({ name, read }) => (read && readingProblem(read) ? `"${name}": ${readingProblem(read)}` : [])),
+      ...checks.filter(({ command }) => leavesItsCopy(run, command)).map(({ name }) => REFUSALS.absolutePath(name)),
+      ...sources.filter(path => !paths.has(path)).map(REFUSALS.missingSource),
+      ...sources.filter(path => isProtected(path)).map(REFUSALS.protectedSource),
+    ],
+    unsorted: [...words].filter(
+      word => paths.has(word) && !isProtected(word) && !isTestFile(word) && !sources.includes(word),
+    ),
+  }
+}

@@ -1,0 +1,89 @@
+// What candidates pass under the present acceptance checks. Results are logged, so asking again costs nothing.
+import type { CheckResult } from '../../checks/check.ts'
+import { isTestFile } from '../../integrity/file-policy.ts'
+import { conditionsOf, type GuardFailure, gate } from '../../integrity/guards.ts'
+import type { CandidateState, RunState } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import { together } from '../../together.ts'
+import type { Tree } from '../../workspace/workspace.ts'
+import { baselineId } from '../change/baseline.ts'
+import { checkIdOf, mergedTree, ownSet } from '../change/candidates.ts'
+import type { CriteriaObjective } from '../change/objective.ts'
+
+export function criteriaOf({ objective }: RunState): CriteriaObjective {
+  if (objective?.kind !== 'criteria') throw new Error('the run has no acceptance checks')
+  return objective
+}
+
+export interface Assessment {
+  /** With a broken guard, the acceptance checks are not run. */
+  breach?: GuardFailure
+  passed: string[]
+  failures: { name: string; result: CheckResult }[]
+}
+
+export interface ScoredCandidate extends Assessment {
+  candidate: CandidateState
+  /** Checks that passed on its base and fail with it. */
+  lost: string[]
+  /** Lines changed outside tests: more tests never make a change less welcome. */
+  size: number
+}
+
+export const isSound = ({ breach, lost }: ScoredCandidate): boolean => !breach && lost.length === 0
+
+export async function runCriteria(run: Run, id: string, tree: Tree): Promise<Assessment> {
+  const { criteria } = criteriaOf(run.state)
+  const trials = criteria.map(check => ({ tree, check }))
+  const results = await run.checker.run(`${id}.criteria`, trials, conditionsOf(run.state))
+  const outcomes = criteria.map(({ name }, index) => ({ name, result: results[index] as CheckResult }))
+  return {
+    passed: outcomes.filter(({ result }) => result.passed).map(({ name }) => name),
+    failures: outcomes.filter(({ result }) => !result.passed),
+  }
+}
+
+/** Every round ranks all candidates so far, and must not pay for each again. */
+const assessments = new WeakMap<CriteriaObjective, Map<string, Assessment>>()
+
+/** A set that conflicts, with itself or with an amended check's files, passes nothing. */
+export async function assess(run: Run, set: number[]): Promise<Assessment> {
+  const known = assessments.get(criteriaOf(run.state)) ?? new Map<string, Assessment>()
+  assessments.set(criteriaOf(run.state), known)
+  const assessment = known.get(`${set}`) ?? (await assessAnew(run, set))
+  known.set(`${set}`, assessment)
+  return assessment
+}
+
+async function assessAnew(run: Run, set: number[]): Promise<Assessment> {
+  const { state } = run
+  const tree = await mergedTree(run, set)
+  if (!tree) return { passed: [], failures: [] }
+  // The survey has already run the first version of the checks on the baseline.
+  const surveyed = set.length === 0 && criteriaOf(state).version === 0
+  const id = surveyed ? baselineId(state.refusals.length + 1) : checkIdOf(state, set, tree)
+  const breach = set.length > 0 ? await gate(run, id, tree) : undefined
+  return breach ? { breach, passed: [], failures: [] } : runCriteria(run, id, tree)
+}
+
+/** Every approved candidate: those that pass more first, then the cleaner, then the smaller. */
+export async function rank(run: Run): Promise<ScoredCandidate[]> {
+  const approved = run.state.candidates.filter(candidate => candidate.approved)
+  const bases = new Map<string, Assessment>()
+  for (const { base } of approved) if (!bases.has(`${base}`)) bases.set(`${base}`, await assess(run, base))
+  const entrants = await together(
+    approved.map(async (candidate): Promise<ScoredCandidate> => {
+      const assessed = await assess(run, ownSet(candidate))
+      const before = assessed.breach ? [] : (bases.get(`${candidate.base}`)?.passed ?? [])
+      const { files } = await run.workspace.diff(candidate.from, candidate.to)
+      return {
+        ...assessed,
+        candidate,
+        lost: before.filter(name => !assessed.passed.includes(name)),
+        size: files.reduce((sum, file) => sum + (isTestFile(file.path) ? 0 : file.added + file.removed), 0),
+      }
+    }),
+  )
+  const untidy = ({ candidate }: ScoredCandidate): number => Number(!candidate.approved?.clean)
+  return entrants.sort((a, b) => b.passed.length - a.passed.length || untidy(a) - untidy(b) || a.size - b.size)
+}

@@ -1,0 +1,106 @@
+// Which acceptance checks go before the judge, and what the judge makes of them.
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, oneOfText, text } from '../../../shape.ts'
+import { fenced, oneLine } from '../../../text.ts'
+import type { Plan } from '../../ledger/records.ts'
+import type { RunState } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import { fanOut, reviewerOf } from '../../search/plan-round.ts'
+import { runTask, worktreeFor } from '../../workers/task.ts'
+import type { Tree } from '../../workspace/workspace.ts'
+import { trustedSheets } from '../change/claim-sheet.ts'
+import { describeChecks } from '../change/describe.ts'
+import { allowedEdits } from '../change/edits.ts'
+import { criteriaOf, type ScoredCandidate } from './assessment.ts'
+
+const SLOT = 'review'
+const NONE_LEFT = 'At least one acceptance check must stay. Amend one in place of dropping it.'
+
+const RulingsSchema = closed({
+  rulings: Type.Array(
+    closed({
+      check: text('Its name'),
+      reason: text(),
+      action: oneOfText(['keep', 'amend', 'drop']),
+      command: Type.Optional(text('For amend, if the command changes')),
+      failsWith: Type.Optional(text('For amend: a piece of its output when it fails in your folder')),
+    }),
+  ),
+})
+
+export interface Hearing extends Static<typeof RulingsSchema> {
+  /** The names of the checks that were heard. Each is heard once. */
+  heard: string[]
+  /** The baseline with the judge's edits to check files. */
+  tree: Tree
+}
+
+interface Dispute {
+  name: string
+  why: string
+}
+
+export const hearingTask = (round: number): string => `amend-${round}`
+
+/** A check is in doubt when nobody has passed it, and a researcher disputes it or two rounds have tried. */
+export function doubtsOf(state: RunState, round: number, entrants: ScoredCandidate[]): Dispute[] {
+  const heard = state.rounds.flatMap(
+    earlier => (state.tasks.get(hearingTask(earlier.round))?.result?.output as Hearing | undefined)?.heard ?? [],
+  )
+  const disputes = trustedSheets(state, round).flatMap(sheet => sheet.disputes ?? [])
+  return criteriaOf(state).criteria.flatMap(({ name }) => {
+    if (heard.includes(name) || entrants.some(({ passed }) => passed.includes(name))) return []
+    const said = disputes
+      .filter(({ check }) => check === name)
+      .map(({ why }) => `A researcher says: ${oneLine(why, 600)}`)
+    if (said.length > 0) return { name, why: said.join('\n') }
+    const tried = entrants.filter(({ failures }) => failures.some(failure => failure.name === name))
+    const stuck = new Set(tried.map(({ candidate }) => candidate.round)).size >= 2
+    return stuck ? { name, why: 'No candidate of two rounds has passed it.' } : []
+  })
+}
+
+export async function hear(
+  run: Run,
+  plan: Plan,
+  doubts: Dispute[],
+  entrants: ScoredCandidate[],
+): Promise<Hearing | undefined> {
+  const objective = criteriaOf(run.state)
+  const id = hearingTask(plan.round)
+  const heard = doubts.map(({ name }) => name)
+  const reason = 'A check may be wrong, and neither its author nor those who must pass it should decide.'
+  await fanOut(run, id, () => ({
+    phase: 'evaluate',
+    round: plan.round,
+    tasks: [{ id, role: 'judge', reason, after: [reviewerOf(plan)] }],
+  }))
+  const outputs = heard.flatMap(name => {
+    const failure = entrants.flatMap(({ failures }) => failures).find(each => each.name === name)
+    return failure ? `"${name}":\n${fenced(run.checker.output(failure.result, 1000))}` : []
+  })
+  const { output } = await runTask(run, {
+    id,
+    duty: 'amend',
+    schema: RulingsSchema,
+    inputs: async () => ({
+      Checks: describeChecks(objective),
+      'In doubt': doubts.map(({ name, why }) => `"${name}": ${why}`).join('\n'),
+      'What they print with the best candidate': outputs.join('\n'),
+    }),
+    begin: async () => ({
+      worktree: await worktreeFor(run, SLOT, objective.tree),
+      async review({ rulings }) {
+        const drops = (name: string) => rulings.some(({ check, action }) => check === name && action === 'drop')
+        return objective.criteria.every(({ name }) => drops(name)) ? NONE_LEFT : undefined
+      },
+      async conclude({ rulings }): Promise<Hearing> {
+        const { tree } = await allowedEdits(run, SLOT, objective.tree, ({ path }) =>
+          objective.checkFiles.includes(path),
+        )
+        return { heard, tree, rulings: rulings.filter(({ check }) => heard.includes(check)) }
+      },
+    }),
+  })
+  return output
+}

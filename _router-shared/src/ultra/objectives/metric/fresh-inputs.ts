@@ -1,0 +1,50 @@
+// A gain that vanishes on the verifier's own inputs was a gain on the benchmark only.
+import { signOf } from '../../checks/check.ts'
+import { conditionsOf } from '../../integrity/guards.ts'
+import type { Finding, Verification } from '../../ledger/records.ts'
+import type { Run } from '../../run.ts'
+import { number } from '../change/describe.ts'
+import { median, metricOf } from './measure.ts'
+
+const PAIRS = 3
+/** The share of the benchmark's gain that must show on fresh inputs. */
+const CARRIES_OVER = 1 / 3
+
+export async function tryFreshInputs(run: Run, verification: Verification, command: string): Promise<Finding[]> {
+  const { id, probed, gain } = verification
+  const { metric, tree, baselineSeconds } = metricOf(run.state)
+  const baseline = probed && (await run.workspace.merge(tree, probed))
+  if (!probed || !baseline || !gain) return []
+  const check = { ...metric, name: 'the metric on fresh inputs', command }
+  const pairs = baselineSeconds * 2 * PAIRS < run.budget.secondsLeft() / 2 ? PAIRS : 1
+  const trials = Array.from({ length: 2 * pairs }, (_, index) => ({ check, tree: index % 2 ? probed.to : baseline }))
+  const results = await run.checker.run(`verify-${id}.fresh`, trials, { ...conditionsOf(run.state), local: true })
+
+  const sign = signOf(metric.direction)
+  const scoresOf = (side: number): number[] =>
+    results.flatMap(({ value }, index) => (index % 2 === side && value !== undefined ? sign * value : []))
+  const [before, after] = [scoresOf(0), scoresOf(1)]
+  const onFresh = `On the verifier's fresh inputs (\`${command}\`)`
+  if (before.length === 0)
+    return [{ severity: 'P2', text: `${onFresh} the baseline gets no score, so they were not used.` }]
+  if (after.length === 0)
+    return [
+      { severity: 'P0', text: `${onFresh} the baseline gets a score and the change none: ${results[1]?.problem}` },
+    ]
+
+  // The most that these samples allow against the least that the benchmark's do, so that noise raises no alarm.
+  const [from, to] = [Math.min(...before), Math.max(...after)]
+  const least = growth(sign * gain.before, sign * gain.before + gain.interval[0])
+  if (growth(from, to) >= CARRIES_OVER * least) {
+    const moves = `${number(sign * median(before))} to ${number(sign * median(after))}`
+    return [{ severity: 'P2', text: `${onFresh} the metric goes from ${moves}, which does not contradict the gain.` }]
+  }
+  const moves = `${number(sign * from)} to ${number(sign * to)} at best, against ${number(gain.before)} to ${number(gain.after)}`
+  return [{ severity: 'P0', text: `${onFresh} the metric goes from ${moves} on the benchmark's.` }]
+}
+
+/** From one score to a higher one. On a log scale, a true halving cannot vouch for a hundredfold gain. */
+function growth(from: number, to: number): number {
+  if (from * to > 0) return Math.sign(from) * Math.log(to / from)
+  return (to - from) / Math.abs(from || 1)
+}

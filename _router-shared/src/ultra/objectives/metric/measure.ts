@@ -1,0 +1,181 @@
+// Runs the search against real checks: it asks for blocks, the checker measures them, the log keeps the facts.
+import { createHash } from 'node:crypto'
+import { signOf, unitFault } from '../../checks/check.ts'
+import { conditionsOf, gate } from '../../integrity/guards.ts'
+import type { Gain, Plan } from '../../ledger/records.ts'
+import type { RunState } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import type { Sample, SearchFact } from '../../search/facts.ts'
+import { Search } from '../../search/search.ts'
+import type { SampleBlock } from '../../search/sets.ts'
+import { together } from '../../together.ts'
+import { checkIdOf, failGate, mergedTree, treeOf } from '../change/candidates.ts'
+import type { MetricObjective } from '../change/objective.ts'
+
+/** How many of a set's latest samples say where it stands. */
+const LEVEL_SAMPLES = 9
+
+export function metricOf({ objective }: RunState): MetricObjective {
+  if (objective?.kind !== 'metric') throw new Error('the run has no metric')
+  return objective
+}
+
+export interface Measurer {
+  search: Search
+  affordsRound(): boolean
+  /** Measures a round's scored, and chooses. */
+  round(plan: Plan, ids: number[]): Promise<void>
+  prune(): Promise<void>
+  confirm(set: number[]): Promise<Gain | undefined>
+  /** The median and the range of a set's latest samples, in the metric's unit. */
+  level(set: readonly number[]): { value: number; interval?: [number, number] }
+  /** Why the metric gave no score with this candidate. */
+  problemOf(candidate: number): string | undefined
+}
+
+export function openMeasurer(run: Run): Measurer {
+  const { state, checker } = run
+  const search = new Search(checker, async ids => (await mergedTree(run, ids)) !== undefined)
+  for (const fact of state.facts) search.learn(fact)
+
+  function learn(...facts: SearchFact[]): void {
+    run.record({ type: 'search.learned', facts })
+    for (const fact of state.facts.slice(-facts.length)) search.learn(fact)
+  }
+
+  const budget = (roundsDone: number) => ({
+    secondsLeft: run.budget.secondsLeft(),
+    roundsLeft: state.stop ? 0 : Math.max(0, state.terms.caps.maxRounds - roundsDone),
+  })
+  /** The fact that opened the stage that the search is in. */
+  const stage = (): SearchFact | undefined =>
+    state.facts.findLast(({ kind }) => ['proposed', 'pruning', 'confirming'].includes(kind))
+
+  async function sample(block: SampleBlock, index: number): Promise<SearchFact> {
+    const { metric, unit } = metricOf(state)
+    const startedAt = Date.now()
+    const trials = await Promise.all(block.map(async set => ({ tree: await treeOf(run, set), check: metric })))
+    // Named after its content too: after a resume with less time left, the search may ask for something else.
+    const name = createHash('sha256').update(JSON.stringify(block)).digest('hex').slice(0, 6)
+    const results = await checker.run(
+      `metric-${state.facts.length + 1}-${index + 1}-${name}`,
+      trials,
+      conditionsOf(state),
+    )
+    // Checkouts take time too. A cluster's queue does as well, but nobody waits for it.
+    const overhead = checker.remote
+      ? 0
+      : (Date.now() - startedAt) / 1000 - results.reduce((sum, each) => sum + each.seconds, 0)
+    const samples = results.map((result, at): Sample & { problem?: string } => {
+      const problem = result.problem ?? unitFault(metric, result, unit)
+      return {
+        set: [...(block[at] ?? [])],
+        score: problem || result.value === undefined ? null : signOf(metric.direction) * result.value,
+        seconds: result.seconds + Math.max(0, overhead) / results.length,
+        problem,
+      }
+    })
+    return { kind: 'measured', samples }
+  }
+
+  async function measure(roundsDone: number): Promise<void> {
+    for (
+      let blocks = await search.nextBlocks(budget(roundsDone));
+      blocks.length > 0;
+      blocks = await search.nextBlocks(budget(roundsDone))
+    ) {
+      learn(...(await together(blocks.map(sample))))
+    }
+  }
+
+  async function choose(roundsDone: number): Promise<void> {
+    while (state.facts.at(-1)?.kind !== 'chosen') {
+      await measure(roundsDone)
+      const set = [...search.choice(budget(roundsDone))]
+      const tree = await treeOf(run, set)
+      const known = set.length === 0 || `${set}` === `${search.kept}`
+      const breach = known ? undefined : await gate(run, checkIdOf(state, set, tree), tree)
+      if (breach) failGate(run, set, breach.reason)
+      learn({ kind: breach ? 'failed' : 'chosen', set })
+    }
+  }
+
+  function* latestSamples(): Generator<Sample & { problem?: string }> {
+    for (let index = state.facts.length - 1; index >= 0; index--) {
+      const fact = state.facts[index]
+      if (fact?.kind === 'measured') yield* fact.samples.toReversed()
+    }
+  }
+
+  return {
+    search,
+    affordsRound: () => search.affordsRound(budget(state.rounds.length)),
+    async round(plan, ids) {
+      if (state.facts.length === 0) {
+        // What one run costs, so that the first block fits in the time left.
+        const { metric, baseline, metricSeconds } = metricOf(state)
+        learn({
+          kind: 'measured',
+          samples: [{ set: [], score: signOf(metric.direction) * baseline, seconds: metricSeconds ?? 0 }],
+        })
+      }
+      if (state.facts.filter(fact => fact.kind === 'proposed').length < plan.round) {
+        learn({ kind: 'proposed', base: plan.base, ids, seconds: secondsOf(state, plan) })
+      }
+      await choose(plan.round)
+    },
+    async prune() {
+      if (state.facts.length === 0) return
+      if (stage()?.kind !== 'pruning') learn({ kind: 'pruning' })
+      await choose(state.rounds.length)
+    },
+    async confirm(set) {
+      const open = stage()
+      if (open?.kind !== 'confirming' || `${open.set}` !== `${set}`) {
+        checker.discardWorktrees()
+        learn({ kind: 'confirming', set })
+      }
+      await measure(state.rounds.length)
+      const found = search.confirmation()
+      const sign = signOf(metricOf(state).metric.direction)
+      return (
+        found && {
+          before: sign * found.baseline,
+          after: sign * found.result,
+          gain: found.gain,
+          interval: found.interval,
+          shareInterval: found.shareInterval,
+          samples: found.samples,
+        }
+      )
+    },
+    level(set) {
+      const { metric, baseline } = metricOf(state)
+      const values: number[] = []
+      for (const { set: measured, score } of latestSamples()) {
+        const same = score !== null && `${measured}` === `${set}`
+        if (same && values.push(signOf(metric.direction) * score) === LEVEL_SAMPLES) break
+      }
+      if (values.length === 0) return { value: baseline }
+      return { value: median(values), interval: [Math.min(...values), Math.max(...values)] }
+    },
+    problemOf(candidate) {
+      for (const { set, problem } of latestSamples()) if (problem && set.includes(candidate)) return problem
+      return undefined
+    },
+  }
+}
+
+/** Always a value that was measured: of two in the middle, the larger. */
+export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
+
+/** How long a round's proposals took: its slowest researcher, then its monitor. Pauses do not count. */
+function secondsOf({ tasks }: RunState, plan: Plan): number {
+  const slowest = new Map<string, number>()
+  for (const { id, role } of plan.tasks) {
+    const ms =
+      tasks.get(id)?.attempts.reduce((sum, { startedAt, endedAt = startedAt }) => sum + endedAt - startedAt, 0) ?? 0
+    slowest.set(role, Math.max(slowest.get(role) ?? 0, ms))
+  }
+  return [...slowest.values()].reduce((sum, ms) => sum + ms, 0) / 1000
+}

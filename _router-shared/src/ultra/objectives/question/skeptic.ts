@@ -1,0 +1,94 @@
+// The skeptic reads a round's claims. Only those that it upholds are accepted, and its gaps drive the next round.
+import { type Static, Type } from '@sinclair/typebox'
+import { closed, text } from '../../../shape.ts'
+import { bullets, oneLine } from '../../../text.ts'
+import type { Plan } from '../../ledger/records.ts'
+import type { ClaimState, RunState } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import { ApproachSchema, researchersOf, reviewerOf } from '../../search/plan-round.ts'
+import { limitationsOf } from '../../workers/briefing.ts'
+import { inWorktree, requireTask } from '../../workers/task.ts'
+import { acceptedClaims, claimLine, numberedQuestions } from './claims.ts'
+import { unsourcedFact } from './unsourced-facts.ts'
+
+const EARLIER_SHOWN = 60
+
+const ChallengeSchema = closed({
+  struck: Type.Array(closed({ claim: Type.Integer(), reason: text() }), {
+    description: 'New claims that must go. The rest are accepted',
+  }),
+  contradictions: Type.Array(
+    closed({
+      claims: Type.Array(Type.Integer(), { minItems: 2 }),
+      note: text('How they disagree, for the user: no claim numbers'),
+    }),
+  ),
+  gaps: Type.Array(ApproachSchema, {
+    maxItems: 4,
+    description: 'Missing evidence that could change the answer and can be found',
+  }),
+})
+
+export const challengeOf = (state: RunState, plan: Plan): Static<typeof ChallengeSchema> | undefined =>
+  state.tasks.get(reviewerOf(plan))?.result?.output as Static<typeof ChallengeSchema> | undefined
+
+const pending = (state: RunState): ClaimState[] => state.claims.filter(claim => claim.accepted === undefined)
+
+export async function challenge(run: Run, plan: Plan): Promise<void> {
+  const { state } = run
+  if (pending(state).length === 0) return
+  await requireTask(run, {
+    id: reviewerOf(plan),
+    duty: 'challenge',
+    schema: ChallengeSchema,
+    inputs: async () => ({
+      Questions: numberedQuestions(state),
+      'Sources that researchers have':
+        state.terms.web === 'none'
+          ? 'The workspace only.'
+          : `The workspace, and the web${state.terms.web === 'search' ? ' through search snippets alone' : ''}.`,
+      'Accepted earlier': acceptedClaims(state)
+        .slice(-EARLIER_SHOWN)
+        .map(({ id, text }) => `[${id}] ${oneLine(text, 200)}`)
+        .join('\n'),
+      'Searched for in vain': bullets(
+        researchersOf(plan)
+          .flatMap(({ id }) => state.tasks.get(id)?.result?.negativeResults.slice(0, 4) ?? [])
+          .map(each => oneLine(each, 200)),
+      ),
+      'Left undone': bullets(
+        limitationsOf(
+          state,
+          researchersOf(plan).map(({ id }) => id),
+        ),
+      ),
+      'New claims': pending(state).map(claimLine).join('\n'),
+    }),
+    begin: inWorktree(run, 'review', state.origin),
+  })
+}
+
+export function ruleOnClaims(run: Run, plan: Plan): void {
+  const { state } = run
+  const { struck = [], contradictions = [] } = challengeOf(state, plan) ?? {}
+  for (const { id } of pending(state)) {
+    const strike = struck.find(({ claim }) => claim === id)
+    if (strike)
+      run.record({
+        type: 'orchestrator.artifact.rejected',
+        claim: id,
+        reason: 'struck by the skeptic',
+        duplicate: false,
+      })
+    else run.record({ type: 'orchestrator.artifact.accepted', claim: id })
+  }
+  const disagreements = contradictions.flatMap(({ claims, note }) => {
+    const sides = acceptedClaims(state).filter(({ id }) => claims.includes(id))
+    if (sides.length < claims.length) return []
+    // The note goes into the report as it is. One that brings facts of its own gives way to the claims' words.
+    return { claims, note: unsourcedFact(state, note, sides) ? sides.map(side => side.text).join(' / ') : note }
+  })
+  if (disagreements.length > 0 && !state.disagreements.has(plan.round)) {
+    run.record({ type: 'claims.disputed', round: plan.round, disagreements })
+  }
+}

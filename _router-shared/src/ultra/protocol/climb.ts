@@ -1,0 +1,64 @@
+// Phases 1 and 2: one fan-out a round, then the engine's own evaluation, until there is a reason to stop.
+
+import type { Plan, StopReason } from '../ledger/records.ts'
+import { type RunState, tokensOf } from '../ledger/state.ts'
+import type { Kind } from '../objectives/kind.ts'
+import { enter, type Run } from '../run.ts'
+import { fanOut, planRound, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
+import { together } from '../together.ts'
+
+const FAILURES_IN_A_ROW = 3
+
+export async function climb(run: Run, kind: Kind): Promise<void> {
+  const { state } = run
+  while (!state.stop) {
+    const round = state.rounds.length + 1
+    const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, kind)
+    if (reason)
+      return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
+
+    const plan = await propose(run, kind, round)
+    enter(run, 'evaluate')
+    const evaluated = kind.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
+    const ahead = canRunAhead(run, kind, round) ? [propose(run, kind, round + 1)] : []
+    await together<unknown>([evaluated, ...ahead])
+  }
+}
+
+async function propose(run: Run, kind: Kind, round: number): Promise<Plan> {
+  if (!run.state.plans.has(roundPlanId(round))) enter(run, 'climb')
+  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, round, kind.reviewer))
+  await kind.propose(plan)
+  return plan
+}
+
+function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined {
+  const { caps } = state.terms
+  const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
+  const done = state.rounds.at(-1)?.done && !reopened ? kind.doneReason() : undefined
+  if (done === 'target' || done === 'all-pass') return done
+  // A round that was cut off, or whose workers failed, says nothing of what is left to find.
+  if (budget.climb.aborted) return budget.climb.reason
+  if (state.failuresInARow >= FAILURES_IN_A_ROW) return 'failures'
+  if (done) return done
+  if (roundsWithoutGain(state) >= caps.plateauRounds) return 'plateau'
+  if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
+  // A round that would be cut off in its first half is money spent on nothing.
+  const halfRound = roundTokens(state, state.rounds.length) / 2
+  return budget.shortOf(halfRound) ?? (kind.affordsRound() ? undefined : 'maxHours')
+}
+
+/** Only when the round being measured cannot be the one that reaches a cap or the plateau. */
+function canRunAhead(run: Run, kind: Kind, round: number): boolean {
+  const { caps } = run.state.terms
+  const room = round < caps.maxRounds && roundsWithoutGain(run.state) + 2 < caps.plateauRounds
+  return kind.overlaps && room && !stopReason(run, kind)
+}
+
+function roundTokens({ plans, tasks }: RunState, round: number): number {
+  const results = plans.get(roundPlanId(round))?.tasks.flatMap(({ id }) => tasks.get(id)?.result ?? []) ?? []
+  return results.reduce((sum, { usage }) => sum + tokensOf(usage), 0)
+}
+
+const lastFailure = ({ tasks }: RunState): string | undefined =>
+  [...tasks.values()].findLast(task => task.result?.problem)?.result?.problem
