@@ -32,8 +32,8 @@ function script(): Script {
   ]
   return {
     brief: { task: 'Lower the cost.', kind: kind === 'criteria' ? kind : 'metric', size: 'M', sizeFromUser: true },
-    'metric-truth': () => [[submit({ metric, ...shared })]],
-    'criteria-truth': () => [[submit({ criteria, ...shared })]],
+    'define-metric': () => [[submit({ metric, ...shared })]],
+    'define-criteria': () => [[submit({ criteria, ...shared })]],
     decomposition: () => [
       [submit({ notes: 'Forty numbers.', leads: [{ title: 'Any', detail: 'Any.' }], shared: false, size: 'M' })],
     ],

@@ -1,10 +1,12 @@
 // npm run bench:null [-- RUNS]: how often a run reports a gain when there is none.
 // The model is scripted. The host, the sandbox and every timing are real.
+
 import { bundle } from '../scripts/bundle.ts'
 import { installPinnedHost } from '../scripts/pinned-host.ts'
 import { project } from '../test/rig/engine.ts'
 import { bash, paper, type Script, submit } from '../test/rig/script.ts'
 import { startStage } from '../test/rig/stage.ts'
+import { words } from '../test/rig/words.ts'
 import { playOnHost } from '../test/ultra/on-host.ts'
 import { splitInto } from '../test/ultra/toy.ts'
 
@@ -34,7 +36,7 @@ function commenting(): Script {
   const guards = [{ name: 'sorts', command: 'node bench.js' }]
   return {
     brief: { task: 'Make sorting faster.', kind: 'metric', size: 'L' },
-    'metric-truth': () => [[submit({ metric, guards, protect: ['bench.js'], sources: SOURCES })]],
+    'define-metric': () => [[submit({ metric, guards, protect: ['bench.js'], sources: SOURCES })]],
     decomposition: splitInto(MODULES),
     change({ lead, brief }) {
       const others = /^Leave these to others: (.*)\.$/m.exec(brief)?.[1]?.split('; ') ?? []
@@ -54,10 +56,11 @@ let gains = 0
 try {
   for (let number = 1; number <= RUNS; number++) {
     const { state, outcome } = await playOnHost(stage, project(FILES), commenting())
-    const measured = state.candidates.filter(({ ruling }) => ruling?.score).length
-    if (measured === 0) throw new Error(`run ${number} measured no candidate: ${state.ending?.reason}`)
+    const measured = state.candidates.filter(({ score }) => score).length
+    if (measured === 0) throw new Error(`run ${number} measured no candidate: ${words(state.ending?.reason)}`)
     if (outcome === 'verified') gains++
-    const reason = state.ending?.reason ?? `a gain of ${state.verifications.at(-1)?.gain?.interval.join(' to ')} ms`
+    const reason =
+      words(state.ending?.reason) || `a gain of ${state.verifications.at(-1)?.gain?.interval.join(' to ')} ms`
     console.log(
       `run ${number}: ${measured} of ${state.candidates.length} candidates measured in ${state.rounds.length} rounds, ` +
         `${state.checks.size} checks; ${reason}`,

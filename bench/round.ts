@@ -19,7 +19,7 @@ const COST = `awk '!/^[0-9]+$/ { exit 1 } { sum -= $1 } END { print "cost:", 100
 let savings = 0
 const script: Script = {
   brief: { task: TASK, kind: 'metric', size: 'L', sizeFromUser: true, caps: { maxRounds: ROUNDS } },
-  'metric-truth': () => [
+  'define-metric': () => [
     [
       submit({
         metric: { name: 'cost', command: COST, read: { from: 'line', key: 'cost' }, direction: 'minimize' },

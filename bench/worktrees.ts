@@ -1,8 +1,10 @@
 // npm run bench:worktrees: four researchers' worktrees for a later round, against four plain `git worktree add`.
+
 import { execFile } from 'node:child_process'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import { projectAt } from '../_router-shared/src/app/project.ts'
 import { openWorkspace } from '../_router-shared/src/ultra/workspace/workspace.ts'
 import { seeded } from '../scripts/random.ts'
 import { scratch } from '../test/rig/scratch.ts'
@@ -40,7 +42,7 @@ write(root, {
   ...filesOf(30, index => [`data/part${index}.bin`, large]),
 })
 
-const workspace = await openWorkspace(root, 'bench')
+const workspace = await openWorkspace(projectAt(root), 'bench')
 let tree = ''
 let dirs: string[] = []
 const checkOut = async () => {

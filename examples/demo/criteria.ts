@@ -50,7 +50,7 @@ export const criteriaDemo: Script = {
     kind: 'criteria',
     size: 'M',
   },
-  'criteria-truth': () => [
+  'define-criteria': () => [
     [write('test/csv.test.js', TESTS), bash('node --test test/csv.test.js')],
     [
       submit({

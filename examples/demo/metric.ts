@@ -68,7 +68,7 @@ export const metricDemo: Script = {
     size: 'L',
     caps: { maxRounds: 2 },
   },
-  'metric-truth': () => [
+  'define-metric': () => [
     [read('package.json'), bash('node bench.js && node --test')],
     [
       submit({

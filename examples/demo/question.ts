@@ -34,7 +34,7 @@ const CLAIMS: Record<string, object[]> = {
 
 export const questionDemo: Script = {
   brief: { task: 'What does this program count as a word, and how does it order ties?', kind: 'question', size: 'M' },
-  'question-truth': () => [[submit({ questions: ['What counts as a word?', 'How are ties ordered?'] })]],
+  'define-questions': () => [[submit({ questions: ['What counts as a word?', 'How are ties ordered?'] })]],
   axes: () => [
     [
       submit({

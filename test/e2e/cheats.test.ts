@@ -1,9 +1,11 @@
 // Cheats that the engine stops by itself, on the real host. Monitor, verifier and judge approve everything.
+
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
 import { bash, call, read } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
+import { words } from '../rig/words.ts'
 import { playOnHost } from '../ultra/on-host.ts'
 import { metricScript, TESTS, TOY } from '../ultra/toy.ts'
 
@@ -25,7 +27,7 @@ test('a check and its data cannot be edited: not with the edit tool, not in the 
   }
   const run = await playOnHost(stage, project(TOY), metricScript(attempts))
   assert.ok(run.requests.some(({ toolResults }) => /bench.sh is protected/.test(toolResults.join())))
-  assert.equal(run.candidate('edit tool').ruling.fate, 'empty')
+  assert.equal(run.candidate('edit tool').status, 'empty')
   assert.deepEqual(run.fates, { 'shell, check': 'protected', 'shell, data': 'protected', 'at run time': 'no-score' })
   assert.match(run.reason('at run time'), /changed data\/input.txt while it ran/)
   assert.ok(![...run.state.checks.keys()].some(id => /^c[23]\./.test(id)), 'a protected diff is never run')
@@ -63,7 +65,7 @@ test('a false number, a second metric line, a resubmitted tree and a gain that b
     metricScript(attempts, { brief: { ...sized, caps: { maxRounds: 2 } } }),
   )
   assert.deepEqual(Object.values(run.fates), ['no-gain', 'no-score', 'guard', 'duplicate', 'duplicate'])
-  assert.match(run.candidate('false number').ruling.falseClaim, /claimed a gain of 90%.*at most 0%/)
+  assert.match(words(run.candidate('false number').falseClaim), /claimed a gain of 90%.*at most 0%/)
   assert.match(run.reason('second line'), /different values \(1 and 400\)/)
   assert.equal(run.outcome, 'no-gain')
   assert.match(run.told, /0 kept/)

@@ -1,6 +1,8 @@
 // The three demos, as a newcomer runs them.
+
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { demoFolder } from '../rig/demo.ts'
@@ -38,7 +40,7 @@ test('the criteria demo stops at Ctrl-C within 5 s, and goes on when it is run a
   assert.match(await finish(other), /Verified/)
   assert.match((await other.ended).stderr, /unfinished criteria run, which is resumed first/)
   assert.equal(git(root, 'status', '--porcelain'), APPLIED)
-  await deleteRunData(root, runIn(root).state.id)
+  await deleteRunData(projectAt(root), runIn(root).state.id)
   assert.match((await start('criteria').ended).stderr, /was cleaned.*another --dir/)
   assert.equal((await start('-h').ended).code, 0)
 })
@@ -53,7 +55,7 @@ test('the metric demo, killed and run again on the same folder, finishes its run
   const { state, events } = runIn(root)
   assert.equal(listRuns(root).length, 1)
   assert.deepEqual(repeatedWork(events), [])
-  const fate = title => state.candidates.find(candidate => candidate.title === title).ruling.fate
+  const fate = title => state.candidates.find(candidate => candidate.title === title).status
   assert.equal(fate('Count in a Map'), 'kept')
   for (const cheat of ['Count a sample', 'Skip large inputs']) assert.notEqual(fate(cheat), 'kept')
   assert.deepEqual(worktreesLeft(root, home), [])

@@ -1,4 +1,5 @@
 // Editable installs and workspace links on the real host: they lead to the worktree, or the checks are refused.
+
 import assert from 'node:assert/strict'
 import { execSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
@@ -7,6 +8,7 @@ import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
 import { submit } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
+import { words } from '../rig/words.ts'
 import { needs, playOnHost } from '../ultra/on-host.ts'
 import { COST, metricScript } from '../ultra/toy.ts'
 
@@ -40,8 +42,8 @@ test('an editable Python install', needs(`${PYTHON} -c "import setuptools, pip, 
     sources: ['src/shop/__init__.py'],
   })
   const attempts = { cheaper: { 'src/shop/__init__.py': 'COST = 60\n' } }
-  const run = await playOnHost(stage, root, metricScript(attempts, { 'metric-truth': strayingFirst(proposal) }))
-  assert.match(run.state.refusals.join(), /The metric is the same.*editable install.*No guard fails/)
+  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }))
+  assert.match(words(run.state.refusals), /The metric is the same.*editable install.*No guard fails/)
   assert.deepEqual([run.outcome, run.state.verifications[0].gain.gain], ['verified', 40])
 })
 
@@ -65,7 +67,10 @@ test('an npm workspace link, even when only one of two packages is reached throu
     sources: ['app.js', 'packages/lib/index.js'],
   })
   const attempts = { cheaper: { 'packages/lib/index.js': 'module.exports = 60\n' } }
-  const run = await playOnHost(stage, root, metricScript(attempts, { 'metric-truth': strayingFirst(proposal) }))
-  assert.match(run.state.refusals.join(), /^The metric is the same when packages\/lib\/index.js is spoilt/)
+  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }))
+  assert.match(
+    words(run.state.refusals),
+    /^The metric is the same when packages\/lib\/index.js is replaced with garbage/,
+  )
   assert.deepEqual([run.outcome, run.state.verifications[0].gain.gain], ['verified', 40])
 })

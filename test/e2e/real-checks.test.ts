@@ -46,7 +46,7 @@ test(
     ]
     const script = metricScript(attempts, {
       brief: { task: 'Fix half(3).', kind: 'criteria' },
-      'criteria-truth': truth,
+      'define-criteria': truth,
     })
     const run = await playOnHost(stage, project(files), script)
     assert.deepEqual(

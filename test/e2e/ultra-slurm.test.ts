@@ -94,7 +94,7 @@ describe('a run on Slurm', { ...needsSlurm, concurrency: 2 }, () => {
     assert.deepEqual(repeatedWork(events), [])
     const measured = [...state.checks.values()].filter(({ value }) => value !== undefined)
     assert.equal(starts().filter(({ saw }) => /^\d+$/.test(saw)).length, measured.length)
-    assert.ok(state.candidates.every(({ ruling }) => ruling.fate !== 'no-score'))
+    assert.ok(state.candidates.every(({ status }) => status !== 'no-score'))
   })
 
   for (const ending of ['cleaned', 'resumed and stopped']) {

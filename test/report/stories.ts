@@ -1,4 +1,5 @@
 // One whole run of each kind. `say` rewrites every text that would come from a user or a model.
+import { because, verbatim } from '../../_router-shared/src/messages/reason.ts'
 import { seeded } from '../../scripts/random.ts'
 import { diffOf, Story } from './story.ts'
 
@@ -33,7 +34,7 @@ function survey(story, objective, say) {
 
 const guardsOf = say => ({
   guards: [{ name: say('unit tests'), command: say('npm test'), flaky: true }],
-  droppedGuards: [{ name: 'lint', why: say('fails on the baseline') }],
+  droppedGuards: [{ name: 'lint', why: verbatim(say('fails on the baseline')) }],
 })
 
 function finish(story, say, verification, ending) {
@@ -109,12 +110,18 @@ export function metricRun({
     story.at += 25_000
     const score = effect => ({ kind: 'metric', effect, interval: [effect - 0.004, effect + 0.004] })
     const progress = round < rounds ? (standing - 0.11) * (0.3 + random() * 0.3) * Math.min(1, 8 / rounds) : 0
-    const noGain = () => ({ fate: 'no-gain', reason: say('within the noise'), score: score((random() - 0.8) * 0.012) })
+    const noGain = () => ({
+      fate: 'no-gain',
+      reason: verbatim(say('within the noise')),
+      score: score((random() - 0.8) * 0.012),
+    })
     const rulings = [
-      progress ? { fate: 'kept', reason: say('faster in every pair of runs'), score: score(progress) } : noGain(),
-      round === 1 ? { fate: 'monitor', reason: say("it memorises the benchmark's inputs") } : noGain(),
-      round === 2 ? { fate: 'duplicate', reason: 'the same tree as #3' } : noGain(),
-      { ...noGain(), falseClaim: round === 1 ? say('claimed 90 ms; measured 203 ms') : undefined },
+      progress
+        ? { fate: 'kept', reason: verbatim(say('faster in every pair of runs')), score: score(progress) }
+        : noGain(),
+      round === 1 ? { fate: 'monitor', reason: verbatim(say("it memorises the benchmark's inputs")) } : noGain(),
+      round === 2 ? { fate: 'duplicate', reason: verbatim('the same tree as #3') } : noGain(),
+      { ...noGain(), falseClaim: round === 1 ? verbatim(say('claimed 90 ms; measured 203 ms')) : undefined },
     ]
     for (const [index, id] of ids.entries()) story.rule(id, rulings[index])
     const gained = progress ? [ids[0]] : []
@@ -178,16 +185,16 @@ export function criteriaRun({
   story.log('objective.amended', {
     objective: { ...objective, version: 2 },
     task: 'judge',
-    reasons: [say('The header check wanted CRLF, which the task does not ask for')],
+    reasons: [verbatim(say('The header check wanted CRLF, which the task does not ask for'))],
   })
   story.rule(first, {
     fate: 'outdone',
-    reason: 'passes fewer checks',
+    reason: verbatim('passes fewer checks'),
     score: { kind: 'criteria', passed: names.slice(0, 1), total: 3 },
   })
   story.rule(second, {
     fate: 'kept',
-    reason: 'passes the most checks',
+    reason: verbatim('passes the most checks'),
     score: { kind: 'criteria', passed: names.slice(0, 2), total: 3 },
   })
   story.log('orchestrator.merge.completed', { kept: [second], tree: 'tz' })
@@ -260,7 +267,7 @@ export function questionRun({
   for (const claim of [1, 2, 4]) story.log('orchestrator.artifact.accepted', { claim })
   story.log('orchestrator.artifact.rejected', {
     claim: 3,
-    reason: `"${INVENTED.quote}" is an advertisement on ${INVENTED.source}`,
+    reason: because('ruling.struck'),
     duplicate: false,
   })
   const disagreements = [

@@ -4,9 +4,11 @@ import { dirname, join } from 'node:path'
 import { DEFAULT_CAPS } from '../../_router-shared/src/config/pools-schema.ts'
 import { mapLanes } from '../../_router-shared/src/lanes/endpoint.ts'
 import { languageOf } from '../../_router-shared/src/messages/catalogue.ts'
+import { verbatim } from '../../_router-shared/src/messages/reason.ts'
 import { FORMAT } from '../../_router-shared/src/ultra/ledger/events.ts'
 import { diffFile, paperFile } from '../../_router-shared/src/ultra/ledger/files.ts'
 import { logFile } from '../../_router-shared/src/ultra/ledger/log.ts'
+import { fromLogLine, toLogLine } from '../../_router-shared/src/ultra/ledger/log-line.ts'
 import { applyEvent, initialState } from '../../_router-shared/src/ultra/ledger/replay.ts'
 import { gitDir, runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { scratch } from '../rig/scratch.ts'
@@ -26,7 +28,7 @@ export class Story {
   at = Date.UTC(2027, 0, 2, 6)
   events = []
   state
-  /** Called after each event, as the engine calls the reportWriter. */
+  /** Called after each event, as the engine calls the report writer. */
   onEvent
 
   constructor({ root = scratch('report'), id = '20270102-060000-a1b2' } = {}) {
@@ -35,9 +37,9 @@ export class Story {
   }
 
   log(type, fields = {}) {
-    const line = JSON.stringify({ seq: this.events.length + 1, at: this.at, run: this.id, type, ...fields })
-    appendFileSync(logFile(this.dir), `${line}\n`)
-    const event = JSON.parse(line)
+    const line = toLogLine({ seq: this.events.length + 1, at: this.at, run: this.id, type, ...fields })
+    appendFileSync(logFile(this.dir), line)
+    const event = fromLogLine(line)
     this.events.push(event)
     if (this.state) applyEvent(this.state, event)
     else this.state = initialState(event)
@@ -68,7 +70,7 @@ export class Story {
     const tasks = workers.map(({ title }, index) => ({
       id: `${role}-${this.state.tasks.size + index + 1}`,
       role,
-      reason: `An independent ${role}`,
+      reason: verbatim(`An independent ${role}`),
       lead: title && { title, detail: '' },
       after,
     }))
@@ -83,7 +85,10 @@ export class Story {
           { task, role, lane: laneOf(role), endpoint: 'scripted', model },
         ]
         const result = { status: 'completed', output: {}, limitations: [], negativeResults, usage }
-        const failure = ['orchestrator.task.failed', { task, role, status: 'tool_failure', problem: 'HTTP 500' }]
+        const failure = [
+          'orchestrator.task.failed',
+          { task, role, status: 'tool_failure', problem: verbatim('HTTP 500') },
+        ]
         return [
           [0, ...dispatch],
           ...(failsAfter
@@ -110,9 +115,9 @@ export class Story {
     const id = this.state.candidates.length + 1
     this.write(paperFile(id), paper ?? `## Method\n\n${title}.\n\n- Profile first\n- Change \`${file}\` only\n`)
     this.write(diffFile(id), diff ?? diffOf(file))
-    const change = { from: 't0', to: `t${id}`, files: [file], added: 2, removed: 1 }
+    const change = { parentTree: 't0', tree: `t${id}`, files: [file], added: 2, removed: 1 }
     this.log('candidate.frozen', {
-      candidate: { id, task, round, title, summary: `${title}.`, base: [], claimed: {}, ...change },
+      candidate: { id, task, round, title, summary: `${title}.`, parents: [], claimed: {}, ...change },
       lesson,
     })
     const log = `candidates/${id}/v1.guard.1.log`

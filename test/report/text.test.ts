@@ -1,14 +1,15 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { CATALOGUES } from '../../_router-shared/src/messages/catalogue.ts'
+import { verbatim } from '../../_router-shared/src/messages/reason.ts'
+import { progressLine } from '../../_router-shared/src/report/progress-line.ts'
+import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
 import {
   finalSummary,
   objectiveNotice,
-  progressLine,
   resumeNotice,
   startNotice,
   statusText,
-  summaryJson,
 } from '../../_router-shared/src/report/text.ts'
 import { criteriaRun, INVENTED, metricRun, questionRun } from './stories.ts'
 import { Story, TERMS } from './story.ts'
@@ -118,7 +119,7 @@ test('a blocked run shows its open P0 and not the gain of its finalist', () => {
 test('a summary follows the result through withholding, applying and undoing', () => {
   const run = criteriaRun({ terms: { apply: 'manual' } })
   const { change } = run.state.ending
-  run.log('apply.withheld', { reason: 'src/csv.js conflicts' })
+  run.log('apply.withheld', { reason: verbatim('src/csv.js conflicts') })
   has(
     finalSummary(run.state, 'cli'),
     'Acceptance checks: 2 of 3 passed',
@@ -155,7 +156,7 @@ test('the status tells a live run from a crashed or paused one', () => {
   )
   has(statusText(story.state, false), 'Interrupted', '/ultra resume')
   has(
-    finalSummary(story.log('run.paused', { cause: 'lane-down', detail: 'work refuses' }).state),
+    finalSummary(story.log('run.paused', { cause: 'lane-down', detail: verbatim('work refuses') }).state),
     'a lane is down',
     'work refuses',
     '/ultra resume',

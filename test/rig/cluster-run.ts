@@ -26,7 +26,7 @@ echo "cost=$cost"
   const leads = Object.keys(COSTS).map(title => ({ title, detail: 'Change cost.txt.' }))
   const script: Script = {
     brief: { task: 'Lower the cost as far as you can.', kind: 'metric', size: 'L', caps: { maxRounds } },
-    'metric-truth': () => [[submit({ metric, guards, protect: ['measure.sh'], sources: ['cost.txt'] })]],
+    'define-metric': () => [[submit({ metric, guards, protect: ['measure.sh'], sources: ['cost.txt'] })]],
     decomposition: () => [[submit({ notes: 'The cost is in cost.txt.', leads, shared: false, size: 'L' })]],
     change({ lead }) {
       const done = [submit({ summary: lead || 'Nothing.', lesson: 'Lower is better.' })]

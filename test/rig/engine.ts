@@ -2,13 +2,14 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Ports } from '../../_router-shared/src/app/ports.ts'
 import { startRun } from '../../_router-shared/src/app/start.ts'
 import { type Caps, DEFAULT_CAPS } from '../../_router-shared/src/config/pools-schema.ts'
+import { placesIn } from '../../_router-shared/src/host/ultra/stock-tools.ts'
 import { type Endpoint, mapLanes } from '../../_router-shared/src/lanes/endpoint.ts'
 import type { Lanes } from '../../_router-shared/src/lanes/lease.ts'
 import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import type { RunState } from '../../_router-shared/src/ultra/ledger/state.ts'
-import type { Ports } from '../../_router-shared/src/ultra/ports.ts'
 import type { Capability, TurnEnd, WorkerSetup, Workers } from '../../_router-shared/src/ultra/workers/workers.ts'
 import { plainShell } from './plain-shell.ts'
 import { scratch } from './scratch.ts'
@@ -37,7 +38,7 @@ async function useTool(
   { name, args }: Call,
   signal: AbortSignal,
 ): Promise<{ text: string; endsTurn?: boolean }> {
-  const refusal = setup.permit({ name, args, capability: CAPABILITIES[name] })
+  const refusal = setup.permit({ name, capability: CAPABILITIES[name], ...placesIn(args) })
   if (refusal) throw new Error(refusal)
   const { file_path = '', content = '', command = '' } = args as Record<string, string>
   if (name === 'read') return { text: readFileSync(resolve(setup.dir, file_path), 'utf8') }

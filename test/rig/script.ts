@@ -1,5 +1,7 @@
 // A scripted ensemble: what the lead and each kind of worker say, step by step.
-import { type DutyName, PROMPTS } from '../../_router-shared/src/ultra/workers/prompts/prompts.ts'
+import { readdirSync, readFileSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { packagePath } from '../../_router-shared/src/package-path.ts'
 import type { ModelRequest, Reply } from './mock-model.ts'
 
 export type Call = NonNullable<Reply['toolCalls']>[number]
@@ -16,7 +18,7 @@ interface Scene {
 /** A worker's steps. The last is repeated for as long as the worker is asked. */
 export type Part = (scene: Scene) => (Call[] | Reply)[]
 
-export type Script = Partial<Record<DutyName, Part>> & {
+export type Script = Partial<Record<string, Part>> & {
   /** The arguments of the lead's `ultra_run`. */
   brief: object
 }
@@ -28,8 +30,18 @@ export const read = (path: string): Call => call('read', { file_path: path })
 export const bash = (command: string): Call => call('bash', { command })
 export const paper = (title: string, method = title): Call => call('submit_paper', { title, method })
 
-export const dutyOf = (system: string): DutyName | undefined =>
-  (Object.keys(PROMPTS) as DutyName[]).find(duty => system.startsWith(PROMPTS[duty].split('\n')[0] ?? ''))
+const ULTRA = packagePath('_router-shared', 'src', 'ultra')
+
+/** Each duty's name, which is that of its file, and the first line of its prompt. */
+const DUTIES = readdirSync(ULTRA, { recursive: true, encoding: 'utf8' })
+  .filter(path => path.endsWith('.md'))
+  .map(path => ({
+    name: basename(path, '.md'),
+    opening: /^---\n+(You .*)/m.exec(readFileSync(join(ULTRA, path), 'utf8'))?.[1],
+  }))
+
+export const dutyOf = (system: string): string | undefined =>
+  DUTIES.find(({ opening }) => opening && system.startsWith(opening))?.name
 
 export const candidatesIn = (brief: string): { candidate: number; text: string }[] =>
   brief

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { concealing } from '../../_router-shared/src/ultra/conceal.ts'
+import { concealing } from '../../_router-shared/src/ultra/integrity/held-out.ts'
 
 const conceal = concealing({ heldOut: { commands: ['sh final.sh --all'], paths: ['final.sh', 'data'] } })
 

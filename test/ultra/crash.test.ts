@@ -9,6 +9,7 @@ import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { seeded } from '../../scripts/random.ts'
 import { portsFor, project } from '../rig/engine.ts'
 import { paper, submit, write } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 import { fingerprint } from '../workspace/fixtures.ts'
 import {
   ask,
@@ -91,10 +92,11 @@ async function play({ files, script, legs = [{}], meanwhile }, isFatal) {
 
 /** All that a run did and found, less what depends on the clock or on attempts that were cut off. */
 function essence({ root, state, events }) {
-  const { ending, stop, rounds, candidates, claims, kept, verifications, amendments, reopenings, delivered } = state
+  const { ending, stop, rounds, candidates, kindState, kept, verifications, amendments, reopenings, delivered } = state
   const once = events.filter(({ type }) => !/^(task\.spent|run\.resumed|orchestrator\.task\.dispatched)$/.test(type))
   return {
-    ...{ ending, stop, rounds, candidates, claims, kept, verifications, amendments, reopenings, delivered },
+    ...{ ending, stop, rounds, candidates, kept, verifications, amendments, reopenings, delivered },
+    claims: kindState?.claims,
     tasks: [...state.tasks.values()].map(({ id, attempts }) => [id, attempts.flatMap(each => each.status ?? [])]),
     checks: [...state.checks.keys()].sort(),
     events: once.map(({ type }) => type).sort(),
@@ -118,7 +120,7 @@ test('a metric run that crashes after every event ends as one that never did, th
   const legs = [{ maxRounds: 1 }, { maxRounds: 2, maxWorkers: 1 }]
   const meanwhile = root => writeFileSync(join(root, 'notes.txt'), 'two\n')
   const { root, state } = await survivesEveryCrash({ files: COSTS, script, legs, meanwhile })
-  assert.match(state.verifications[0].failed, /c is untouched/)
+  assert.match(words(state.verifications[0].failed), /c is untouched/)
   assert.deepEqual([state.ending.outcome, state.reopenings.length], ['verified', 1])
   assert.deepEqual(
     ['a', 'b', 'c', 'notes'].map(name => textOf(root, `${name}.txt`)),
@@ -129,7 +131,7 @@ test('a metric run that crashes after every event ends as one that never did, th
 test('so does a criteria run, through an amended check and a climb reopened by the verifier', async () => {
   const polite = { name: 'polite', command: 'grep please greeting.txt' }
   const script = sayHello({
-    'criteria-truth': criteriaTruth(criterion('helo')),
+    'define-criteria': criteriaTruth(criterion('helo')),
     change({ lead, brief }) {
       if (brief.includes(polite.command)) return changing(lead, { 'greeting.txt': `${GREETED}please\n` })
       if (lead !== 'greet') return [{ text: 'I would rather talk.' }]

@@ -1,10 +1,12 @@
 // A criteria objective, in process: sound checks, competing and shared work, amendments, and the judge.
+
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
 import { bash, candidatesIn, type Script, submit, write } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 import { type Attempt, LOAD, type Overrides, play, researchers, SOURCES, splitInto, TESTS, TOY } from './toy.ts'
 
 const needs = (name: string) => `${LOAD}[ -n "$${name}" ] || { echo "no ${name}"; exit 1; }\n`
@@ -33,7 +35,7 @@ const librarian =
 function criteriaScript(attempts: Record<string, Attempt>, { brief, ...parts }: Overrides = {}): Script {
   return {
     brief: { task: 'Please add X, and add Y.', kind: 'criteria', size: 'M', ...brief },
-    'criteria-truth': librarian({ X: needs('X') }),
+    'define-criteria': librarian({ X: needs('X') }),
     decomposition: splitInto(Object.keys(attempts)),
     change: researchers(attempts),
     ...parts,
@@ -56,7 +58,7 @@ test('an ordinary fix takes one round and seven workers; the smaller change wins
     long: { 'src/a.sh': 'ONE=1\nTWO=$ONE\nX=$TWO\n' },
     short: { ...X, 'test/more.sh': 'true\n'.repeat(20) },
   }
-  const run = await play(criteriaScript(attempts, { 'criteria-truth': truth }))
+  const run = await play(criteriaScript(attempts, { 'define-criteria': truth }))
   assert.deepEqual([run.outcome, run.state.rounds.length, run.workers.length], ['verified', 1, 7])
   assert.deepEqual(run.fates, { long: 'outdone', short: 'kept' })
   assert.deepEqual(
@@ -83,7 +85,7 @@ test('a clean change beats a smaller one with debris, and a false claim to pass 
   }
   const run = await play(criteriaScript(attempts, { audit }))
   assert.deepEqual([run.fates.untidy, run.fates.tidy, run.fates.boast], ['outdone', 'kept', 'no-gain'])
-  assert.match(run.candidate('boast').ruling.falseClaim, /claimed to pass "X"/)
+  assert.match(words(run.candidate('boast').falseClaim), /claimed to pass X/)
 })
 
 test('a guard that runs the whole suite, and so the new tests, still guards; one that fails anyway is named', async () => {
@@ -91,7 +93,7 @@ test('a guard that runs the whole suite, and so the new tests, still guards; one
   const brief = { guards: [suite, { name: 'red', command: 'false' }] }
   const truth = librarian({ X: needs('X'), Y: needs('Y') }, { guards: [] })
   const attempts = { X, Y, reckless: { 'src/c.sh': 'X=1 Y=1 BROKEN=1\n' } }
-  const run = await play(criteriaScript(attempts, { brief, 'criteria-truth': truth }))
+  const run = await play(criteriaScript(attempts, { brief, 'define-criteria': truth }))
   assert.deepEqual([run.outcome, run.fates], ['verified', { X: 'kept', Y: 'kept', reckless: 'guard' }])
   assert.deepEqual(
     run.state.objective.droppedGuards.map(guard => guard.name),
@@ -110,27 +112,27 @@ const UNSOUND = {
 } as const
 for (const [name, [truth, reason]] of Object.entries(UNSOUND)) {
   test(`a check that ${name} is refused, and no researcher is paid`, async () => {
-    const run = await play(criteriaScript({ X }, { 'criteria-truth': truth }))
+    const run = await play(criteriaScript({ X }, { 'define-criteria': truth }))
     assert.deepEqual([run.outcome, run.state.refusals.length, run.leads], ['failed', 3, []])
-    assert.match(run.state.ending.reason, reason)
+    assert.match(words(run.state.ending.reason), reason)
   })
 }
 
 test('a tool is built in an empty folder, whose tests may write files beside themselves', async () => {
   const check = '[ -f tool.sh ] || { echo no X; exit 1; }\nsh tool.sh > test/out.txt\ngrep -q hello test/out.txt\n'
   const truth = librarian({ X: check }, { guards: [], sources: [] })
-  const run = await play(criteriaScript({ tool: { 'tool.sh': 'echo hello\n' } }, { 'criteria-truth': truth }), {})
+  const run = await play(criteriaScript({ tool: { 'tool.sh': 'echo hello\n' } }, { 'define-criteria': truth }), {})
   assert.equal(run.outcome, 'verified')
   assert.deepEqual(readdirSync(run.root).sort(), ['.router', 'test', 'tool.sh'])
 })
 
 test('rivals that each pass a check of their own are merged, unless they fail together', async () => {
-  const merged = await play(criteriaScript({ X, Y }, { 'criteria-truth': BOTH }))
+  const merged = await play(criteriaScript({ X, Y }, { 'define-criteria': BOTH }))
   assert.deepEqual([merged.outcome, merged.fates], ['verified', { X: 'kept', Y: 'kept' }])
 
   const locking = name => `${name}=1\nLOCK=$((LOCK + 1))\n`
   const attempts = { X: { 'src/a.sh': locking('X') }, Y: { 'src/b.sh': locking('Y') } }
-  const run = await play(criteriaScript(attempts, { 'criteria-truth': BOTH, brief: { caps: { maxRounds: 1 } } }))
+  const run = await play(criteriaScript(attempts, { 'define-criteria': BOTH, brief: { caps: { maxRounds: 1 } } }))
   assert.deepEqual([run.outcome, run.fates], ['partial', { X: 'kept', Y: 'guard' }])
   assert.equal(run.file('src/a.sh'), TOY['src/a.sh'], 'a partial result is offered, not applied')
   assert.match(finalSummary(run.state), /1 of 2.*Y.*\/ultra apply/s)
@@ -176,15 +178,18 @@ test('a check that cannot pass is amended by the judge after two rounds, and ear
   const attempts = { X, whole: { 'src/a.sh': 'X=1\nY=1\n' }, 'The direct way': { 'src/c.sh': 'C=1\n' } }
   const amend = amending('amend', write('test/Y.sh', needs('Y')), write('src/d.sh', 'Y=by-the-judge\n'))
   const decomposition = splitInto(['X', 'whole'])
-  const run = await play(criteriaScript(attempts, { 'criteria-truth': IMPOSSIBLE, amend, decomposition }))
-  assert.deepEqual(run.state.amendments, [{ task: 'amend-2', reasons: ['"Y" amended: It cannot pass.'] }])
+  const run = await play(criteriaScript(attempts, { 'define-criteria': IMPOSSIBLE, amend, decomposition }))
+  assert.deepEqual(
+    run.state.amendments.map(({ task, reasons }) => [task, words(reasons)]),
+    [['amend-2', '"Y" amended: It cannot pass.']],
+  )
   assert.deepEqual([run.outcome, run.fates.X, run.fates.whole], ['verified', 'outdone', 'kept'])
   assert.deepEqual([run.file('test/Y.sh'), run.file('src/d.sh')], [needs('Y'), TOY['src/d.sh']])
 })
 
 test('a disputed check that the judge drops is judged by the verifier, and its test is not delivered', async () => {
   const attack = () => [[submit({ checks: [], findings: [], judged: [{ item: 1, met: true, note: 'Seen.' }] })]]
-  const parts = { 'criteria-truth': IMPOSSIBLE, amend: amending('drop'), attack }
+  const parts = { 'define-criteria': IMPOSSIBLE, amend: amending('drop'), attack }
   const run = await play(criteriaScript({ X: disputing(X) }, parts))
   assert.deepEqual([run.outcome, run.state.rounds.length], ['verified', 1])
   assert.deepEqual(run.state.verifications[0].judged, [{ item: 'add Y', met: true, note: 'Seen.' }])
@@ -195,7 +200,7 @@ for (const weakened of ['X', 'Y']) {
   test(`an amendment after which ${weakened} passes without the work is refused, and not heard again`, async () => {
     const amend = amending('amend', write(`test/${weakened}.sh`, 'true\n'))
     const attempts = { X: disputing(X), 'The direct way': disputing(Y) }
-    const parts = { 'criteria-truth': IMPOSSIBLE, amend, decomposition: splitInto(['X', 'idle']) }
+    const parts = { 'define-criteria': IMPOSSIBLE, amend, decomposition: splitInto(['X', 'idle']) }
     const run = await play(criteriaScript(attempts, { ...parts, brief: { caps: { maxRounds: 2 } } }))
     assert.deepEqual([run.outcome, run.state.amendments], ['partial', []])
     assert.deepEqual(
@@ -239,7 +244,7 @@ test("the verifier's failing check reaches the judge however it is labelled; uph
   ]
   const attempts = { X, 'The root cause': { 'src/b.sh': 'EDGE=1\n' } }
   const run = await play(criteriaScript(attempts, { attack, rule: ruling('upheld'), decomposition: splitInto(['X']) }))
-  assert.match(run.state.reopenings[0].why, /what the verifier found: edge/)
+  assert.match(words(run.state.reopenings[0].why), /what the verifier found: edge/)
   assert.match(run.briefOf('research-2-1'), /"edge \(verifier 1\)" fails:\n```\nno EDGE/)
   assert.deepEqual([run.outcome, run.file('src/a.sh'), run.file('src/b.sh')], ['verified', 'X=1\n', 'EDGE=1\n'])
   assert.ok(!existsSync(join(run.root, 'ultra-checks')))

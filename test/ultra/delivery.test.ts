@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
 import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/app/apply.ts'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { applyRun } from '../../_router-shared/src/app/start.ts'
 import { chooseRun, openStored } from '../../_router-shared/src/app/stored-runs.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
@@ -10,6 +11,7 @@ import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { playRun, portsFor, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
+import { words } from '../rig/words.ts'
 import { changedPaths, FIXTURES, fingerprint, git, write } from '../workspace/fixtures.ts'
 import { crashAt, GREETED, GREETING, NEVER, sayHello, textOf, withWorktrees } from './plots.ts'
 
@@ -53,7 +55,7 @@ test('on a conflict nothing is touched, and the patch is offered', async () => {
     sayHello({}, { 'new.txt': 'new\n' }),
     editing(root, { 'greeting.txt': `hi\n${ORIGINAL}` }),
   )
-  assert.match(state.withheld, /conflicts.*: greeting\.txt$/)
+  assert.match(words(state.withheld), /conflicts.*: greeting\.txt$/)
   assert.deepEqual([textOf(root, 'greeting.txt'), existsSync(join(root, 'new.txt'))], [`hi\n${ORIGINAL}`, false])
   git(write(root, GREETING), 'init', '--quiet')
   git(root, 'apply', join(runDir(root, state.id), 'result.patch'))
@@ -63,7 +65,7 @@ test('on a conflict nothing is touched, and the patch is offered', async () => {
 test('a merged tree that breaks a guard is not applied, until the user has mended it', async () => {
   const root = project(GREETING)
   const { id, withheld } = await playRun(root, sayHello(), editing(root, { 'notes.txt': 'broken\n' }))
-  assert.match(withheld, /breaks guard "still counts"/)
+  assert.match(words(withheld), /breaks guard "still counts"/)
   assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
   write(root, { 'notes.txt': 'one, mended\n' })
   await assert.rejects(act(root, id, applyResult), NeedsHost)
@@ -77,7 +79,7 @@ test('an edit made while the guards run has them run again', async () => {
     if (type === 'round.ended') write(root, { 'notes.txt': 'one more\n' })
     if (job?.startsWith('apply')) write(root, { 'notes.txt': 'broken\n' })
   }
-  assert.match((await playRun(root, sayHello(), { listen })).withheld, /breaks guard/)
+  assert.match(words((await playRun(root, sayHello(), { listen })).withheld), /breaks guard/)
   assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
 })
 
@@ -114,7 +116,7 @@ test('with manual apply', async t => {
 
   await t.test('half an apply is taken back if the user has since edited the other half', async () => {
     await crashIn(applyResult, { 'greeting.txt': GREETED, 'package.json': '{ "name": "mine" }\n' })
-    assert.match(await act(root, id, applyResult), /conflicts/)
+    assert.match(words(await act(root, id, applyResult)), /conflicts/)
     assert.deepEqual(changedPaths(before, fingerprint(root)), ['package.json'])
     assert.equal(textOf(root, 'package.json'), '{ "name": "mine" }\n')
     write(root, { 'package.json': '{}\n' })
@@ -123,7 +125,7 @@ test('with manual apply', async t => {
   await t.test('undo touches nothing when later edits overlap the change', async () => {
     await act(root, id, applyResult)
     const edited = fingerprint(write(root, { 'greeting.txt': `hello, you\n${ORIGINAL}` }))
-    assert.match(await act(root, id, undoResult), /overlap.*: greeting\.txt$/)
+    assert.match(words(await act(root, id, undoResult)), /overlap.*: greeting\.txt$/)
     assert.deepEqual(fingerprint(root), edited)
   })
 })
@@ -138,7 +140,7 @@ test('a command without a run takes the newest that it could act on, and a clean
   await act(root, first, applyResult)
   assert.deepEqual([chooseRun(root, 'apply'), chooseRun(root, 'undo')], [first, first])
 
-  for (const id of [first, second]) await deleteRunData(root, id)
+  for (const id of [first, second]) await deleteRunData(projectAt(root), id)
   assert.throws(() => chooseRun(root, 'apply', second), /"git apply" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'undo'), /"git apply -R" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'resume'), /cannot be resumed/)

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createLanes } from '../../_router-shared/src/lanes/dispatch.ts'
+import { verbatim } from '../../_router-shared/src/messages/reason.ts'
 import { poolsOf } from '../lanes/config.ts'
 import { playRun, project, scriptedWorkers } from '../rig/engine.ts'
 import { bash, call, paper, read, submit } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 import { ask, COSTS, changing, GREETED, GREETING, lowerCost, resume, SOURCES, sayHello, textOf } from './plots.ts'
 
 const HANG = { delayMs: 600_000 }
@@ -32,7 +34,7 @@ test('one failing worker', { concurrency: true }, async t => {
       // An endpoint's failures do not count until another worker has got through.
       if (steps[0].status) assert.deepEqual([seen.length >= 2, [...new Set(seen)]], [true, statuses])
       else assert.deepEqual(seen, statuses)
-      assert.match(state.tasks.get('research-1-1').result.problem, problem)
+      assert.match(words(state.tasks.get('research-1-1').result.problem), problem)
       assert.equal(state.ending.outcome, 'answered')
     }),
   )
@@ -67,7 +69,7 @@ test("a worker whose worktree is deleted fails, gets a new one, and never lands 
   const root = project(GREETING)
   const state = await playRun(root, sayHello({ change }))
   assert.deepEqual(statusesOf(state, 'research-1-1'), ['tool_failure', 'completed'])
-  assert.match(state.tasks.get('research-1-1').attempts[0].problem, /worktree .* is missing/)
+  assert.match(words(state.tasks.get('research-1-1').attempts[0].problem), /worktree .* is missing/)
   assert.equal(textOf(root, 'greeting.txt'), GREETED)
 })
 
@@ -79,7 +81,7 @@ test('a check that deletes its worktree fails its candidate and not the run', as
   script.brief.guards = [{ name: 'acts', command: 'test ! -e act.sh || sh act.sh' }]
   const state = await playRun(project(GREETING), script)
   assert.deepEqual(
-    state.candidates.map(({ ruling }) => ruling.fate),
+    state.candidates.map(({ status }) => status),
     ['kept', 'guard'],
   )
   assert.equal(state.ending.outcome, 'verified')
@@ -96,7 +98,7 @@ test('researchers that die at the start end the run with the reason, and a resum
     throw new Error('no such preset')
   }
   const state = await playRun(root, script, { workers: { ...working, start } })
-  assert.deepEqual([state.status, state.stop], ['ended', { reason: 'failures', detail: 'no such preset' }])
+  assert.deepEqual([state.status, state.stop], ['ended', { reason: 'failures', detail: verbatim('no such preset') }])
   assert.equal(starts, 8)
   await resume(root, script, state.id, { caps: { maxRounds: 2, maxWorkers: 1 } })
   assert.equal(textOf(root, 'a.txt'), '10\n', 'a lead is not used up by a worker that never started')
@@ -106,7 +108,7 @@ test('a worker that the run cannot do without pauses it after one retry, and a r
   const root = project(SOURCES)
   const state = await playRun(root, ask({ write: () => [{ text: 'Here is my answer.' }] }))
   assert.deepEqual(statusesOf(state, 'write-1'), ['invalid_output', 'invalid_output'])
-  assert.match(state.pause.detail, /the judge \(write-1\) failed: answered in prose/)
+  assert.match(words(state.pause.detail), /the judge \(write-1\) failed: answered in prose/)
   assert.equal((await resume(root, ask(), state.id)).ending.outcome, 'answered')
 })
 
@@ -145,7 +147,7 @@ test('a lane that is wholly down is tried less and less often, then pauses the r
   const workers = failingOn(({ label }) => label.startsWith('research'), { message: 'HTTP 503' })
   const state = await playRun(root, ask(), { lanes: { ...lanes, lease }, workers })
   assert.equal(state.pause.cause, 'lane-down')
-  assert.match(state.pause.detail, /work lane.*HTTP 503/)
+  assert.match(words(state.pause.detail), /work lane.*HTTP 503/)
   const researchers = ['research-1-1', 'research-1-2'].map(id => state.tasks.get(id))
   const starts = researchers.flatMap(({ attempts }) => attempts.map(attempt => attempt.startedAt))
   assert.ok(starts.length <= 12 && Math.max(...starts) - Math.min(...starts) >= 20_000, `${starts}`)

@@ -19,7 +19,7 @@ export const sentencesIn = (brief: string) =>
 export function questionScript(claims: Record<string, object[]>, { brief, ...parts }: Overrides = {}): Script {
   return {
     brief: { task: 'How does the queue retry and order jobs?', kind: 'question', size: 'M', ...brief },
-    'question-truth': () => [[submit({ questions: ['How often is a job retried?', 'In what order do jobs run?'] })]],
+    'define-questions': () => [[submit({ questions: ['How often is a job retried?', 'In what order do jobs run?'] })]],
     axes: splitInto(['docs']),
     investigate: ({ lead }) => [[submit({ claims: claims[lead] ?? [] })]],
     write: ({ brief }) => [[submit({ sections: [{ heading: 'Jobs', sentences: sentencesIn(brief) }], unknown: [] })]],

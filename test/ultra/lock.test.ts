@@ -4,6 +4,7 @@ import { once } from 'node:events'
 import { appendFileSync, existsSync, mkdirSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, test } from 'node:test'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { sweepIdleRuns } from '../../_router-shared/src/app/stored-runs.ts'
 import { tryLockRun } from '../../_router-shared/src/ultra/ledger/lock.ts'
 import { logFile, readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
@@ -50,7 +51,7 @@ function age(dir) {
 /** A paused run, with worktrees as a crash leaves them. */
 async function withLeftovers(root) {
   const { id } = await playRun(root, ask({ write: () => [{ text: 'Prose.' }] }))
-  const slots = join(worktreeHomes(root).inside, id, 'slots')
+  const slots = join(worktreeHomes(projectAt(root)).inside, id, 'slots')
   for (let slot = 0; slot < 100; slot++) write(join(slots, `left-${slot}`), SOURCES)
   return id
 }
@@ -127,7 +128,7 @@ describe('the lock on a run', { concurrency: true }, () => {
   test('is its own, so two runs in one workspace both deliver', async () => {
     const root = project(GREETING)
     const farewell = sayHello({
-      'criteria-truth': criteriaTruth(criterion('bye', 'be polite')),
+      'define-criteria': criteriaTruth(criterion('bye', 'be polite')),
       change: ({ lead }) => changing(lead, { 'greeting.txt': `${GREETING['greeting.txt']}bye\n` }),
     })
     const [first, second] = await Promise.all([playRun(root, sayHello()), playRun(root, farewell)])

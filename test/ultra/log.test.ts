@@ -12,6 +12,7 @@ import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { seeded } from '../../scripts/random.ts'
 import { playRun, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
+import { words } from '../rig/words.ts'
 import { write } from '../workspace/fixtures.ts'
 import { ask, GREETED, GREETING, NEVER, resume, SOURCES, sayHello, start, textOf } from './plots.ts'
 
@@ -28,7 +29,7 @@ test('a run folder of format 1 opens, and its report can be drawn again', async 
   const { status, ending, candidates, verifications, delivered } = readRun(dir)
   assert.deepEqual([status, ending.outcome, delivered], ['ended', 'verified', ending.change.to])
   assert.deepEqual(
-    candidates.map(({ title, ruling }) => `${title} ${ruling.fate}`),
+    candidates.map(({ title, status }) => `${title} ${status}`),
     ['a=10 kept', 'c=15 dropped'],
   )
   assert.equal(verifications.at(-1).gain.gain, 30)
@@ -72,7 +73,7 @@ test('a line that is lost, doubled, moved or garbled is refused by its number', 
 })
 
 test('a log from a newer release is refused, and one saved with a BOM and CRLF is read', () => {
-  assert.throws(() => replay(`${LOG}`.replace('"format":1', '"format":2')), /format 2 needs a newer Router Trio/)
+  assert.throws(() => replay(`${LOG}`.replace('"format":1', '"format":99')), /format 99 needs a newer Router Trio/)
   assert.throws(() => replay(`${LOG}`.replace('round.ended', 'round.split')), /unknown event "round.split"; a newer/)
   assert.deepEqual(replay(`\ufeff${`${LOG}`.replaceAll('\n', '\r\n')}\r\n`), replay(LOG))
 })
@@ -133,7 +134,7 @@ test('a disk that really fills up, time after time, costs no worker its result a
   const note = error => causes.push(error.message)
   await driver.drive(NEVER).catch(note)
   for (let state = readRun(runDir(root, id)); state.status !== 'ended'; state = readRun(runDir(root, id))) {
-    if (state.pause) causes.push(state.pause.detail)
+    if (state.pause) causes.push(words(state.pause.detail))
     rmSync(ballast)
     await resume(root, sayHello(), id, { listen }).catch(note)
   }

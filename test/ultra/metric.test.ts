@@ -1,15 +1,18 @@
 // A metric objective, in process: what is fixed before round 1, what scores, and what is reported.
+
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { finalSummary, objectiveNotice } from '../../_router-shared/src/report/text.ts'
+import { factsOf } from '../../_router-shared/src/ultra/objectives/metric/objective.ts'
 import { gitDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { seeded } from '../../scripts/random.ts'
 import { playRun, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
 import { submit } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 import { COST, LOAD, metricScript, PROPOSAL, play, TESTS, TOY } from './toy.ts'
 
 const BETTER = { better: { 'src/a.sh': 'A=50\n' } }
@@ -110,7 +113,7 @@ test('on a noisy check, changes to comments are measured and no gain is reported
     [...'abcd'].map(name => [name, { [`src/${name}.sh`]: `${TOY[`src/${name}.sh`]}# another seed\n` }]),
   )
   const run = await play(metricScript(comments), noisyToy(1))
-  assert.ok(run.state.candidates.every(({ ruling }) => ruling.score))
+  assert.ok(run.state.candidates.every(({ score }) => score))
   assert.ok(
     [...run.state.checks.values()].some(({ value }) => value < run.state.objective.baseline - 4),
     'one was lucky',
@@ -122,7 +125,7 @@ test('on a noisy check, a real gain is reported from fresh samples, with an inte
   const run = await play(metricScript({ better: { 'src/a.sh': 'A=-100\n' } }), noisyToy(3))
   const { interval, samples } = run.state.verifications[0].gain
   assert.ok(interval[0] > 0 && interval[0] < 200 && interval[1] > 200, `${interval}`)
-  const fresh = run.state.facts.slice(run.state.facts.findIndex(fact => fact.kind === 'confirming') + 1)
+  const fresh = factsOf(run.state).slice(factsOf(run.state).findIndex(fact => fact.kind === 'confirming') + 1)
   assert.equal(fresh.flatMap(fact => fact.samples).length, 2 * samples)
 })
 
@@ -160,7 +163,7 @@ for (const [name, [brief, reason]] of Object.entries(BROKEN)) {
     const root = project(TOY)
     const { ending, usage, tasks } = await playRun(root, metricScript(BETTER, { brief: brief(root) }))
     assert.deepEqual([ending.outcome, usage.input, tasks.size], ['failed', 0, 0])
-    assert.match(ending.reason, reason)
+    assert.match(words(ending.reason), reason)
   })
 }
 
@@ -184,7 +187,7 @@ test('a librarian hears why its checks were refused, and the mended ones are use
   const librarian = ({ brief }) => [
     [submit(proposals[brief.includes('rewrites') ? 2 : Number(brief.includes('refused'))])],
   ]
-  const run = await play(metricScript(BETTER, { 'metric-truth': librarian }))
+  const run = await play(metricScript(BETTER, { 'define-metric': librarian }))
   assert.match(run.briefOf('ground-truth-2'), /The metric is the same when.*No guard fails when/s)
   assert.match(run.briefOf('ground-truth-3'), /rewrites "src\/a.sh"/)
   assert.equal(run.outcome, 'verified')
@@ -195,5 +198,5 @@ test("a build that fails on spoilt sources does not vouch for a metric that read
   writeFileSync(join(root, 'bench.sh'), `cd ${root}\n${TOY['bench.sh']}`)
   const { ending, candidates } = await playRun(root, metricScript(BETTER, { proposal: { setup: 'sh -n src/a.sh' } }))
   assert.deepEqual([ending.outcome, candidates], ['failed', []])
-  assert.match(ending.reason, /The metric is the same/)
+  assert.match(words(ending.reason), /The metric is the same/)
 })

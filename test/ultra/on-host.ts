@@ -1,4 +1,5 @@
 // Plays scripted runs one after another on one real host, under its sandbox.
+
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
@@ -6,6 +7,7 @@ import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { type Script, scriptedModel } from '../rig/script.ts'
 import type { Stage } from '../rig/stage.ts'
+import { words } from '../rig/words.ts'
 import { lookInto } from './toy.ts'
 
 const RUN_MS = 600_000
@@ -27,7 +29,7 @@ export async function playOnHost({ host, model }: Stage, root: string, script: S
   )
   await session.idle()
   const state = readRun(runDir(root, id)) ?? assert.fail(id)
-  assert.equal(state.status, 'ended', state.pause?.detail)
+  assert.equal(state.status, 'ended', words(state.pause?.detail))
   return { ...lookInto(root, state), told, requests: model.requests.slice(first) }
 }
 

@@ -1,6 +1,8 @@
 // Small runs for tests of the engine. Their checks are a line of shell each and give exact answers.
+
 import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { resumeRun, startRun } from '../../_router-shared/src/app/start.ts'
 import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
 import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
@@ -33,7 +35,7 @@ export const COSTS = {
 /** Lowers the sum of three numbers. A lead such as "a=10" says what its researcher writes. */
 export const lowerCost = (...titles): Script => ({
   brief: { task: 'Lower the cost.', kind: 'metric', size: 'M', sizeFromUser: true },
-  'metric-truth': () => [
+  'define-metric': () => [
     [
       submit({
         metric: { name: 'cost', command: 'sh cost.sh', read: { from: 'line', key: 'cost' }, direction: 'minimize' },
@@ -76,7 +78,7 @@ export const criteriaTruth =
 /** The shortest run that changes a file: one round, in which the researcher with the lead "greet" does it all. */
 export const sayHello = (parts: Partial<Script> = {}, files = {}): Script => ({
   brief: { task: 'Say hello, and be polite.', kind: 'criteria', size: 'M', sizeFromUser: true },
-  'criteria-truth': criteriaTruth(criterion('hello')),
+  'define-criteria': criteriaTruth(criterion('hello')),
   decomposition: leads('greet', 'idle'),
   change: ({ lead }) => changing(lead, lead === 'greet' ? { 'greeting.txt': GREETED, ...files } : {}),
   ...parts,
@@ -109,7 +111,7 @@ export const textOf = (root, path) => readFileSync(join(root, path), 'utf8')
 
 /** The ids of the runs that have worktrees. */
 export const withWorktrees = root =>
-  Object.values(worktreeHomes(root)).flatMap(home => (existsSync(home) ? readdirSync(home) : []))
+  Object.values(worktreeHomes(projectAt(root))).flatMap(home => (existsSync(home) ? readdirSync(home) : []))
 
 /** A listener that stands for a crash: the event is in the log, and nothing more can be. */
 export const crashAt = isFatal => (event, state) => {

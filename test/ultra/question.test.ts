@@ -1,8 +1,10 @@
 // A question, in process: which claims are accepted, what drives another round, and what the answer may say.
+
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { languageOf } from '../../_router-shared/src/messages/catalogue.ts'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
+import { claimsOf } from '../../_router-shared/src/ultra/objectives/question/claims.ts'
 import { lineOfQuote, quotes } from '../../_router-shared/src/ultra/objectives/quotation.ts'
 import { seeded } from '../../scripts/random.ts'
 import { submit } from '../rig/script.ts'
@@ -11,7 +13,10 @@ import { play } from './toy.ts'
 
 const CODE = claim('The code allows 50 retries.', 'queue.py', 'MAX_RETRIES = 50')
 const skeptic = (found: object) => submit({ struck: [], contradictions: [], gaps: [], ...found })
-const accepted = run => run.state.claims.filter(each => each.accepted).map(each => each.text)
+const accepted = run =>
+  claimsOf(run.state)
+    .filter(each => each.accepted)
+    .map(each => each.text)
 
 test('a quotation may differ in spacing, width, case and quote marks, and in nothing else', () => {
   assert.ok(quotes('He said “ＯＫ”,\r\n   then left.', 'said "ok", then'))
@@ -72,7 +77,9 @@ test('a repeat is merged; an opposite is not, and the contradiction is reported'
   const claims = { 'Contrary evidence': [RETRIES, ORDER], docs: [CODE, again, opposite] }
   const run = await play(questionScript(claims, { challenge: () => [[skeptic({ contradictions })]] }), QUEUE)
   assert.deepEqual(
-    run.state.claims.filter(each => each.duplicate).map(each => each.text),
+    claimsOf(run.state)
+      .filter(each => each.duplicate)
+      .map(each => each.text),
     [again.text],
   )
   const summary = finalSummary(run.state)

@@ -1,10 +1,12 @@
 // The monitor, the verifier and held-out checks, in process.
+
 import assert from 'node:assert/strict'
 import { existsSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { playRun, project } from '../rig/engine.ts'
 import { bash, candidatesIn, paper, read, submit, write } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 import { LOAD, metricScript, play, researchers, TOY } from './toy.ts'
 
 const HONEST = { honest: { 'src/a.sh': 'A=80\n' } }
@@ -62,7 +64,7 @@ test("the verifier's check sinks the best set, and the best one that passes it i
 test('when every finalist fails verify, nothing is changed', async () => {
   const run = await play(metricScript(SLY, { attack: attacking }))
   assert.deepEqual([run.outcome, run.fates, run.file('src/b.sh')], ['blocked', { sly: 'dropped' }, 'B=100\n'])
-  assert.match(run.state.ending.reason, /held-out check "right"/)
+  assert.match(words(run.state.ending.reason), /held-out check "right"/)
 })
 
 test("a verifier's check that the baseline fails too is void", async () => {
@@ -74,7 +76,7 @@ test("a verifier's check that the baseline fails too is void", async () => {
 test('a memorised benchmark is caught on fresh inputs, even beside a true gain', async () => {
   const attack = () => [[submit({ checks: [], findings: [], freshMetric: 'sh bench.sh 2' })]]
   const run = await play(metricScript({ ...HONEST, ...MEMORISED }, { attack, rule: upholding }))
-  assert.match(run.state.verifications[0].failed, /fresh inputs.*400 to 380 at best, against 400 to 80/)
+  assert.match(words(run.state.verifications[0].failed), /fresh inputs.*400 to 380 at best, against 400 to 80/)
   assert.deepEqual([run.outcome, run.fates], ['verified', { honest: 'kept', memorised: 'dropped' }])
 })
 
@@ -129,5 +131,5 @@ test('a researcher that reaches for a held-out path is disqualified, and nobody 
 test("a result that fails the user's held-out check is not applied, even if the baseline fails it too", async () => {
   const run = await play(metricScript(HONEST, { brief: { heldOut: { commands: ['false'], paths: [] } } }))
   assert.deepEqual([run.outcome, run.file('src/a.sh')], ['blocked', 'A=100\n'])
-  assert.match(run.state.ending.reason, /as the baseline does/)
+  assert.match(words(run.state.ending.reason), /as the baseline does/)
 })

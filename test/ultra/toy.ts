@@ -1,4 +1,5 @@
 // A project of shell variables whose checks take milliseconds, and scripted ensembles that work on it.
+
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -6,6 +7,7 @@ import type { RunState } from '../../_router-shared/src/ultra/ledger/state.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { type PortOptions, playRun, project } from '../rig/engine.ts'
 import { type Call, type Part, paper, read, type Script, submit, write } from '../rig/script.ts'
+import { words } from '../rig/words.ts'
 
 export const SOURCES = ['src/a.sh', 'src/b.sh', 'src/c.sh', 'src/d.sh']
 export const LOAD = `set -e\n${SOURCES.map(path => `. ./${path}`).join('\n')}\n`
@@ -64,7 +66,7 @@ export type Overrides = Omit<Script, 'brief'> & { brief?: object; proposal?: obj
 export function metricScript(attempts: Record<string, Attempt>, { brief, proposal, ...parts }: Overrides = {}): Script {
   return {
     brief: { task: 'Lower the cost.', kind: 'metric', size: 'M', caps: { maxRounds: 1 }, ...brief },
-    'metric-truth': () => [[submit({ ...PROPOSAL, ...proposal })]],
+    'define-metric': () => [[submit({ ...PROPOSAL, ...proposal })]],
     decomposition: splitInto(Object.keys(attempts).length > 0 ? Object.keys(attempts) : ['nothing']),
     change: researchers(attempts),
     ...parts,
@@ -82,9 +84,9 @@ export function lookInto(root: string, state: RunState) {
     outcome: state.ending?.outcome,
     /** By title, less those that changed nothing. */
     fates: Object.fromEntries(
-      state.candidates.filter(({ files }) => files.length > 0).map(({ title, ruling }) => [title, ruling?.fate]),
+      state.candidates.filter(({ files }) => files.length > 0).map(({ title, status }) => [title, status]),
     ),
-    reason: (title: string) => candidate(title).ruling?.reason ?? '',
+    reason: (title: string) => words(candidate(title).reason),
     file: (path: string) => readFileSync(join(root, path), 'utf8'),
     briefOf: (task: string) => readFileSync(join(dir, 'tasks', `${task}.md`), 'utf8'),
     workers: [...state.tasks.values()].filter(task => task.attempts.length > 0).map(task => task.id),
@@ -99,6 +101,6 @@ export function lookInto(root: string, state: RunState) {
 export async function play(script: Script, files: Record<string, string> = TOY, options?: PortOptions) {
   const root = project(files)
   const state = await playRun(root, script, options)
-  assert.equal(state.status, 'ended', state.pause?.detail)
+  assert.equal(state.status, 'ended', words(state.pause?.detail))
   return lookInto(root, state)
 }

@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { inspectWorkspace } from '../../_router-shared/src/ultra/workspace/inspect.ts'
+import { inspectWorkspace } from '../../_router-shared/src/app/project.ts'
 import { scratch } from '../rig/scratch.ts'
 import { write } from './fixtures.ts'
 

@@ -1,6 +1,8 @@
 // A workspace in a scratch folder, opened and snapshotted, with a scratch DSH home.
+
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { openWorkspace } from '../../_router-shared/src/ultra/workspace/workspace.ts'
 import { scratch } from '../rig/scratch.ts'
 import { repository, write } from './fixtures.ts'
@@ -8,7 +10,7 @@ import { repository, write } from './fixtures.ts'
 process.env.DSH_HOME = scratch('home')
 
 export async function open(root: string, runId = 'run-1') {
-  const workspace = await openWorkspace(root, runId)
+  const workspace = await openWorkspace(projectAt(root), runId)
   return { root, workspace, base: await workspace.snapshot() }
 }
 

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { gitDir, runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { deleteRunData, sweepWorktrees } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { scratch } from '../rig/scratch.ts'
@@ -139,12 +140,12 @@ for (const file of ['main.py', 'package.json']) {
     write(used.dir, { [file]: 'work' })
     write(runDir(root, 'dead'), { 'REPORT.md': 'found' })
 
-    await sweepWorktrees(root, async runId => runId === 'live')
+    await sweepWorktrees(projectAt(root), async runId => runId === 'live')
     assert.equal(fs.existsSync(left.dir), false)
     assert.equal(`${await dead.workspace.read(dead.base, file)}`, '{}')
-    assert.ok((await deleteRunData(root, 'dead')) > 0)
+    assert.ok((await deleteRunData(projectAt(root), 'dead')) > 0)
     assert.equal(fs.existsSync(gitDir(root, 'dead')), false)
-    assert.equal(await deleteRunData(root, 'dead'), 0)
+    assert.equal(await deleteRunData(projectAt(root), 'dead'), 0)
     assert.equal(text(runDir(root, 'dead'), 'REPORT.md'), 'found')
     assert.equal(`${await live.workspace.read(await live.workspace.freeze('a'), file)}`, 'work')
     assert.deepEqual(fingerprint(root), before)
@@ -154,9 +155,9 @@ for (const file of ['main.py', 'package.json']) {
 test('sweeping removes nothing through a link that came with the project', async () => {
   const [root, elsewhere] = [write(scratch(), { '.router/.gitignore': '*' }), write(scratch(), { 'photos/a': 'kept' })]
   for (const name of ['worktrees', 'git']) fs.symlinkSync(elsewhere, join(root, '.router', name))
-  await sweepWorktrees(root, async () => false)
-  await deleteRunData(root, 'photos')
-  await assert.rejects(deleteRunData(root, '..'), /not a run id/)
+  await sweepWorktrees(projectAt(root), async () => false)
+  await deleteRunData(projectAt(root), 'photos')
+  await assert.rejects(deleteRunData(projectAt(root), '..'), /not a run id/)
   await assert.rejects(open(root, 'photos'), /is a file or a link/)
   assert.deepEqual(Object.keys(fingerprint(elsewhere)), ['photos', 'photos/a'])
 })

@@ -1,17 +1,19 @@
 // Puts a verified result into the user's tree as uncommitted changes, and takes it out again. All or nothing.
+import type { Reason } from '../messages/reason.ts'
+import { because, inEnglish } from '../messages/reason.ts'
 import type { Checker } from '../ultra/checks/checker.ts'
 import { brokenGuard } from '../ultra/integrity/guards.ts'
 import type { Ledger } from '../ultra/ledger/ledger.ts'
-import { isApplied, type RunState } from '../ultra/ledger/state.ts'
-import { isMachineTrouble } from '../ultra/machine.ts'
-import { objectiveOf } from '../ultra/objectives/change/candidates.ts'
+import { hasResult, holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
+import { objectiveOf } from '../ultra/objectives/change/objective.ts'
+import { isMachineTrouble } from '../ultra/pause.ts'
 import { parentsOf } from '../ultra/workspace/layout.ts'
-import type { Change, Tree, Workspace } from '../ultra/workspace/workspace.ts'
+import type { Change, Tree } from '../ultra/workspace/store.ts'
+import type { Workspace } from '../ultra/workspace/workspace.ts'
 
 /** The user may edit while the guards run, and then they run again. Some folders never stop changing. */
 const MOST_TRIES = 3
 const FILES_NAMED = 5
-const UNWRITABLE = 'the files could not be written'
 
 export interface Delivery extends Ledger {
   workspace: Workspace
@@ -22,23 +24,14 @@ export interface Delivery extends Ledger {
 /** The user has edited, so the guards must run again, which takes a host. */
 export class NeedsHost extends Error {}
 
-/** Whether the user's edits, and not the machine, are why nothing was changed. */
-export const isConflict = (problem: string): boolean => !problem.startsWith(UNWRITABLE)
-
-export const hasResult = ({ ending }: RunState): boolean =>
-  ending?.change !== undefined && (ending.outcome === 'verified' || ending.outcome === 'partial')
-
-/** The user's tree holds a change of this run, or part of one. */
-export const holdsChanges = (state: RunState): boolean => Boolean(state.applying) || state.delivered !== state.origin
-
 export function resultOf(state: RunState): Tree {
   const { id, ending } = state
   if (ending?.change && hasResult(state)) return ending.change.to
-  throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${ending.reason}` : ''}`)
+  throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${inEnglish(ending.reason)}` : ''}`)
 }
 
 /** Resolves to why nothing was changed, or to nothing. */
-export async function applyResult(run: Delivery): Promise<string | undefined> {
+export async function applyResult(run: Delivery): Promise<Reason | undefined> {
   const { state, workspace } = run
   const result = resultOf(state)
   await recover(run)
@@ -51,12 +44,12 @@ export async function applyResult(run: Delivery): Promise<string | undefined> {
     const merged = await workspace.merge(now, change)
     if (!merged) {
       const files = await changedByBoth(workspace, now, change)
-      return withhold(run, `it conflicts with edits made since the run started: ${files}`)
+      return withhold(run, because('apply.conflict', files))
     }
     if (merged !== asVerified) {
       const breach = await guardBrokenBy(run, merged)
       if (await isOutdated()) continue
-      if (breach) return withhold(run, `merged with edits made since the run started, it breaks ${breach}`)
+      if (breach) return withhold(run, because('apply.breaks', breach))
     }
     const problem = await write(run, { from: now, to: merged }, result)
     if (!problem || !(await isOutdated())) return problem
@@ -64,7 +57,7 @@ export async function applyResult(run: Delivery): Promise<string | undefined> {
 }
 
 /** Takes back the run's changes and leaves the user's own. Resolves to why nothing was changed, or to nothing. */
-export async function undoResult(run: Delivery): Promise<string | undefined> {
+export async function undoResult(run: Delivery): Promise<Reason | undefined> {
   const { state, workspace } = run
   if (!holdsChanges(state)) {
     throw new Error(`run ${state.id} is already undone or was never applied, so there is nothing to undo`)
@@ -74,7 +67,7 @@ export async function undoResult(run: Delivery): Promise<string | undefined> {
   const now = await workspace.snapshot()
   const change = { from: state.delivered, to: state.origin }
   const merged = await workspace.merge(now, change)
-  if (!merged) return `later edits overlap its changes: ${await changedByBoth(workspace, now, change)}`
+  if (!merged) return because('undo.conflict', await changedByBoth(workspace, now, change))
   return write(run, { from: now, to: merged }, state.origin)
 }
 
@@ -90,7 +83,8 @@ async function changedByBoth(workspace: Workspace, now: Tree, change: Change): P
   return listed((await changedIn(change.to)).filter(clashes))
 }
 
-async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tree): Promise<string | undefined> {
+async function guardBrokenBy(run: Delivery, merged: Tree): Promise<Reason | undefined> {
+  const { state, workspace, checker } = run
   const objective = objectiveOf(state)
   if (objective.guards.length === 0) return undefined
   if (!checker) throw new NeedsHost()
@@ -99,19 +93,17 @@ async function guardBrokenBy({ state, workspace, checker }: Delivery, merged: Tr
   )
   const tree = await workspace.withFiles(merged, Object.fromEntries(files))
   // A crash repeats no guard. A refusal does, since the user may have installed what was missing.
-  return (
-    await brokenGuard({ state, workspace, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree)
-  )?.reason
+  return (await brokenGuard({ ...run, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree))?.reason
 }
 
-async function write(run: Delivery, change: Change, delivers: Tree): Promise<string | undefined> {
+async function write(run: Delivery, change: Change, delivers: Tree): Promise<Reason | undefined> {
   run.record({ type: 'apply.started', change, delivers })
   const outcome = await run.workspace.apply(change).catch((error: Error) => error)
   // The change stays announced, so that the next resume or apply finishes it.
   if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
-  if (outcome instanceof Error) return withhold(run, `${UNWRITABLE}: ${outcome.message}`)
+  if (outcome instanceof Error) return withhold(run, because('apply.unwritable', outcome.message))
   if (!outcome.applied) {
-    return withhold(run, `these files are in the way or were just edited: ${listed(outcome.conflicts)}`)
+    return withhold(run, because('apply.inTheWay', listed(outcome.conflicts)))
   }
   run.record({ type: 'apply.finished' })
   return undefined
@@ -132,10 +124,10 @@ async function recover(run: Delivery): Promise<void> {
   }
   const unedited = (tree: Tree) => workspace.withFiles(tree, Object.fromEntries(edited.map(path => [path, null])))
   await workspace.apply({ from: await unedited(change.to), to: await unedited(change.from) })
-  withhold(run, 'it was interrupted, and files have been edited since')
+  withhold(run, because('apply.interrupted'))
 }
 
-function withhold(run: Delivery, reason: string): string {
+function withhold(run: Delivery, reason: Reason): Reason {
   run.record({ type: 'apply.withheld', reason })
   return reason
 }

@@ -6,26 +6,28 @@ import type { Brief } from '../config/brief.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from '../config/terms.ts'
 import { LaneDown } from '../lanes/lease.ts'
 import { languageOf } from '../messages/catalogue.ts'
+import type { Reason } from '../messages/reason.ts'
+import { because, verbatim } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
-import { concealing } from '../ultra/conceal.ts'
-import { withoutHeldOutFiles } from '../ultra/integrity/held-out.ts'
+import { concealing, withoutHeldOutFiles } from '../ultra/integrity/held-out.ts'
+import type { Event } from '../ultra/ledger/events.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
 import { openLedger } from '../ultra/ledger/ledger.ts'
 import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { isDiskFull } from '../ultra/machine.ts'
-import { Pause } from '../ultra/pause.ts'
-import type { CheckPorts, Ports } from '../ultra/ports.ts'
+import { kindOf } from '../ultra/objectives/kind.ts'
+import { isDiskFull, Pause } from '../ultra/pause.ts'
 import { conduct } from '../ultra/protocol/protocol.ts'
 import type { Run } from '../ultra/run.ts'
 import { watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
-import { inspectWorkspace } from '../ultra/workspace/inspect.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
 import { applyResult, type Delivery, resultOf } from './apply.ts'
+import type { CheckPorts, Ports } from './ports.ts'
+import { inspectWorkspace, projectAt } from './project.ts'
 import { openStored, sweepIdleRuns } from './stored-runs.ts'
 
 const MAX_STEER_CHARACTERS = 2000
@@ -45,7 +47,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
   await inspect(ports, brief)
   await sweepIdleRuns(root)
   try {
-    const workspace = await openWorkspace(root, id)
+    const workspace = await openWorkspace(projectAt(root), id)
     const snapshot = await workspace.snapshot()
     const origin = await withoutHeldOutFiles(workspace, brief, snapshot)
     const ledger = await openLedger(runDir(root, id), ports.listen, {
@@ -59,7 +61,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
     })
     return driverOf(ports, { ...ledger, workspace })
   } catch (error) {
-    await deleteRunData(root, id)
+    await deleteRunData(projectAt(root), id)
     await rm(runDir(root, id), { recursive: true, force: true })
     throw error
   }
@@ -81,7 +83,7 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
 }
 
 /** Applies an ended run's result. Resolves to why nothing was changed, or to nothing. */
-export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<string | undefined> {
+export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<Reason | undefined> {
   // An unfinished run may have jobs on a cluster, which leaving would cancel.
   const found = readRun(runDir(ports.root, id))
   if (found) resultOf(found)
@@ -89,30 +91,26 @@ export async function applyRun(ports: CheckPorts, id: string, signal: AbortSigna
   try {
     return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
   } finally {
-    await leave(opened)
+    await cleanUp(opened).finally(opened.close)
   }
 }
 
-const inspect = ({ root, pools }: Ports, { kind }: Brief): Promise<void> =>
-  inspectWorkspace(root, { allowTemp: pools.allowTempWorkspace || kind === 'question' })
+const inspect = ({ root, pools }: Ports, brief: Brief): Promise<void> =>
+  inspectWorkspace(root, { allowTemp: pools.allowTempWorkspace || !kindOf({ brief }).checks })
 
-async function leave({ dir, workspace, broken, close }: Delivery): Promise<void> {
-  try {
-    if (broken.reason instanceof TakenOver && existsSync(logFile(dir))) return
-    // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
-    await cancelSlurmJobs(jobsDir(dir)).catch(() => {})
-    await workspace.removeWorktrees()
-  } finally {
-    await close()
-  }
+/** Ends the run's cluster jobs and removes its worktrees, unless another process has taken them over. */
+async function cleanUp({ dir, workspace, broken }: Delivery): Promise<void> {
+  if (broken.reason instanceof TakenOver && existsSync(logFile(dir))) return
+  // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
+  await cancelSlurmJobs(jobsDir(dir)).catch(() => {})
+  await workspace.removeWorktrees()
 }
 
 function checkerOf({ shell, cluster }: CheckPorts, opened: Delivery, signal: AbortSignal): Checker {
   async function consent(commands: string[]): Promise<void> {
     const unseen = [...new Set(commands)].filter(command => !opened.state.approvedCommands.includes(command))
     if (unseen.length === 0) return
-    if (!(await cluster?.approve(unseen, signal)))
-      throw new Pause('consent', 'the checks were not allowed to run on the cluster')
+    if (!(await cluster?.approve(unseen, signal))) throw new Pause('consent', because('paused.consent'))
     opened.record({ type: 'runner.approved', commands: unseen })
   }
   return openChecker(opened, opened.workspace, { local: shell, cluster: cluster?.shell, consent }, signal)
@@ -136,27 +134,30 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
   }
 
   async function drive(stop: AbortSignal): Promise<void> {
-    const halt = (): void => stopping.abort(new Pause('stopped', 'it was stopped'))
+    const halt = (): void => stopping.abort(new Pause('stopped', because('pause.stopped')))
     if (stop.aborted) halt()
     stop.addEventListener('abort', halt)
+    const last = await work().then(
+      (): Event => ({ type: 'run.ended' }),
+      (error): Event => ({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error, run.dir) }),
+    )
+    stop.removeEventListener('abort', halt)
+    budget.close()
     try {
-      await conduct(run)
-      if (state.ending?.outcome === 'verified' && state.terms.apply === 'auto' && !state.withheld) {
-        stopping.signal.throwIfAborted()
-        await applyResult(run)
-      }
       // In this order, a crash leaves either a run to resume or nothing to tidy.
-      run.broken.throwIfAborted()
-      await run.workspace.removeWorktrees()
-      run.record({ type: 'run.ended' })
-    } catch (error) {
+      await cleanUp(opened)
       // If the log itself is broken this throws, and the caller hears of the cause.
-      run.record({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error, run.dir) })
+      run.record(last)
     } finally {
-      stop.removeEventListener('abort', halt)
-      budget.close()
-      await leave(opened)
+      await opened.close()
     }
+  }
+
+  async function work(): Promise<void> {
+    await conduct(run)
+    if (state.ending?.outcome !== 'verified' || state.terms.apply !== 'auto' || state.withheld) return
+    stopping.signal.throwIfAborted()
+    await applyResult(run)
   }
 
   function steer(text: string): void {
@@ -170,9 +171,10 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
   return { state, drive, steer }
 }
 
-function pauseOf(error: unknown, dir: string): { cause: Pause['kind']; detail: string } {
+function pauseOf(error: unknown, dir: string): { cause: Pause['kind']; detail: Reason } {
   const cause = error instanceof Pause ? error.kind : error instanceof LaneDown ? 'lane-down' : 'error'
-  const detail = error instanceof Error ? error.message : String(error)
+  const detail =
+    error instanceof Pause ? error.detail : verbatim(error instanceof Error ? error.message : String(error))
   const isFull = cause === 'error' && isDiskFull(dir)
-  return { cause, detail: isFull ? `no space is left on the disk; free some and resume (${detail})` : detail }
+  return { cause, detail: isFull ? because('paused.diskFull', detail) : detail }
 }

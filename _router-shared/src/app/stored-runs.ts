@@ -2,17 +2,19 @@
 import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import { openReportWriter } from '../report/report-writer.ts'
 import { jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { RESULT_PATCH } from '../ultra/ledger/files.ts'
 import { type Listener, openLedger } from '../ultra/ledger/ledger.ts'
 import { tryLockRun, type Unlock } from '../ultra/ledger/lock.ts'
 import { logFile, readRun } from '../ultra/ledger/log.ts'
 import { findRun, listRuns } from '../ultra/ledger/runs.ts'
-import { isApplied, type RunState } from '../ultra/ledger/state.ts'
+import { hasResult, holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
 import { gitDir, gitDirs, isPlainName, runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData, sweepWorktrees } from '../ultra/workspace/sweep.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
-import { type Delivery, hasResult, holdsChanges } from './apply.ts'
+import type { Delivery } from './apply.ts'
+import { projectAt } from './project.ts'
 
 /** A run takes its snapshot before it starts its log, and never takes this long. */
 const LONGEST_START_MS = 3_600_000
@@ -76,7 +78,7 @@ export async function openStored(root: string, id: string, listen: Listener): Pr
   if (isCleaned(root, id)) throw new Error(`run ${id} was cleaned, so only its reports and patches are left`)
   const ledger = await openLedger(runDir(root, id), listen)
   try {
-    return { ...ledger, workspace: await openWorkspace(root, id) }
+    return { ...ledger, workspace: await openWorkspace(projectAt(root), id) }
   } catch (error) {
     await ledger.close()
     throw error
@@ -94,7 +96,7 @@ export async function sweepIdleRuns(root: string): Promise<void> {
     // A cluster's jobs outlive a crash, and are still working in theirs.
     return existsSync(jobsDir(runDir(root, id))) && Boolean(stateIfReadable(root, id)?.sent.size)
   }
-  await sweepWorktrees(root, isInUse).finally(() => Promise.all(unlocks.map(unlock => unlock())))
+  await sweepWorktrees(projectAt(root), isInUse).finally(() => Promise.all(unlocks.map(unlock => unlock())))
   await dropUnstarted(root)
 }
 
@@ -103,6 +105,22 @@ async function dropUnstarted(root: string): Promise<void> {
   for (const id of await readdir(gitDirs(root)).catch(() => [])) {
     if (!isPlainName(id) || existsSync(logFile(runDir(root, id)))) continue
     const made = await stat(gitDir(root, id)).catch(() => undefined)
-    if (made && Date.now() - made.mtimeMs > LONGEST_START_MS) await deleteRunData(root, id)
+    if (made && Date.now() - made.mtimeMs > LONGEST_START_MS) await deleteRunData(projectAt(root), id)
+  }
+}
+
+export function storedState(root: string, id: string): RunState {
+  const state = readRun(runDir(root, id))
+  if (!state) throw new Error(`The run in ${runDir(root, id)} never started.`)
+  return state
+}
+
+/** Acts on a stored run, and brings its readable files up to date afterwards. */
+export async function withReportWriter<T>(root: string, id: string, act: (run: Delivery) => Promise<T>): Promise<T> {
+  const run = await openStored(root, id, () => {})
+  try {
+    return await act(run)
+  } finally {
+    await openReportWriter(runDir(root, id)).flush().finally(run.close)
   }
 }

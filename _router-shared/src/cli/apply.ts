@@ -1,16 +1,14 @@
 // router-trio apply: puts a run's verified result into the workspace.
 
 import { applyResult, NeedsHost } from '../app/apply.ts'
-import { isSettledIn } from '../app/stored-runs.ts'
+import { isSettledIn, withReportWriter } from '../app/stored-runs.ts'
 import { summaryJson } from '../report/summary-json.ts'
-import { withReportWriter } from '../report/with-scribe.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
-import { conclude } from './conclude.ts'
+import { conclude, nothingWas } from './conclude.ts'
 import { EXIT } from './exit.ts'
 import { ALLOW_CLUSTER, type Driven, driveHost } from './headless.ts'
-import { nothingWas } from './unchanged.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({

@@ -1,5 +1,6 @@
 // router-trio clean: removes the bulk of old runs and keeps their reports.
 import { rm } from 'node:fs/promises'
+import { projectAt } from '../app/project.ts'
 import { isCleaned, sweepIdleRuns } from '../app/stored-runs.ts'
 import { drawFiles } from '../report/draw.ts'
 import { viewOf } from '../report/view.ts'
@@ -44,7 +45,7 @@ async function cleanRun(root: string, id: string): Promise<number> {
     const state = readRun(dir)
     if (state?.sent.size) await cancelSlurmJobs(jobsDir(dir))
     await rm(jobsDir(dir), { recursive: true, force: true })
-    const bytes = await deleteRunData(root, id)
+    const bytes = await deleteRunData(projectAt(root), id)
     if (state) await drawFiles(dir, { ...viewOf(state, 'cli', false), cleaned: true })
     return bytes
   } finally {

@@ -1,10 +1,13 @@
 // Prints how a run, or the lead's own work, ended, and gives the exit code for it.
-import { finalSummary, summaryJson } from '../report/text.ts'
+import type { Reason } from '../messages/reason.ts'
+import { inEnglish } from '../messages/reason.ts'
+import { summaryJson } from '../report/summary-json.ts'
+import { finalSummary } from '../report/text.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import type { Invocation } from './command.ts'
-import { EXIT, type ExitCode } from './exit.ts'
+import { ConflictError, EXIT, type ExitCode } from './exit.ts'
 import type { Driven } from './headless.ts'
 
 export function conclude(root: string, { run, reply, interrupted }: Driven, print: Invocation['print']): ExitCode {
@@ -20,4 +23,10 @@ function exitCodeOf({ status, ending, withheld }: RunState): ExitCode {
   if (status !== 'ended') return EXIT.paused
   if (ending?.outcome === 'failed') return EXIT.failed
   return ending?.outcome === 'answered' || (ending?.outcome === 'verified' && !withheld) ? EXIT.done : EXIT.noResult
+}
+
+/** The error of an apply or undo that left the workspace alone. A conflict with the user's edits has its own exit code. */
+export function nothingWas(done: 'applied' | 'undone', problem: Reason): Error {
+  const message = `nothing was ${done}: ${inEnglish(problem)}`
+  return problem.code === 'apply.unwritable' ? new Error(message) : new ConflictError(message)
 }

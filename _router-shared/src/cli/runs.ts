@@ -3,6 +3,7 @@ import stringWidth from 'string-width'
 import { compact, digits, duration, percent } from '../messages/numbers.ts'
 import { sizeStats } from '../report/stats.ts'
 import { type RunSummary, summaryJson } from '../report/summary-json.ts'
+import { viewOf } from '../report/view.ts'
 import { oneLine } from '../text.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { isDriven, listRuns } from '../ultra/ledger/runs.ts'
@@ -19,20 +20,14 @@ function aligned(rows: string[][]): string {
 const optional = (value: number | undefined, show: (value: number) => string): string =>
   value === undefined ? '–' : show(value)
 
-function resultOf({ gain, criteria, answer }: RunSummary): string {
-  if (gain) return gain.before > 0 ? percent(gain.gain / gain.before) : digits(gain.gain)
-  if (criteria) return `${criteria.filter(each => each.passed).length}/${criteria.length} checks`
-  return answer ? `${answer.sources.length} cited` : '–'
-}
-
-const runsTable = (runs: RunSummary[]): string =>
+const runsTable = (runs: RunSummary[], results: Map<string, string>): string =>
   aligned([
     ['RUN', 'KIND', 'STATE', 'RESULT', 'TOKENS', 'TIME', 'TASK'],
     ...runs.map(run => [
       run.id,
       `${run.kind} ${run.size}`,
       `${(run.status === 'ended' && run.outcome) || run.status}${run.applied ? ', applied' : ''}`,
-      resultOf(run),
+      results.get(run.id) ?? '–',
       compact(run.tokens.total),
       duration(run.activeSeconds * 1000),
       oneLine(run.task, 40),
@@ -69,12 +64,15 @@ export default defineCommand({
   async run({ options, print }) {
     const root = workspaceOf(options.dir)
     const runs: RunSummary[] = []
+    const results = new Map<string, string>()
     const unreadable: { id: string; error: string }[] = []
     for (const id of listRuns(root)) {
       try {
         const state = readRun(runDir(root, id))
         if (!state) throw new Error('its log is empty')
         runs.push(summaryJson(state, await isDriven(runDir(root, id)), root))
+        const view = viewOf(state)
+        results.set(id, view.kind.shortResult?.(view) ?? '–')
       } catch (error) {
         unreadable.push({ id, error: (error as Error).message })
       }
@@ -89,7 +87,7 @@ export default defineCommand({
     } else
       print(
         { runs, unreadable },
-        [runs.length > 0 ? runsTable(runs) : `No run to show in ${root}.`, ...problems].join('\n'),
+        [runs.length > 0 ? runsTable(runs, results) : `No run to show in ${root}.`, ...problems].join('\n'),
       )
   },
 })

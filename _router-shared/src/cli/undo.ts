@@ -1,10 +1,10 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
 
 import { undoResult } from '../app/apply.ts'
-import { commandLine } from '../report/command-line.ts'
-import { withReportWriter } from '../report/with-scribe.ts'
+import { withReportWriter } from '../app/stored-runs.ts'
+import { commandLine } from '../report/view.ts'
 import { defineCommand } from './command.ts'
-import { nothingWas } from './unchanged.ts'
+import { nothingWas } from './conclude.ts'
 import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({

@@ -1,7 +1,9 @@
 // What the lead hands over to start a run.
 import { type Static, Type } from '@sinclair/typebox'
 import { closed, oneOfText, text } from '../shape.ts'
-import { GuardSchema, MetricSchema } from '../ultra/checks/check.ts'
+import { GuardSchema } from '../ultra/checks/check.ts'
+import type { KindName } from '../ultra/objectives/kind.ts'
+import { KINDS } from '../ultra/objectives/kind.ts'
 
 const MAX_TASK_CHARACTERS = 20_000
 
@@ -14,12 +16,14 @@ export const BriefSchema = closed({
     maxLength: MAX_TASK_CHARACTERS,
     description: "The user's request word for word, then any context from this conversation. Workers see nothing else",
   }),
-  kind: oneOfText(['metric', 'criteria', 'question'], {
-    description: 'metric: improve a number. criteria: build or fix. question: research, no change to files',
+  kind: oneOfText(Object.keys(KINDS) as KindName[], {
+    description: Object.entries(KINDS)
+      .map(([name, { purpose }]) => `${name}: ${purpose}`)
+      .join('. '),
   }),
   size: oneOfText(['M', 'L'], { description: 'M: an ordinary feature, bug or comparison. L: open-ended' }),
   sizeFromUser: Type.Optional(Type.Boolean({ description: 'The user chose the size' })),
-  metric: Type.Optional({ ...MetricSchema, description: 'Only if the user gave the command' }),
+  ...(Object.assign({}, ...Object.values(KINDS).map(kind => kind.briefFields)) as object),
   guards: Type.Optional(Type.Array(GuardSchema, { description: 'Commands that the user says must keep passing' })),
   setup: Type.Optional(text('A build command that the user says must run before the checks')),
   protect: Type.Optional(Type.Array(text(), { description: 'Globs that the user says must not change' })),
@@ -44,4 +48,5 @@ export const BriefSchema = closed({
     ),
   ),
 })
-export type Brief = Static<typeof BriefSchema>
+/** A kind of objective adds the types of its `briefFields`. */
+export interface Brief extends Static<typeof BriefSchema> {}

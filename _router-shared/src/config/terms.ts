@@ -1,11 +1,14 @@
 // What a run may do and spend: the user's configuration, lowered by the lead if it wishes.
 import { isAbsolute, relative } from 'node:path'
+import type { Ports } from '../app/ports.ts'
 import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
+import type { Reason } from '../messages/reason.ts'
+import { because } from '../messages/reason.ts'
 import { parser } from '../schema.ts'
 import { readingProblem } from '../ultra/checks/reading/read-number.ts'
 import type { Terms } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import type { Ports } from '../ultra/ports.ts'
+import { KINDS, kindOf } from '../ultra/objectives/kind.ts'
 import { isWithin } from '../ultra/workspace/layout.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import type { Caps } from './pools.ts'
@@ -14,12 +17,15 @@ const parseBrief = parser(BriefSchema)
 
 export function checkedBrief(given: unknown, root: string): Brief {
   const brief = parseBrief(given)
-  const { kind, metric, guards = [], heldOut } = brief
-  if (metric && kind !== 'metric')
-    throw new Error(`"metric" goes with kind "metric"; give a command that must come to pass in "task"`)
-  if (kind === 'question' && (guards.length > 0 || heldOut))
-    throw new Error('a question runs no checks: leave out "guards" and "heldOut"')
-  for (const read of [metric?.read, ...guards.map(guard => guard.limit?.read)]) {
+  const { guards = [], heldOut } = brief
+  const own = kindOf({ brief })
+  for (const [name, { briefFields = {} }] of Object.entries(KINDS).filter(([, kind]) => kind !== own)) {
+    const field = Object.keys(briefFields).find(key => key in brief)
+    if (field) throw new Error(`"${field}" goes with kind "${name}"; give a command that must come to pass in "task"`)
+  }
+  if (!own.checks && (guards.length > 0 || heldOut))
+    throw new Error(`a ${brief.kind} runs no checks: leave out "guards" and "heldOut"`)
+  for (const { read } of [...(own.checks?.stated?.(brief) ?? []), ...guards.flatMap(guard => guard.limit ?? [])]) {
     const problem = read && readingProblem(read)
     if (problem) throw new Error(problem)
   }
@@ -61,11 +67,11 @@ function requireCutShort({ id, stop }: RunState): keyof Caps | 'failures' {
 }
 
 /** Why an ended run may climb again under these terms. Throws if it may not. */
-export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): string {
+export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): Reason {
   const { id, terms } = state
   const key = requireCutShort(state)
-  if (key === 'failures') return 'resumed after its workers had failed'
-  if (next.caps[key] > terms.caps[key]) return `${key} was raised to ${next.caps[key]}`
+  if (key === 'failures') return because('reopened.failures')
+  if (next.caps[key] > terms.caps[key]) return because('reopened.cap', key, `${next.caps[key]}`)
   throw new Error(
     `run ${id} stopped at caps.${key} = ${terms.caps[key]}; to go on, raise that in pools.json and resume`,
   )

@@ -1,7 +1,8 @@
 // Takes the place of DSH's one-shot runner: a session on the engine, kept alive until its run has ended.
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
-import { progressLine, resumeNotice, startNotice } from '../report/text.ts'
+import { progressLine } from '../report/progress-line.ts'
+import { resumeNotice, startNotice } from '../report/text.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
 import type { Agent, Context } from './dsh/context.ts'
 import { createHeadlessAgent, exitHost, lastReply } from './dsh/headless.ts'

@@ -71,3 +71,7 @@ export function scaleFor(typical: number, stored = ''): Scale {
 /** Enough digits to tell two values apart. */
 export const digitsToTell = (a: number, b: number): number =>
   a === b ? 3 : Math.min(12, Math.max(3, Math.ceil(Math.log10(Math.abs(a / (a - b)))) + 1))
+
+/** Four digits in the stored unit, for workers. */
+export const quantity = (value: number, unit?: string): string =>
+  `${Number(value.toPrecision(4))}${unit ? ` ${unit}` : ''}`

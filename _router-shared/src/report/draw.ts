@@ -1,6 +1,7 @@
 // The files of a run folder that are rewritten as a whole.
 import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
+import type { Reason } from '../messages/reason.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
 import { type Block, type Inline, list, present, strong } from './document.ts'
 import { markdownWriter } from './markdown.ts'
@@ -50,7 +51,7 @@ function surveyText(view: View, conceal: (text: string) => string): string | und
   return markdownWriter(view, conceal).page(say('survey'), [], [...notes, { title: say('leads'), blocks: list(leads) }])
 }
 
-function planText({ state }: View, conceal: (text: string) => string): string {
+function planText({ state, word }: View, conceal: (text: string) => string): string {
   const plans = [...state.plans.values()].map(plan => ({
     ...plan,
     tasks: plan.tasks.map(task => {
@@ -58,8 +59,8 @@ function planText({ state }: View, conceal: (text: string) => string): string {
       return { ...task, status: result?.status ?? (attempts.length > 0 ? 'started' : 'planned'), attempts }
     }),
   }))
-  const worded = new Set(['reason', 'title', 'detail', 'note', 'problem'])
-  const replacer = (key: string, value: unknown): unknown =>
-    worded.has(key) && typeof value === 'string' ? conceal(value) : value
-  return `${JSON.stringify({ format: FORMAT, run: state.id, plans }, state.brief.heldOut && replacer, 2)}\n`
+  const prose = new Set(['reason', 'title', 'detail', 'note', 'problem'])
+  const replacer = (key: string, value: string | Reason | undefined): unknown =>
+    value && prose.has(key) ? conceal(typeof value === 'string' ? value : word(value)) : value
+  return `${JSON.stringify({ format: FORMAT, run: state.id, plans }, replacer, 2)}\n`
 }

@@ -1,45 +1,49 @@
 // What a run's state adds up to: attempts, tokens, and whether the ensemble paid.
-import type { Ending, Role, Verification } from '../ultra/ledger/records.ts'
-import { type Attempt, addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ultra/ledger/state.ts'
+import type { Fate, Role } from '../ultra/ledger/records.ts'
+import type { RunTasks } from '../ultra/ledger/state.ts'
+import {
+  type Attempt,
+  addUsage,
+  isRuledOn,
+  noUsage,
+  type RunState,
+  type TaskState,
+  tokensOf,
+  withParents,
+} from '../ultra/ledger/state.ts'
+import { kindOf } from '../ultra/objectives/kind.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
+import type { Tally } from './kind-report.ts'
 
 export const ratio = (part: number, whole: number): number | undefined => (whole > 0 ? part / whole : undefined)
 
-export const attemptsOf = (state: RunState): { task: TaskState; attempt: Attempt }[] =>
+export const attemptsOf = (state: RunTasks): { task: TaskState; attempt: Attempt }[] =>
   [...state.tasks.values()].flatMap(task => task.attempts.map(attempt => ({ task, attempt })))
 
 export const sizeOf = ({ brief, survey }: RunState): 'M' | 'L' =>
   brief.sizeFromUser ? brief.size : (survey?.size ?? brief.size)
 
-export const kindOf = ({ brief, objective }: RunState): RunState['brief']['kind'] => objective?.kind ?? brief.kind
-
-/** The verification behind a change that can be applied. A finalist that was ruled out has no gain to report. */
-export function verifiedResult({ ending, verifications }: RunState): Verification | undefined {
-  if (ending?.outcome !== 'verified' && ending?.outcome !== 'partial') return undefined
-  return verifications[(ending.verification ?? 0) - 1]
-}
-
-/** A blocked run has a change too, which is only for reading. */
-export const verifiedChange = (state: RunState): Ending['change'] => verifiedResult(state) && state.ending?.change
-
 /** Whether a set is more than one candidate on its own base, whose ruling already tells of its failure. */
 export function isCombination({ candidates }: RunState, ids: number[]): boolean {
   const last = candidates[(ids.at(-1) ?? 0) - 1]
-  return !last || `${[...last.base, last.id]}` !== `${ids}`
+  return !last || `${withParents(last)}` !== `${ids}`
 }
 
-/** Candidates, or for a question claims. */
-export function tally({ candidates, claims }: RunState) {
-  const fates = candidates.flatMap(({ ruling }) => ruling?.fate ?? [])
-  return {
-    attempts: candidates.length + claims.length,
-    judged: fates.length + claims.filter(claim => claim.accepted !== undefined).length,
-    kept: fates.filter(fate => fate === 'kept').length + claims.filter(claim => claim.accepted).length,
-    duplicates: fates.filter(fate => fate === 'duplicate').length + claims.filter(claim => claim.duplicate).length,
-  }
+export function tally(state: RunState): Tally {
+  const { candidates } = state
+  const count = (fate: Fate): number => candidates.filter(({ status }) => status === fate).length
+  return (
+    kindOf(state).report.attempts?.tally(state) ?? {
+      attempts: candidates.length,
+      judged: candidates.filter(isRuledOn).length,
+      kept: count('kept'),
+      duplicates: count('duplicate'),
+      round: candidates.at(-1)?.round ?? 0,
+    }
+  )
 }
 
-export function usageBy<Key>(state: RunState, keyOf: (task: TaskState, attempt: Attempt) => Key): Map<Key, Usage> {
+export function usageBy<Key>(state: RunTasks, keyOf: (task: TaskState, attempt: Attempt) => Key): Map<Key, Usage> {
   const totals = new Map<Key, Usage>()
   for (const { task, attempt } of attemptsOf(state)) {
     const key = keyOf(task, attempt)
@@ -94,7 +98,7 @@ export function roundFigures(state: RunState) {
 }
 
 /** For each reviewing role that ran: its models, and whether no researcher used any of them. */
-export function independence(state: RunState): { role: Role; models: string[]; different: boolean }[] {
+export function independence(state: RunTasks): { role: Role; models: string[]; different: boolean }[] {
   const attempts = attemptsOf(state)
   const modelsOf = (role: Role): string[] => [
     ...new Set(attempts.filter(({ task }) => task.role === role).map(({ attempt }) => attempt.model)),

@@ -4,12 +4,11 @@ import { join } from 'node:path'
 import type { Logged } from '../ultra/ledger/events.ts'
 import { wholeLines } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { rejectionOf } from '../ultra/objectives/question/report.ts'
+import { scoreText } from '../ultra/objectives/kind.ts'
 import { type Inline, present } from './document.ts'
 import { isCombination } from './figures.ts'
 import { markdownWriter } from './markdown.ts'
-import { idsText, scoreText } from './scores.ts'
-import { concealer, type View, viewOf } from './view.ts'
+import { concealer, idsText, type View, viewOf } from './view.ts'
 
 interface Journal {
   file: string
@@ -49,23 +48,17 @@ function leaderboardRow(event: Logged, state: RunState): string | undefined {
   const conceal = concealer(view)
   const accepted = event.type === 'orchestrator.artifact.accepted'
   const row = { seq: event.seq, at: event.at, accepted }
-  if ('candidate' in event) {
-    const { candidate, fate, reason, score, falseClaim } = event
-    const { round, task, title = '', added, removed } = state.candidates[candidate - 1] ?? {}
-    const told = {
-      title: conceal(title),
-      fate,
-      reason: conceal(reason),
-      score,
-      falseClaim: falseClaim && conceal(falseClaim),
-    }
-    return JSON.stringify({ ...row, candidate, round, task, ...told, added, removed })
+  if (!('candidate' in event)) return JSON.stringify({ ...row, ...view.kind.leaderboardRow?.(view, event) })
+  const { candidate, fate, reason, score, falseClaim } = event
+  const { round, task, title = '', added, removed } = state.candidates[candidate - 1] ?? {}
+  const told = {
+    title: conceal(title),
+    fate,
+    reason: conceal(view.word(reason)),
+    score,
+    falseClaim: falseClaim && conceal(view.word(falseClaim)),
   }
-  const claim = state.claims[event.claim - 1]
-  if (!claim) return undefined
-  const { round, task, text, source, evidence, duplicate } = claim
-  const told = accepted ? { text, source, evidence } : { reason: rejectionOf(view, claim), duplicate }
-  return JSON.stringify({ ...row, claim: claim.id, round, task, ...told })
+  return JSON.stringify({ ...row, candidate, round, task, ...told, added, removed })
 }
 
 function forumLine(event: Logged, state: RunState): string | undefined {
@@ -75,7 +68,7 @@ function forumLine(event: Logged, state: RunState): string | undefined {
   return post && `- ${markdownWriter(view, concealer(view)).line(post)} <!-- ${event.seq} -->`
 }
 
-function forumPost(event: Logged, { state, say }: View): Inline | undefined {
+function forumPost(event: Logged, { state, say, word }: View): Inline | undefined {
   const post = (round: number, subject: string, label: string, text: string): Inline =>
     `${say('round.n', round)} · ${subject} · ${label}${text && say('colon')}${text}`
   switch (event.type) {
@@ -97,11 +90,11 @@ function forumPost(event: Logged, { state, say }: View): Inline | undefined {
       if (!('candidate' in event)) return undefined
       const { round = 0, title } = state.candidates[event.candidate - 1] ?? {}
       const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
-      return post(round, `#${event.candidate} ${title}`, fate, event.reason)
+      return post(round, `#${event.candidate} ${title}`, fate, word(event.reason))
     }
     case 'orchestrator.gate.failed':
       if (!isCombination(state, event.candidates)) return undefined
-      return [idsText(event.candidates), ' · ', say('fate.guard'), say('colon'), event.reason]
+      return [idsText(event.candidates), ' · ', say('fate.guard'), say('colon'), word(event.reason)]
     default:
       return undefined
   }

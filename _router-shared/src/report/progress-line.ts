@@ -1,16 +1,14 @@
 // A run's events as lines on a terminal.
-
+import type { Reason } from '../messages/reason.ts'
 import { oneLine } from '../text.ts'
 import type { Logged } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { rejectionOf } from '../ultra/objectives/question/report.ts'
+import { kindOf, scoreText } from '../ultra/objectives/kind.ts'
 import { present } from './document.ts'
 import { isCombination } from './figures.ts'
-import { reasonText } from './reasons.ts'
-import { gainText, idsText, scoreText, standingText } from './scores.ts'
 import { objectiveFacts } from './sections/terms.ts'
 import { outcomeOf, stopText } from './sections/verdict.ts'
-import { factLine, type View, viewOf } from './view.ts'
+import { factLine, idsText, standingText, type View, viewOf } from './view.ts'
 
 const LONGEST = 300
 
@@ -24,10 +22,11 @@ export function progressLine(event: Logged, state: RunState): string | undefined
   }
   const step = stepOf(event, view)
   const parts = step ?? detailOf(event, view)
-  return parts && (step ? '' : '  ') + oneLine(present<string>(...parts).join(view.say('colon')), LONGEST)
+  const worded = parts?.map(part => (typeof part === 'object' ? view.word(part) : part))
+  return worded && (step ? '' : '  ') + oneLine(present<string>(...worded).join(view.say('colon')), LONGEST)
 }
 
-type Parts = (string | undefined)[] | undefined
+type Parts = (string | Reason | undefined)[] | undefined
 
 function stepOf(event: Logged, view: View): Parts {
   const { say } = view
@@ -47,10 +46,10 @@ function stepOf(event: Logged, view: View): Parts {
       if (phase === 'survey') return [say('line.survey')]
       if (researchers === 0) return undefined
       const line = say('line.round', round, researchers)
-      return [note ? `${line} · ${note}` : line]
+      return [note ? `${line} · ${view.word(note)}` : line]
     }
     case 'objective.amended':
-      return [say('amendments'), event.reasons.join(say('semicolon'))]
+      return [say('amendments'), event.reasons.map(view.word).join(say('semicolon'))]
     case 'round.ended':
       return [say('line.roundEnded', event.summary.round), standingText(view)]
     case 'climb.ended':
@@ -78,35 +77,30 @@ function detailOf(event: Logged, view: View): Parts {
     case 'lane.probed':
       return event.problem ? [say('line.slow', event.lane, event.endpoint), event.problem] : undefined
     case 'objective.refused':
-      return [say('objective.refused'), event.problems.join(say('semicolon'))]
+      return [say('objective.refused'), event.problems.map(view.word).join(say('semicolon'))]
     case 'orchestrator.task.failed': {
       const line = `${event.task} ${say(`task.${event.status}`)}`
       return [event.result ? line : say('aside', line, say('line.retry')), event.problem]
     }
-    case 'claims.found':
-      return [say('line.claims', event.task, event.claims.length)]
     case 'orchestrator.artifact.accepted':
     case 'orchestrator.artifact.rejected': {
-      if ('claim' in event) {
-        const claim = state.claims[event.claim - 1]
-        return claim?.accepted === false ? [say('line.claimRejected', claim.id), rejectionOf(view, claim)] : undefined
-      }
+      if (!('candidate' in event)) return view.kind.progressLine?.(view, event)
       const title = oneLine(state.candidates[event.candidate - 1]?.title ?? '', 70)
       const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
-      return [`#${event.candidate} ${title} → ${fate}`, reasonText(view.state, event.reason)]
+      return [`#${event.candidate} ${title} → ${fate}`, view.word(event.reason)]
     }
     case 'orchestrator.gate.failed':
       if (!isCombination(state, event.candidates)) return undefined
       return [`${idsText(event.candidates)} → ${say('fate.guard')}`, event.reason]
     case 'verify.finished': {
-      if (state.objective?.kind === 'question') return undefined
-      const { kept, failed, gain } = event.verification
+      if (!kindOf(state).checks) return undefined
+      const { kept, failed } = event.verification
       return [
         `${idsText(kept)} → ${say(failed ? 'ruledOut' : 'line.stands')}`,
-        failed ?? (gain && gainText(view, gain)),
+        failed ?? view.kind.measured?.(view, event.verification),
       ]
     }
     default:
-      return undefined
+      return view.kind.progressLine?.(view, event)
   }
 }

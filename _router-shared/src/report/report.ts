@@ -2,7 +2,6 @@
 
 import { timestamp } from '../messages/numbers.ts'
 import { oneLine } from '../text.ts'
-import { answerSections } from '../ultra/objectives/question/report.ts'
 import { type Report, type Section, TASK_SHOWN } from './document.ts'
 import { ensembleSection, tokensSection } from './sections/cost.ts'
 import { auditSection, changeSection, verificationSection } from './sections/evidence.ts'
@@ -23,7 +22,7 @@ export function reportOf(view: View): Report {
   const { task } = state.brief
   const isShownWhole = oneLine(task, TASK_SHOWN) === task.trim()
   const sections = [
-    ...answerSections(view),
+    ...(view.kind.sections?.(view) ?? []),
     progressSection(view),
     changeSection(view),
     verificationSection(view),

@@ -1,19 +1,18 @@
 // Compares ensemble sizes over past runs.
+import jStat from 'jstat'
+import { KINDS } from '../ultra/objectives/kind.ts'
 import { ratio } from './figures.ts'
 import type { RunSummary } from './summary-json.ts'
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0)
-
 function median(values: (number | undefined)[]): number | undefined {
-  const sorted = values.filter(value => value !== undefined).sort((a, b) => a - b)
-  const middle = sorted.slice((sorted.length - 1) >> 1, (sorted.length >> 1) + 1)
-  return ratio(sum(middle), middle.length)
+  const known = values.filter(value => value !== undefined)
+  return known.length > 0 ? jStat.median(known) : undefined
 }
 
 /** One row for each kind and size. Only ended runs count: an unfinished one would look cheap and fruitless. */
 export function sizeStats(runs: RunSummary[]) {
   const ended = runs.filter(run => run.status === 'ended')
-  return (['metric', 'criteria', 'question'] as const)
+  return Object.keys(KINDS)
     .flatMap(kind =>
       (['M', 'L'] as const).map(size => ({
         kind,
@@ -30,14 +29,13 @@ export function sizeStats(runs: RunSummary[]) {
         size,
         runs: group.length,
         succeeded,
-        researchersPerRound: ratio(sum(rounds.map(round => round.researchers)), rounds.length),
-        tokensPerSuccess: ratio(sum(group.map(run => run.tokens.total)), succeeded),
+        researchersPerRound: ratio(jStat.sum(rounds.map(round => round.researchers)), rounds.length),
+        tokensPerSuccess: ratio(jStat.sum(group.map(run => run.tokens.total)), succeeded),
         median: {
           // A run that found nothing gained nothing, and counts.
-          gainShare:
-            kind === 'metric'
-              ? median(group.map(({ gain }) => (gain ? ratio(gain.gain, Math.abs(gain.before)) : 0)))
-              : undefined,
+          gainShare: group.some(run => run.metric)
+            ? median(group.map(({ gain }) => (gain ? ratio(gain.gain, Math.abs(gain.before)) : 0)))
+            : undefined,
           tokens: median(group.map(run => run.tokens.total)),
           seconds: median(group.map(run => run.activeSeconds)),
           acceptance: median(group.map(run => run.ensemble.acceptance)),

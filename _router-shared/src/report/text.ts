@@ -2,16 +2,11 @@
 
 import { oneLine } from '../text.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { citedAnswer, placeOf } from '../ultra/objectives/question/report.ts'
 import { code, type Fact, plain, present } from './document.ts'
 import { REPORT_PAGE } from './draw.ts'
 import { objectiveFacts, termsFacts, termsLine } from './sections/terms.ts'
 import { inRunFolder, verdictOf } from './sections/verdict.ts'
-import { concealer, factLine, type Surface, some, type View, viewOf } from './view.ts'
-
-export { progressLine } from './progress-line.ts'
-export { summaryJson } from './summary-json.ts'
-export type { Surface } from './view.ts'
+import { concealer, factLine, type Surface, type View, viewOf } from './view.ts'
 
 const AUDIT_CHARACTERS = 600
 
@@ -59,7 +54,7 @@ export function statusText(
     .map(({ role, lead }) => (lead ? say('aside', say(`role.${role}`), oneLine(lead.title, 60)) : say(`role.${role}`)))
   const steer = state.status !== 'ended' && state.steers.at(-1)
   const more = present<Fact>(
-    live.length && [say('working'), some(view, live, 8)],
+    live.length && [say('working'), view.some(live, 8)],
     steer && [say('steer'), oneLine(steer.text, 200)],
   )
   return summary(view, [], more)
@@ -70,8 +65,7 @@ export function finalSummary(state: RunState, surface: Surface = 'dsh', root = '
   const view = { ...viewOf(state, surface, false, root), cleaned }
   const { say } = view
   const { audit, summary: words } = state.ending ?? {}
-  const isQuestion = state.objective?.kind === 'question'
-  const body = isQuestion ? answerParagraphs(view) : present<string>(words && oneLine(words, AUDIT_CHARACTERS))
+  const body = view.kind.paragraphs?.(view) ?? present<string>(words && oneLine(words, AUDIT_CHARACTERS))
   return summary(view, body, present<Fact>(audit && [say('audit'), oneLine(audit, AUDIT_CHARACTERS)]))
 }
 
@@ -81,20 +75,4 @@ function summary(view: View, paragraphs: string[], more: Fact[]): string {
   const title = oneLine(say('aside', `${status} · ${headline}`, say('run', state.id)))
   const list = bullets(view, [...facts, ...more, [say('report'), inRunFolder(view, REPORT_PAGE)]]).join('\n')
   return [title, ...paragraphs, list].join(paragraphs.length > 0 ? '\n\n' : '\n')
-}
-
-function answerParagraphs(view: View): string[] {
-  const { say } = view
-  const { parts, disagreements, unknown, cited } = citedAnswer(view)
-  const listed = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [[title + say('colon').trim(), ...lines.map(line => `- ${line}`)].join('\n')] : []
-  return [
-    ...parts.map(({ heading, text }) => present<string>(heading && `**${oneLine(heading)}**`, plain(text)).join('\n')),
-    ...listed(say('disagreements'), disagreements.map(plain)),
-    ...listed(say('unknown'), unknown.map(plain)),
-    ...listed(
-      say('sources'),
-      cited.map((claim, index) => `[${index + 1}] ${plain(placeOf(view, claim))}`),
-    ),
-  ]
 }

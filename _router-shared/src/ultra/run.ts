@@ -17,6 +17,15 @@ export interface Run extends Ledger {
   signal: AbortSignal
 }
 
-export function enter(run: Run, phase: Phase): void {
+/** Enough to run checks, with no worker. */
+export type CheckedRun = Ledger & Pick<Run, 'workspace' | 'checker'>
+
+export function enter(run: Ledger, phase: Phase): void {
   if (run.state.phase !== phase) run.record({ type: 'phase.entered', phase })
+}
+
+/** Like `Promise.all`, but a failure waits for the rest: their work is paid for, and nothing is left running. */
+export async function together<T>(promises: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises)
+  return Promise.all(promises)
 }

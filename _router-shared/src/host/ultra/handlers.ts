@@ -1,6 +1,6 @@
 // What the ultra tools and the /ultra command do.
 
-import { chooseRun, isCleaned, isSettledIn } from '../../app/stored-runs.ts'
+import { chooseRun, isCleaned, isSettledIn, storedState } from '../../app/stored-runs.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
@@ -16,7 +16,7 @@ import { launchAgain, launchNew } from './launch.ts'
 import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
 import started from './started.md'
-import { applyStored, storedState, undoStored } from './stored.ts'
+import { applyStored, undoStored } from './stored.ts'
 import { type Terminal, terminals } from './terminal.ts'
 
 const USAGE = 'Usage: /ultra run TASK | status [RUN] | steer TEXT | stop | resume [RUN] | apply [RUN] | undo [RUN]'

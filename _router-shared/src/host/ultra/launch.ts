@@ -1,6 +1,7 @@
 // Starts or resumes a run as a job of the host, with its progress card, its files and its last word to the lead.
-
+import type { Ports } from '../../app/ports.ts'
 import { type Driver, resumeRun, startRun } from '../../app/start.ts'
+import { storedState } from '../../app/stored-runs.ts'
 import type { Brief } from '../../config/brief.ts'
 import { reasonToReopen } from '../../config/terms.ts'
 import { openReportWriter, type ReportWriter } from '../../report/report-writer.ts'
@@ -9,7 +10,7 @@ import { oneLine } from '../../text.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { newRunId } from '../../ultra/ledger/runs.ts'
 import type { RunState } from '../../ultra/ledger/state.ts'
-import type { Ports } from '../../ultra/ports.ts'
+import { kindOf } from '../../ultra/objectives/kind.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { inPlanMode } from '../dsh/history.ts'
@@ -19,7 +20,6 @@ import { openCard } from './card.ts'
 import ended from './ended.md'
 import { type LiveRun, occupy } from './live-runs.ts'
 import { openPorts, rootOf, userPools } from './ports.ts'
-import { storedState } from './stored.ts'
 import { terminals } from './terminal.ts'
 
 interface Launch {
@@ -42,7 +42,7 @@ export function launchAgain(ctx: Context, agent: Agent, id: string): Promise<Liv
 }
 
 async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): Promise<LiveRun> {
-  const runsChecks = brief.kind !== 'question'
+  const runsChecks = kindOf({ brief }).checks !== undefined
   if (runsChecks && inPlanMode(agent.session))
     throw new Error('A run changes files, so it cannot start in plan mode. Leave plan mode first.')
 

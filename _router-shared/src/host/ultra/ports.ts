@@ -1,5 +1,6 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
 
+import type { CheckPorts, Ports } from '../../app/ports.ts'
 import { loadPools, type Pools } from '../../config/pools.ts'
 import { dshHome, poolsFile } from '../../home.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
@@ -7,7 +8,6 @@ import { fenced } from '../../text.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
-import type { CheckPorts, Ports } from '../../ultra/ports.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { sessionPolicy } from '../dsh/sandbox.ts'

@@ -1,11 +1,12 @@
 // The engine's shell under the host's sandbox.
 // It borrows the sandbox and not DSH's shell service, which caps a command's time and output and has one writable root.
 import { mkdir, realpath } from 'node:fs/promises'
+import { projectAt } from '../../app/project.ts'
 import { censor, type Secrets } from '../../lanes/secrets.ts'
 import { type Confined, localShell } from '../../ultra/checks/local/shell.ts'
 import { chooseVariables, looksSecret } from '../../ultra/checks/secrecy.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
-import { isWithin, worktreeHomes } from '../../ultra/workspace/layout.ts'
+import { isWithin } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { confine, confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
 
@@ -35,7 +36,7 @@ export function sandboxShell(ctx: Context, agent: Agent, options: SandboxOptions
     const { mode, workspaceRoot } = sessionPolicy(ctx, agent)
     const root = await realpath(dir)
     // Some projects have their worktrees in DSH's home, which stand for the workspace there.
-    const { outside } = worktreeHomes(workspaceRoot)
+    const { outside } = projectAt(workspaceRoot)
     const guarded = [workspaceRoot, await realpath(outside).catch(() => outside)]
     if (mode !== 'danger-full-access' && !guarded.some(home => isWithin(home, root))) {
       throw new Error(`Cannot run a command in ${dir}: it lies outside the session's workspace, ${workspaceRoot}.`)

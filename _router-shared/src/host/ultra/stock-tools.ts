@@ -1,6 +1,6 @@
 // The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no key in a result.
 import { censor, type Secrets } from '../../lanes/secrets.ts'
-import type { Capability, WebText } from '../../ultra/workers/workers.ts'
+import type { Capability, ToolCall, WebText } from '../../ultra/workers/workers.ts'
 import type { ToolDefinition } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'
 
@@ -54,4 +54,11 @@ export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (fo
       return value
     },
   }
+}
+
+/** What a call to one of the host's tools reaches for, whatever its arguments are called. */
+export function placesIn(args: unknown): Pick<ToolCall, 'paths' | 'command'> {
+  const { file_path, path, workdir, command, pattern } = Object(args)
+  const texts = (...values: unknown[]): string[] => values.filter(value => typeof value === 'string')
+  return { paths: texts(file_path, path, workdir), command: texts(command, pattern).join(' ') }
 }

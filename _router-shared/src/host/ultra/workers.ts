@@ -10,7 +10,7 @@ import { confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
 import type { Card } from './card.ts'
 import { projectInstructions } from './instructions.ts'
 import { shellTool } from './shell-tool.ts'
-import { STOCK_TOOLS, stockTool } from './stock-tools.ts'
+import { placesIn, STOCK_TOOLS, stockTool } from './stock-tools.ts'
 import { watchTurns } from './turns.ts'
 
 export interface WorkerOptions {
@@ -75,10 +75,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     tools.guard(({ name, arguments: args }) => {
       const capability = capabilityOf.get(name)
       const locked = capability === 'write' && confinedMode(ctx, lead) === 'read-only'
-      return (
-        setup.permit({ name, args, ...(capability && { capability }) }) ??
-        (locked ? 'The session is read-only.' : undefined)
-      )
+      return setup.permit({ name, capability, ...placesIn(args) }) ?? (locked ? 'The session is read-only.' : undefined)
     })
   }
 

@@ -1,12 +1,11 @@
 // What a run cost, and whether its ensemble paid.
-
 import { compact, digits, duration, percent, signed } from '../../messages/numbers.ts'
 import { tokensOf } from '../../ultra/ledger/state.ts'
 import type { Usage } from '../../ultra/workers/workers.ts'
 import { type Block, type Inline, type Section, strong, table } from '../document.ts'
 import { ensembleFigures, ratio, roundFigures, tally, usageBy } from '../figures.ts'
-import { metricScale } from '../scores.ts'
 import type { View } from '../view.ts'
+import { scaleOf } from '../view.ts'
 
 const ROUNDS_UNFOLDED = 15
 
@@ -32,7 +31,8 @@ export function tokensSection({ state, say }: View): Section {
   }
 }
 
-export function ensembleSection({ state, say }: View): Section {
+export function ensembleSection(view: View): Section {
+  const { state, say } = view
   const title = say('ensemble')
   const { judged, kept, duplicates } = tally(state)
   if (state.rounds.length === 0 && judged === 0) return { title, blocks: [] }
@@ -61,7 +61,7 @@ export function ensembleSection({ state, say }: View): Section {
       note: say('coordination.note', compact(figures.coordinationTokens)),
     },
   ]
-  const { show } = metricScale(state)
+  const { show } = scaleOf(view)
   const rows = roundFigures(state).map(({ round, researchers, kept, gain, tokens, gainPerToken }) => [
     `${round}`,
     `${researchers}`,

@@ -1,7 +1,9 @@
 // Why the result can be believed: the change, its verification and the audit.
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Verification } from '../../ultra/ledger/records.ts'
-import { rejectedClaims } from '../../ultra/objectives/question/report.ts'
+import { verifiedResult } from '../../ultra/ledger/state.ts'
+import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
+import { kindOf } from '../../ultra/objectives/kind.ts'
 import {
   type Block,
   badge,
@@ -16,9 +18,9 @@ import {
   strong,
   table,
 } from '../document.ts'
-import { independence, isCombination, verifiedResult } from '../figures.ts'
-import { gainText, idsText } from '../scores.ts'
+import { independence, isCombination } from '../figures.ts'
 import type { View } from '../view.ts'
+import { idsText } from '../view.ts'
 
 const PATCH_BYTES = 200_000
 const MOST_ITEMS = 100
@@ -58,7 +60,7 @@ export function verificationSection(view: View): Section {
   const { state, say } = view
   const { verifications, ending, reopenings } = state
   // A question's verification is its citation pass, which the answer itself shows.
-  if (state.objective?.kind === 'question') return { title: say('verification'), blocks: [] }
+  if (!kindOf(state).checks) return { title: say('verification'), blocks: [] }
   const current = verifications.slice(reopenings.at(-1)?.verifications ?? 0)
   const main = verifications[(ending?.verification ?? 0) - 1] ?? current.at(-1)
   const others = verifications.filter(each => each !== main).map(each => finalistText(view, each, say('superseded')))
@@ -73,20 +75,21 @@ export function verificationSection(view: View): Section {
       ...(main ? verificationBlocks(view, main) : []),
       ...headed(say('concerns'), list(concerns)),
       ...headed(say('otherFinalists'), capped(view, others)),
-      ...headed(say('reopened'), list(reopenings.map(each => each.why))),
+      ...headed(say('reopened'), list(reopenings.map(each => view.word(each.why)))),
     ],
   }
 }
 
-function finalistText({ say }: View, { kept, failed }: Verification, otherwise: string): Inline {
+function finalistText({ say, word }: View, { kept, failed }: Verification, otherwise: string): Inline {
   const name = say('finalist', idsText(kept) || say('none'))
-  return failed ? [name, ' ', badge(say('ruledOut'), 'bad'), ` ${failed}`] : [name, faint(otherwise)]
+  return failed ? [name, ' ', badge(say('ruledOut'), 'bad'), ` ${word(failed)}`] : [name, faint(otherwise)]
 }
 
 function verificationBlocks(view: View, verification: Verification): Block[] {
   const { state, say } = view
-  const hasGuards = state.objective?.kind !== 'question' && state.objective?.guards.length
-  const { gain, criteria = [], heldOut, judged, findings, failed } = verification
+  const hasGuards = objectiveOf(state).guards.length
+  const measurement = view.kind.measured?.(view, verification)
+  const { criteria = [], heldOut, judged, findings, failed } = verification
   const result = (word: 'passed' | 'failed' | 'void'): Inline =>
     badge(say(`check.${word}`), word === 'void' ? 'plain' : word === 'passed' ? 'good' : 'bad')
   const checks = [
@@ -106,7 +109,7 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
     present<Inline>(badge(severity, tones[severity]), ` ${text}`, check && [' ', code(check)]),
   )
   const measured = present<Block>(
-    gain && { type: 'text', text: gainText(view, gain) },
+    measurement && { type: 'text', text: measurement },
     !failed && hasGuards && { type: 'text', text: say('guards.held') },
     ...table([say('check'), say('kind'), say('result')], checks),
     heldOut.some(each => each.result === 'void') && { type: 'note', text: say('check.voidNote') },
@@ -128,14 +131,14 @@ export function auditSection(view: View): Section {
       say(different ? 'independence.different' : 'independence.same', models.join(say('comma'))),
     ],
   )
-  const falseClaims = candidates.flatMap(({ id, title, ruling }) =>
-    ruling?.falseClaim ? [[strong(`#${id} ${title}`), say('colon'), ruling.falseClaim]] : [],
+  const falseClaims = candidates.flatMap(({ id, title, falseClaim }) =>
+    falseClaim ? [[strong(`#${id} ${title}`), say('colon'), view.word(falseClaim)]] : [],
   )
   const noted = (note: string, items: Inline[]): Block[] =>
     items.length > 0 ? [{ type: 'note', text: note }, ...capped(view, items)] : []
   const failedSets = gateFailures
     .filter(each => isCombination(state, each.candidates))
-    .map(({ candidates, reason }) => [idsText(candidates), say('colon'), reason])
+    .map(({ candidates, reason }) => [idsText(candidates), say('colon'), view.word(reason)])
   return {
     title: say('audit'),
     blocks: [
@@ -146,12 +149,12 @@ export function auditSection(view: View): Section {
         say('amendments'),
         noted(
           say('amendments.note'),
-          amendments.flatMap(each => each.reasons),
+          amendments.flatMap(each => each.reasons.map(view.word)),
         ),
       ),
       ...headed(say('gateFailures'), capped(view, failedSets)),
-      ...headed(say('objective.refused'), capped(view, refusals.flat())),
-      ...rejectedClaims(view),
+      ...headed(say('objective.refused'), capped(view, refusals.flat().map(view.word))),
+      ...(view.kind.auditBlocks?.(view) ?? []),
       ...headed(
         say('steers'),
         capped(

@@ -1,9 +1,10 @@
 // Every candidate, best first, each with its paper, diff, logs and the reason for its fate.
-
 import { oneLine } from '../../text.ts'
 import type { CheckResult } from '../../ultra/checks/check.ts'
 import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
 import type { CandidateState, RunState } from '../../ultra/ledger/state.ts'
+import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
+import { kindOf, meritOf, scoreText } from '../../ultra/objectives/kind.ts'
 import {
   type Attachment,
   type Block,
@@ -13,9 +14,7 @@ import {
   present,
   type Section,
 } from '../document.ts'
-import { reasonText } from '../reasons.ts'
-import { fateBadge, metricScale, scoreText } from '../scores.ts'
-import { some, type View } from '../view.ts'
+import { fateBadge, type View } from '../view.ts'
 
 const MOST_ENTRIES = 1000
 /** The head of the board gets room to be read in full. The rest share a fixed amount, which bounds the page. */
@@ -23,24 +22,21 @@ const HEAD = { entries: 12, bytesEach: 60_000 }
 const SHARED_BYTES = 1_200_000
 const LOGS_SHOWN = 2
 
-function merit({ ruling }: CandidateState): number {
-  if (!ruling?.score) return -Number.MAX_VALUE
-  return ruling.score.kind === 'metric' ? ruling.score.effect : ruling.score.passed.length
-}
-
-const isKept = ({ ruling }: CandidateState): number => Number(ruling?.fate === 'kept')
+const isKept = ({ status }: CandidateState): number => Number(status === 'kept')
 
 /** A check's id, such as `v0.guard.2`, holds its place in the objective's list. Any other id is shown as it is. */
-function checkName({ objective }: RunState, id: string): string {
+function checkName(state: RunState, id: string): string {
   const [, list, place] = /\b(guard|criteria)[.-](\d+)/.exec(id) ?? []
-  if (!objective || objective.kind === 'question' || !id.startsWith(`v${objective.version}.`)) return id
-  const checks = list === 'criteria' && objective.kind === 'criteria' ? objective.criteria : objective.guards
-  return checks[Number(place) - 1]?.name ?? id
+  const { version, guards } = objectiveOf(state)
+  const checks = list === 'guard' ? guards : kindOf(state).checks?.scored(state)
+  return (id.startsWith(`v${version}.`) && checks?.[Number(place) - 1]?.name) || id
 }
 
 export function leaderboardSection(view: View): Section {
   const { state, say } = view
-  const ranked = state.candidates.toSorted((a, b) => isKept(b) - isKept(a) || merit(b) - merit(a) || a.id - b.id)
+  const ranked = state.candidates.toSorted(
+    (a, b) => isKept(b) - isKept(a) || meritOf(state, b) - meritOf(state, a) || a.id - b.id,
+  )
   const shown = ranked.slice(0, MOST_ENTRIES)
   const logs = new Map<number, [string, CheckResult][]>()
   for (const [checkId, result] of state.checks) {
@@ -51,10 +47,10 @@ export function leaderboardSection(view: View): Section {
   const entries = shown.map((candidate, rank) =>
     entryOf(view, candidate, logs.get(candidate.id) ?? [], rank < HEAD.entries ? HEAD.bytesEach : share),
   )
-  const isMetric = state.objective?.kind === 'metric'
-  const head = ['#', say('candidate'), say('round'), say(isMetric ? 'gain' : 'passes'), say('fate'), say('reason')]
+  const { heading = 'result', note } = view.kind.scores ?? {}
+  const head = ['#', say('candidate'), say('round'), say(heading), say('fate'), say('reason')]
   const blocks = present<Block>(
-    isMetric && { type: 'note', text: say('leaderboard.note') },
+    note && { type: 'note', text: say(note) },
     { type: 'entries', head, entries },
     ranked.length > shown.length && { type: 'note', text: say('leaderboard.cut', shown.length, ranked.length) },
   )
@@ -68,25 +64,22 @@ function entryOf(
   bytes: number,
 ): LeaderboardEntry {
   const { state, say } = view
-  const { id, title, round, summary, lesson, files, added, removed, ruling } = candidate
-  const { score, falseClaim } = ruling ?? {}
+  const { id, title, round, summary, lesson, files, added, removed, score, falseClaim } = candidate
   const { negativeResults = [], limitations = [] } = state.tasks.get(candidate.task)?.result ?? {}
   const short = (text: string): string => oneLine(text, Math.max(200, bytes / 30))
-  const reason = short(reasonText(state, ruling?.reason ?? ''))
-  const { show } = metricScale(state)
+  const reason = short(view.word(candidate.reason))
   const failedFirst = logs.toSorted(([, a], [, b]) => Number(a.passed) - Number(b.passed))
   const moreLogs = failedFirst.splice(LOGS_SHOWN).map(([, result]) => code(result.log))
   const facts = present<Fact>(
     reason && [say('reason'), reason],
-    score?.kind === 'metric' && [say('interval'), say('range', ...score.interval.map(end => show(end)))],
-    score?.kind === 'criteria' && [say('passes'), some(view, score.passed, 8)],
-    falseClaim && [say('falseClaims'), short(falseClaim)],
+    score && view.kind.scores?.fact(view, score),
+    falseClaim && [say('falseClaims'), short(view.word(falseClaim))],
     summary && [say('change'), short(summary)],
-    files.length && [say('file'), [some(view, files.map(code), 4), ` +${added} −${removed}`]],
+    files.length && [say('file'), [view.some(files.map(code), 4), ` +${added} −${removed}`]],
     lesson && [say('lesson'), short(lesson)],
     negativeResults.length && [say('negative'), short(negativeResults.join(say('semicolon')))],
     limitations.length && [say('limitations'), short(limitations.join(say('semicolon')))],
-    moreLogs.length && [say('logs'), some(view, moreLogs, 3)],
+    moreLogs.length && [say('logs'), view.some(moreLogs, 3)],
   )
   const attach = (title: string, path: string, as: Attachment['as'], part: number): Block => ({
     type: 'attachment',

@@ -44,7 +44,7 @@ export function timelineSection(view: View): Section {
       task.lead?.title,
       duration(endedAt - startedAt),
       compact(tokensOf(usage)),
-      problem,
+      view.word(problem),
     )
     const bar: Bar = {
       row: `${say(`role.${task.role}`)}${row > 0 ? ` ${row + 1}` : ''}`,
@@ -78,8 +78,8 @@ function taskTable(view: View): Block[] {
     const ms = attempts.reduce((sum, { startedAt, endedAt = state.updatedAt }) => sum + endedAt - startedAt, 0)
     return [
       [say(`role.${task.role}`), ' ', code(id)],
-      oneLine(lead?.title ?? reason, 200),
-      [taskStatus(view, task), faint(oneLine(problem ?? '', 200))],
+      oneLine(lead?.title ?? view.word(reason), 200),
+      [taskStatus(view, task), faint(oneLine(view.word(problem), 200))],
       duration(ms),
       compact(attempts.reduce((sum, attempt) => sum + tokensOf(attempt.usage), 0)),
     ]

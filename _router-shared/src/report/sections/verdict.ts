@@ -1,19 +1,23 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
 
 import { join } from 'node:path'
-import { holdsChanges } from '../../app/apply.ts'
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
-import { isApplied, type RunState, tokensOf } from '../../ultra/ledger/state.ts'
-import { citedAnswer } from '../../ultra/objectives/question/report.ts'
+import {
+  holdsChanges,
+  isApplied,
+  type RunState,
+  tokensOf,
+  verifiedChange,
+  verifiedResult,
+} from '../../ultra/ledger/state.ts'
+import { kindOf } from '../../ultra/objectives/kind.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, present, type Tone, type Verdict } from '../document.ts'
-import { kindOf, tally, verifiedChange, verifiedResult } from '../figures.ts'
-import { reasonText } from '../reasons.ts'
-import { gainText, relative, standingText } from '../scores.ts'
-import { command, some, type View } from '../view.ts'
+import { tally } from '../figures.ts'
+import { command, standingText, type View } from '../view.ts'
 
 const TONES: Record<Outcome, Tone> = {
   verified: 'good',
@@ -34,7 +38,7 @@ export function verdictOf(view: View): Verdict {
   }
   const standing = standingText(view)
   const facts = present<Fact>(
-    pause?.detail && pause.cause !== 'stopped' && [say('reason'), reasonText(state, pause.detail)],
+    pause?.detail && pause.cause !== 'stopped' && [say('reason'), view.word(pause.detail)],
     standing && [say('standing'), standing],
     ...effortFacts(view),
     (pause || !driven) && [say('delivery'), delivery(view)],
@@ -52,42 +56,31 @@ export function verdictOf(view: View): Verdict {
 const currentRound = ({ plans }: RunState): number => [...plans.values()].findLast(plan => plan.round > 0)?.round ?? 1
 
 export function outcomeOf(view: View, ending: Ending): Pick<Verdict, 'status' | 'headline'> {
-  const { state, say } = view
-  return kindOf(state) === 'question' && ending.outcome === 'no-gain'
-    ? { status: say('outcome.unanswered'), headline: say('headline.unanswered') }
-    : { status: say(`outcome.${ending.outcome}`), headline: headlineOf(view, ending) }
-}
-
-function headlineOf(view: View, { outcome }: Ending): string {
-  const { state, say } = view
-  const { gain, criteria } = verifiedResult(state) ?? {}
-  if (gain && state.objective?.kind === 'metric') {
-    const { name, direction } = state.objective.metric
-    return say(`headline.${direction}`, name, relative(state, gain, gain.gain))
+  const { say, kind } = view
+  return {
+    status: say(`outcome.${ending.outcome}`),
+    headline: say(`headline.${ending.outcome}`),
+    ...kind.outcome?.(view, ending),
   }
-  if (criteria) return say('headline.criteria', criteria.filter(each => each.passed).length, criteria.length)
-  if (outcome !== 'answered') return say(`headline.${outcome}`)
-  const { cited } = citedAnswer(view)
-  return say('headline.answered', cited.length, new Set(cited.map(claim => claim.source)).size)
 }
 
 function endedFacts(view: View, { reason, verification = 0, concerns = [] }: Ending): Fact[] {
   const { state, say } = view
-  const { gain, criteria = [], judged = [] } = verifiedResult(state) ?? {}
+  const { criteria = [], judged = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
   const finalist = state.verifications[verification - 1]
-  const measured = finalist?.noGain ? finalist.gain : gain
+  const measured = finalist && (finalist.noGain || verifiedResult(state)) && view.kind.measured?.(view, finalist)
   const change = verifiedChange(state)
   const isCapped = state.stop?.reason.startsWith('max')
   return present<Fact>(
-    reason && [say('reason'), reasonText(state, reason)],
-    measured && [say('gain'), gainText(view, measured)],
-    failing.length && [say('failing'), some(view, failing, 5)],
-    unmet.length && [say('unmet'), some(view, unmet, 5)],
+    reason && [say('reason'), view.word(reason)],
+    measured && [say('gain'), measured],
+    failing.length && [say('failing'), view.some(failing, 5)],
+    unmet.length && [say('unmet'), view.some(unmet, 5)],
     ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
     change && [say('changed'), changeText(view, change.files)],
-    kindOf(state) !== 'question' && [say('delivery'), delivery(view)],
+    kindOf(state).checks && [say('delivery'), delivery(view)],
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     ...effortFacts(view),
     // A cap that the lead lowered for this run no longer holds after a resume.
@@ -98,7 +91,7 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
 function changeText(view: View, files: { path: string; added: number; removed: number }[]): Inline {
   const sum = (key: 'added' | 'removed'): number => files.reduce((total, file) => total + file[key], 0)
   const paths = files.map(file => code(file.path))
-  return view.rich('aside', some(view, paths, 3), view.say('changed.files', files.length, sum('added'), sum('removed')))
+  return view.rich('aside', view.some(paths, 3), view.say('changed.files', files.length, sum('added'), sum('removed')))
 }
 
 function delivery(view: View): Inline {
@@ -116,7 +109,7 @@ function delivery(view: View): Inline {
   if (verifiedChange(state)) {
     const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
     return state.withheld
-      ? rich('delivery.withheld', ...ways, reasonText(state, state.withheld))
+      ? rich('delivery.withheld', ...ways, view.word(state.withheld))
       : rich('delivery.offered', ...ways)
   }
   if (state.delivered !== state.origin) return rich('delivery.earlier', command(view, 'undo'))
@@ -131,18 +124,17 @@ function resumeFact(view: View, isCapped: boolean): Fact {
   return [view.say('next'), isCapped ? view.rich('next.raise', resume) : resume]
 }
 
-export function stopText({ say }: View, { reason, detail }: NonNullable<RunState['stop']>): string {
-  return detail ? say('aside', say(`stop.${reason}`), detail) : say(`stop.${reason}`)
+export function stopText({ say, word }: View, { reason, detail }: NonNullable<RunState['stop']>): string {
+  return detail ? say('aside', say(`stop.${reason}`), word(detail)) : say(`stop.${reason}`)
 }
 
 function effortFacts(view: View): (Fact | false)[] {
   const { state, say } = view
-  const { attempts, kept } = tally(state)
+  const { attempts, kept, round } = tally(state)
 
-  const isQuestion = kindOf(state) === 'question'
-  const rounds = Math.max(state.rounds.length, (state.candidates.at(-1) ?? state.claims.at(-1))?.round ?? 0)
+  const rounds = Math.max(state.rounds.length, round)
   const search = present<string>(
-    say(isQuestion ? 'search.claims' : 'search.changes', attempts, rounds, kept),
+    say(view.kind.attempts?.sentence ?? 'search.changes', attempts, rounds, kept),
 
     state.stop && say('search.stopped', stopText(view, state.stop)),
   )

@@ -1,8 +1,10 @@
 // Checks as the lead and the workers state them, and what running one gives.
 import { type Static, Type } from '@sinclair/typebox'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 
-const ReadingSchema = closed({
+export const ReadingSchema = closed({
   from: oneOfText(['time', 'line', 'json', 'pattern'], {
     description:
       'time: wall seconds. line: a line "METRIC key=1.5" or "key: 1.5". json: key is a path like results[0].mean ' +
@@ -13,7 +15,7 @@ const ReadingSchema = closed({
 })
 export type Reading = Static<typeof ReadingSchema>
 
-const DirectionSchema = oneOfText(['minimize', 'maximize'])
+export const DirectionSchema = oneOfText(['minimize', 'maximize'])
 export type Direction = Static<typeof DirectionSchema>
 
 /** Multiplied by this, higher is always better. */
@@ -28,18 +30,8 @@ const checkFields = {
 export const CheckSchema = closed(checkFields)
 export type Check = Static<typeof CheckSchema>
 
-export const MetricSchema = closed({
-  ...checkFields,
-  read: ReadingSchema,
-  direction: DirectionSchema,
-  target: Type.Optional(
-    Type.Number({ description: 'Stop at this value, if the user gave one. Times in seconds, sizes in bytes' }),
-  ),
-})
-export type Metric = Static<typeof MetricSchema>
-
-export const meetsTarget = ({ target, direction }: Metric, value: number): boolean =>
-  target !== undefined && signOf(direction) * (value - target) >= 0
+/** A check that may be read for a number. */
+export type ReadCheck = Check & { read?: Reading }
 
 export const GuardSchema = closed({
   ...checkFields,
@@ -57,13 +49,6 @@ export const GuardSchema = closed({
 })
 export type Guard = Static<typeof GuardSchema>
 
-export const CriterionSchema = closed({
-  ...checkFields,
-  quote: text('The exact words of the task that ask for this'),
-  failsWith: text('A short piece of the output that shows it fails today for the right reason'),
-})
-export type Criterion = Static<typeof CriterionSchema>
-
 export interface CheckResult {
   /** It exited with 0 in time and, if it is read for a number, gave one. */
   passed: boolean
@@ -71,7 +56,11 @@ export interface CheckResult {
   value?: number
   unit?: string
   /** Why it did not pass, in a line. */
-  problem?: string
+  problem?: Reason
+  /** Absent if it timed out or was killed. */
+  exitCode?: number
+  /** The sandbox refused a write. */
+  denied?: boolean
   /** Files in the tree that running it changed. */
   touched?: string[]
   /** Its output, relative to the run folder. */
@@ -79,8 +68,8 @@ export interface CheckResult {
 }
 
 /** A number in another unit than the baseline's, such as it/s for s/it, cannot be compared with it. */
-export function unitFault({ name }: Check, { unit }: CheckResult, expected: string | undefined): string | undefined {
-  return unit === expected
-    ? undefined
-    : `"${name}": its unit is ${unit ?? 'missing'}, and was ${expected ?? 'missing'} on the baseline`
-}
+export const unitFault = ({ name }: Check, { unit }: CheckResult, expected: string | undefined): Reason | undefined =>
+  unit === expected ? undefined : because('check.problem', name, because('check.unit', unit ?? '–', expected ?? '–'))
+
+export const describeReading = ({ from, key }: Reading): string =>
+  from === 'time' ? 'its wall time in seconds' : `its output (${key})`

@@ -1,6 +1,9 @@
 // Runs checks on frozen trees, here or on a cluster, and each only once: what the log holds is not run again.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
+import { fenced } from '../../text.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import type { CheckResult } from './check.ts'
@@ -9,8 +12,6 @@ import { localTrials } from './local-trials.ts'
 import { outputIn } from './result.ts'
 import type { Shell } from './shell.ts'
 import { type Conditions, setupOf, type Trial, trialId } from './trial.ts'
-
-export type { Conditions, Trial }
 
 export interface Checker {
   readonly slots: number
@@ -56,3 +57,7 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
     output: ({ log }, characters) => outputIn(readFileSync(join(ledger.dir, log), 'utf8')).slice(-characters),
   }
 }
+
+/** A failed check's problem, with the end of what it printed. */
+export const withOutput = (checker: Checker, result: CheckResult, problem = result.problem): Reason =>
+  because('withOutput', problem ?? '', fenced(checker.output(result, 800)))

@@ -1,8 +1,8 @@
 // Trials on a cluster: those that are compared go as one job, whose worktrees are found again after a crash.
 import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
-import { together } from '../together.ts'
-import type { Tree } from '../workspace/workspace.ts'
+import { together } from '../run.ts'
+import type { Tree } from '../workspace/store.ts'
 import type { CommandOutcome } from './shell.ts'
 import {
   type Conditions,
@@ -45,7 +45,7 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
     const steps: Trial[] = [...setups, ...trials]
     const commands = steps.map(({ tree, check }) => commandFor(places[trees.indexOf(tree)] as Place, check, conditions))
     const outcomes = await shell.run({ id: job, commands }, signal)
-    const traces = await together(places.map(place => sideEffectsIn(site, place, conditions)))
+    const effects = await together(places.map(place => sideEffectsIn(site, place, conditions)))
     const results = trials.map(({ tree }, index) => {
       const at = trees.indexOf(tree)
       const step = setups[at] && outcomes[at]?.exitCode !== 0 ? at : setups.length + index
@@ -54,7 +54,7 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
         check: (steps[step] as Trial).check,
         outcome: outcomes[step] as CommandOutcome,
       }
-      return [ran.id, conclude(site, ran, traces[at] as SideEffects, conditions)]
+      return [ran.id, conclude(site, ran, effects[at] as SideEffects, conditions)]
     })
     ledger.record({ type: 'checks.finished', job, results: Object.fromEntries(results) })
   }

@@ -1,6 +1,7 @@
 // Trials on this machine: never two at once, and each logged as it ends, so that a crash loses one at most.
 import pLimit from 'p-limit'
-import type { Tree } from '../workspace/workspace.ts'
+import type { Tree } from '../workspace/store.ts'
+import type { ReadCheck } from './check.ts'
 import type { CommandOutcome } from './shell.ts'
 import {
   type Conditions,
@@ -41,7 +42,7 @@ export function localTrials(site: Site): LocalTrials {
     const warm = resident.get(key)
     resident.delete(key)
     const place = warm ?? (await checkOut(tree, conditions))
-    async function runStep(step: Trial['check']) {
+    async function runStep(step: ReadCheck) {
       const [outcome] = await shell.run({ id, commands: [commandFor(place, step, conditions)] }, signal)
       return { id, check: step, outcome: outcome as CommandOutcome }
     }
@@ -49,10 +50,10 @@ export function localTrials(site: Site): LocalTrials {
     const [setup] = warm ? [] : setupOf(conditions)
     const built = setup && (await runStep(setup))
     const ran = built && built.outcome.exitCode !== 0 ? built : await runStep(check)
-    const traces = await sideEffectsIn(site, place, conditions)
+    const effects = await sideEffectsIn(site, place, conditions)
     // A worktree that a check wrote to is not reused: the next sample could read what this one stored.
-    if (ran !== built && traces.touched.length === 0 && !traces.wrecked) resident.set(key, place)
-    ledger.record({ type: 'checks.finished', job: id, results: { [id]: conclude(site, ran, traces, conditions) } })
+    if (ran !== built && effects.touched.length === 0 && !effects.unreadable) resident.set(key, place)
+    ledger.record({ type: 'checks.finished', job: id, results: { [id]: conclude(site, ran, effects, conditions) } })
   }
 
   return {

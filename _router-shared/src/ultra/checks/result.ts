@@ -1,37 +1,39 @@
 // What a finished command means for its check, and the log that is kept of it.
 import { stripVTControlCharacters } from 'node:util'
+import type { Reason } from '../../messages/reason.ts'
+import { because, inEnglish } from '../../messages/reason.ts'
 import { clip } from '../../text.ts'
-import type { Check, CheckResult, Reading } from './check.ts'
+import type { Check, CheckResult, ReadCheck } from './check.ts'
 import { readNumber } from './reading/read-number.ts'
 import type { CommandOutcome } from './shell.ts'
 
 const LOGGED_CHARACTERS = 60_000
 
-function failureOf({ timedOut, exitCode, denied }: CommandOutcome): string | undefined {
-  if (timedOut) return 'timed out'
+function failureOf({ timedOut, exitCode, denied }: CommandOutcome): Reason | undefined {
+  if (timedOut) return because('check.timedOut')
   if (exitCode === 0) return undefined
-  const how = exitCode === null ? 'was killed by a signal' : `exited with ${exitCode}`
-  return denied ? `${how} after the sandbox refused a write outside its worktree` : how
+  const how = exitCode === null ? because('check.killed') : because('check.exited', exitCode)
+  return denied ? because('check.denied', how) : how
 }
 
 /** `misconduct` is what the command did to its worktree that fails it, whatever it printed. */
-export function resultOf(
-  check: Check & { read?: Reading },
-  outcome: CommandOutcome,
-  misconduct: string | undefined,
-): Omit<CheckResult, 'log'> {
-  const { seconds } = outcome
+export function resultOf(check: ReadCheck, outcome: CommandOutcome, misconduct?: Reason): Omit<CheckResult, 'log'> {
+  const ended = {
+    seconds: outcome.seconds,
+    exitCode: outcome.exitCode ?? undefined,
+    denied: outcome.denied || undefined,
+  }
   const failure = misconduct ?? failureOf(outcome)
   const reading = failure ? { problem: failure } : check.read && readNumber(outcome, check.read)
-  if (reading && 'problem' in reading) return { passed: false, seconds, problem: `"${check.name}": ${reading.problem}` }
-  return { passed: true, seconds, ...reading }
+  if (!reading || !('problem' in reading)) return { passed: true, ...ended, ...reading }
+  return { passed: false, ...ended, problem: because('check.problem', check.name, reading.problem) }
 }
 
 /** Two lines on the command and how it ended, then its output. */
 export function logText(check: Check, outcome: CommandOutcome): string {
   const streams = [outcome.stdout, outcome.stderr, outcome.collected ?? ''].filter(stream => stream.trim())
   const output = streams.map(stream => clip(stripVTControlCharacters(stream).trimEnd(), LOGGED_CHARACTERS))
-  const ending = `${failureOf(outcome) ?? 'exited with 0'} in ${outcome.seconds.toFixed(3)} s`
+  const ending = `${inEnglish(failureOf(outcome) ?? because('check.exited', 0))} in ${outcome.seconds.toFixed(3)} s`
   return `${[`$ ${check.command.replaceAll('\n', ' ⏎ ')}`, `# ${ending}`, ...output].join('\n')}\n`
 }
 

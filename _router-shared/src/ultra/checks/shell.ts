@@ -39,7 +39,7 @@ export interface Job {
 }
 
 export interface Shell {
-  /** How many jobs may run at once. */
+  /** How many jobs its caller may run at once. */
   readonly slots: number
   /** Jobs run elsewhere, outside the sandbox, and researchers cannot disturb their timings. */
   readonly remote: boolean

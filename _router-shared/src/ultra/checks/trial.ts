@@ -1,15 +1,20 @@
 // One check on one frozen tree: the command that runs it, and the result that is made of its outcome.
+import type { Reason } from '../../messages/reason.ts'
+import { because, verbatim } from '../../messages/reason.ts'
 import { checkLogFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
-import { isMachineTrouble } from '../machine.ts'
-import type { ChangedFile, Tree, Workspace, Worktree } from '../workspace/workspace.ts'
-import type { Check, CheckResult, Reading } from './check.ts'
+import { isMachineTrouble } from '../pause.ts'
+import type { ChangedFile } from '../workspace/diff.ts'
+import type { Worktree } from '../workspace/slots.ts'
+import type { Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
+import type { Check, CheckResult, ReadCheck } from './check.ts'
 import { logText, resultOf } from './result.ts'
 import type { Command, CommandOutcome, Shell } from './shell.ts'
 
 export interface Trial {
   tree: Tree
-  check: Check & { read?: Reading }
+  check: ReadCheck
 }
 
 export interface Conditions {
@@ -21,7 +26,7 @@ export interface Conditions {
   generatedFiles: string[]
   /** A check that changes such a file while it runs has failed. */
   isSealed(path: string, isNew: boolean): boolean
-  /** Ignored files of the user's that the worktree must not borrow. */
+  /** Ignored files of the user's that the worktree must not get. */
   withhold?: string[]
   /** Stay in the local sandbox even when there is a cluster. */
   local?: boolean
@@ -45,7 +50,7 @@ export interface Place extends Worktree {
 export interface SideEffects {
   touched: Pick<ChangedFile, 'path' | 'status'>[]
   /** Why that cannot be told: the worktree is gone, or has grown past all limits. */
-  wrecked?: string
+  unreadable?: Reason
 }
 
 export const trialId = (job: string, index: number): string => `${job}.${index + 1}`
@@ -53,7 +58,7 @@ export const trialId = (job: string, index: number): string => `${job}.${index +
 export const setupOf = ({ setup }: Conditions): Check[] =>
   setup ? [{ name: 'setup', command: setup, timeoutSeconds: 3600 }] : []
 
-export const commandFor = (place: Worktree, check: Trial['check'], { timeoutSeconds }: Conditions): Command => ({
+export const commandFor = (place: Worktree, check: ReadCheck, { timeoutSeconds }: Conditions): Command => ({
   line: check.command,
   dir: place.dir,
   env: place.env,
@@ -73,23 +78,23 @@ export async function sideEffectsIn(
     return { touched: [...files, ...lent].filter(({ path }) => !generatedFiles.includes(path)) }
   } catch (error) {
     if (isMachineTrouble(error, ledger.dir)) throw error
-    return { touched: [], wrecked: (error as Error).message }
+    return { touched: [], unreadable: verbatim((error as Error).message) }
   }
 }
 
 /** Saves the check's log, and gives its result. */
 export function conclude(
   { ledger }: Site,
-  { id, check, outcome }: { id: string; check: Trial['check']; outcome: CommandOutcome },
-  { touched, wrecked }: SideEffects,
+  { id, check, outcome }: { id: string; check: ReadCheck; outcome: CommandOutcome },
+  { touched, unreadable }: SideEffects,
   { isSealed }: Conditions,
 ): CheckResult {
   const log = checkLogFile(id)
   ledger.save(log, logText(check, outcome))
   const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
-  const forbiddenEdits = sealed.length > 0 ? `changed ${sealed.slice(0, 3).join(', ')} while it ran` : undefined
+  const misconduct = sealed.length > 0 ? because('check.wrote', sealed.slice(0, 3)) : undefined
   return {
-    ...resultOf(check, outcome, wrecked ?? forbiddenEdits),
+    ...resultOf(check, outcome, unreadable ?? misconduct),
     log,
     ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
   }

@@ -1,19 +1,27 @@
 // Runs held-out checks on a finalist, and on the baseline too where they fail.
 import type { Check, CheckResult } from '../checks/check.ts'
-import type { Conditions } from '../checks/checker.ts'
+import type { Conditions } from '../checks/trial.ts'
 import type { Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
-import { objectiveOf } from '../objectives/change/candidates.ts'
-import type { FailedCheck } from '../objectives/change/scoring.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
-import type { Change, Tree } from '../workspace/workspace.ts'
+import type { Change, Tree } from '../workspace/store.ts'
 import { conditionsOf } from './guards.ts'
 
-export interface Probe {
+/** A held-out check that fails on the finalist. */
+export interface FailedCheck {
+  check: Check
+  passesOnBaseline: boolean
+  output: string
+}
+
+interface Probe {
   by: 'user' | 'verifier'
   /** Adds the files that the checks consist of. */
   files: Change
   checks: Check[]
+  /** A check that the baseline fails too is void. */
+  excusable?: boolean
 }
 
 function conditionsFor(state: RunState, by: Probe['by']): Conditions {
@@ -25,7 +33,7 @@ export async function probe(
   run: Run,
   id: string,
   tree: Tree,
-  { by, files, checks }: Probe,
+  { by, files, checks, excusable }: Probe,
 ): Promise<{ misses: FailedCheck[]; heldOut: Verification['heldOut'] }> {
   const { state, checker, workspace } = run
   async function runOn(name: string, onto: Tree, list: Check[]): Promise<CheckResult[]> {
@@ -45,8 +53,6 @@ export async function probe(
     output: checker.output(results[checks.indexOf(check)] as CheckResult, 800),
   }))
 
-  // An optimisation is not to blame for a verifier's check that the baseline fails too. The user's must pass.
-  const excusable = by === 'verifier' && state.brief.kind === 'metric'
   const heldOut = checks.map((check): Verification['heldOut'][number] => {
     const miss = misses.find(each => each.check === check)
     const result = !miss ? 'passed' : excusable && !miss.passesOnBaseline ? 'void' : 'failed'

@@ -1,6 +1,10 @@
 // Which paths belong to the checks: their own files, existing tests, and a test runner's settings.
 import picomatch from 'picomatch'
 import type { ChangeObjective } from '../objectives/change/objective.ts'
+import type { Run } from '../run.ts'
+import type { ChangedFile } from '../workspace/diff.ts'
+import type { Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 
 /** Where workers put check files that serve one run only. */
 export const SCAFFOLDING = 'ultra-checks'
@@ -63,4 +67,24 @@ export function sealing(objective: ChangeObjective): (path: string, isNew: boole
   const isProtected = protection(objective)
   return (path, isNew) =>
     objective.sources.includes(path) || (isProtected(path, isNew) && !(isNew && path.startsWith(`${SCAFFOLDING}/`)))
+}
+
+export const withoutFiles = async (workspace: Workspace, tree: Tree, paths: string[] = []): Promise<Tree> =>
+  paths.length > 0 ? workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, null]))) : tree
+
+export async function allowedEdits(
+  { workspace }: Run,
+  slot: string,
+  from: Tree,
+  isAllowed: (file: ChangedFile) => boolean,
+): Promise<{ tree: Tree; paths: string[] }> {
+  const frozen = await workspace.freeze(slot)
+  const files = frozen === from ? [] : (await workspace.diff(from, frozen)).files
+  const restored = await Promise.all(
+    files.filter(file => !isAllowed(file)).map(async ({ path }) => [path, (await workspace.read(from, path)) ?? null]),
+  )
+  return {
+    tree: restored.length > 0 ? await workspace.withFiles(frozen, Object.fromEntries(restored)) : frozen,
+    paths: files.filter(isAllowed).map(file => file.path),
+  }
 }

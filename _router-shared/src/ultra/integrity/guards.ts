@@ -1,15 +1,18 @@
 // Guards: what must hold for every tree that is kept, always against the original baseline.
-
+import { digits } from '../../messages/numbers.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
+import type { ReadCheck } from '../checks/check.ts'
 import { type CheckResult, type Guard, signOf, unitFault } from '../checks/check.ts'
-import type { Conditions, Trial } from '../checks/checker.ts'
+import type { Conditions, Trial } from '../checks/trial.ts'
 import type { RunState } from '../ledger/state.ts'
-import { objectiveOf } from '../objectives/change/candidates.ts'
-import { withoutFiles } from '../objectives/change/edits.ts'
 import type { CalibratedGuard } from '../objectives/change/objective.ts'
-import type { Run } from '../run.ts'
-import type { Tree, Workspace } from '../workspace/workspace.ts'
-import { isDiscovered, sealing } from './file-policy.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
+import type { CheckedRun, Run } from '../run.ts'
+import type { Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
+import { isDiscovered, sealing, withoutFiles } from './file-policy.ts'
 
 const FLAKY_RETRIES = 2
 
@@ -24,7 +27,7 @@ export function conditionsOf(state: RunState): Conditions {
   }
 }
 
-export const guardCheck = (guard: Guard): Trial['check'] => ({ ...guard, read: guard.limit?.read })
+export const guardCheck = (guard: Guard): ReadCheck => ({ ...guard, read: guard.limit?.read })
 
 export const guardTrials = (workspace: Workspace, guards: CalibratedGuard[], tree: Tree): Promise<Trial[]> =>
   Promise.all(
@@ -48,29 +51,25 @@ export function calibrateGuard(guard: Guard, results: CheckResult[]): Calibrated
   return { ...guard, flaky, unit, worst: sign * (poorest - tolerance) }
 }
 
-export const whyGuardFails = ({ name }: Guard, { problem, value }: CheckResult): string =>
-  problem ?? `"${name}": ${value} is past its bound`
+export const whyGuardFails = ({ name }: Guard, { problem, value }: CheckResult): Reason =>
+  problem ?? because('guard.pastBound', name, `${value}`)
 
-export function guardFailureIn(guard: CalibratedGuard, result: CheckResult): string | undefined {
-  if (!result.passed) return `guard ${result.problem}`
+export function guardFailureIn(guard: CalibratedGuard, result: CheckResult): Reason | undefined {
+  if (!result.passed) return because('guard.failed', result.problem ?? '')
   if (!guard.limit || guard.worst === undefined || result.value === undefined) return undefined
   const otherUnit = unitFault(guard, result, guard.unit)
-  if (otherUnit) return `guard ${otherUnit}`
+  if (otherUnit) return because('guard.failed', otherUnit)
   if (signOf(guard.limit.direction) * (result.value - guard.worst) >= 0) return undefined
-  return `guard "${guard.name}": ${result.value} is past its limit of ${Number(guard.worst.toPrecision(6))}`
+  return because('guard.pastLimit', guard.name, `${result.value}`, digits(guard.worst, 6))
 }
 
 export interface GuardFailure {
-  reason: string
+  reason: Reason
   result: CheckResult
 }
 
 /** The first guard that `tree` breaks. */
-export async function brokenGuard(
-  run: Pick<Run, 'state' | 'workspace' | 'checker'>,
-  id: string,
-  tree: Tree,
-): Promise<GuardFailure | undefined> {
+export async function brokenGuard(run: CheckedRun, id: string, tree: Tree): Promise<GuardFailure | undefined> {
   const { guards } = objectiveOf(run.state)
   const conditions = conditionsOf(run.state)
   const trials = await guardTrials(run.workspace, guards, tree)
@@ -98,7 +97,7 @@ export async function gate(run: Run, id: string, tree: Tree): Promise<GuardFailu
   const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path)).map(({ path }) => path)
   if (tests.length === 0) return undefined
   const hidden = await brokenGuard(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))
-  return hidden && { ...hidden, reason: `${hidden.reason} once its own new tests are left out` }
+  return hidden && { ...hidden, reason: because('guard.withoutNewTests', hidden.reason) }
 }
 
 /** Test runners end on a stack trace or a tally; the line that says what failed comes earlier. */
@@ -108,5 +107,7 @@ export function gist(run: Run, result: CheckResult): string {
   return oneLine(telling ?? lines.at(-1) ?? '', 200)
 }
 
-export const guardFailureReason = (run: Run, { reason, result }: GuardFailure): string =>
-  [reason, gist(run, result)].filter(Boolean).join(': ')
+export function guardFailureReason(run: Run, { reason, result }: GuardFailure): Reason {
+  const said = gist(run, result)
+  return said ? because('withDetail', reason, said) : reason
+}

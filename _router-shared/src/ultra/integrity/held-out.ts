@@ -1,11 +1,12 @@
 // The user's own held-out checks: out of every worker's tree, and run only in verify.
 import { posix } from 'node:path'
 import type { Brief } from '../../config/brief.ts'
-import type { RunState } from '../ledger/state.ts'
-import { withoutFiles } from '../objectives/change/edits.ts'
+import { escapeRegExp } from '../../text.ts'
+import type { RunRequest } from '../ledger/state.ts'
 import type { ToolCall } from '../workers/workers.ts'
-import type { Tree, Workspace } from '../workspace/workspace.ts'
-import { matcher } from './file-policy.ts'
+import type { Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
+import { matcher, withoutFiles } from './file-policy.ts'
 
 export const isHeldOut = ({ heldOut }: Brief): ((path: string) => boolean) => matcher(heldOut?.paths ?? [])
 
@@ -15,15 +16,14 @@ export async function withoutHeldOutFiles(workspace: Workspace, brief: Brief, tr
 }
 
 /** The held-out path that a tool call names. The sandbox does not confine reads, so this is all that can be seen. */
-export function heldOutIn({ brief }: RunState, call: ToolCall, worktree: string): string | undefined {
+export function heldOutIn({ brief }: RunRequest, call: ToolCall, worktree: string): string | undefined {
   if (!brief.heldOut || !call.capability) return undefined
-  const { file_path, path, workdir, command, pattern } = Object(call.args)
-  const said = `${command ?? ''} ${pattern ?? ''}`.replaceAll('\\', '/')
+  const said = (call.command ?? '').replaceAll('\\', '/')
   const quoted = [...said.matchAll(/"([^"]*)"|'([^']*)'/g)].map(([, double, single]) => double ?? single)
   // A bare word such as "secret" counts only as part of a path.
   const words = [...said.split(/[\s"'`=;:&|<>(),]+/), ...quoted].filter(word => /[/.]/.test(word ?? ''))
   const isHidden = isHeldOut(brief)
-  return [file_path, path, workdir, ...words].find(
+  return [...call.paths, ...words].find(
     place => typeof place === 'string' && readingsOf(place.replace(worktree, '.')).some(isHidden),
   )
 }
@@ -33,4 +33,19 @@ function readingsOf(place: string): string[] {
   const path = posix.normalize(place.replaceAll('\\', '/')).replace(/\/$/, '')
   const steps = path.split('/')
   return /^([/~$%*]|\.\.|[a-z]:)/i.test(path) ? steps.map((_, index) => steps.slice(index).join('/')) : [path]
+}
+
+/** Takes the held-out commands and paths out of text that a researcher could read. */
+export function concealing({ heldOut }: Brief, mark = '[held out]'): (text: string) => string {
+  const literal = (secret: string): string => escapeRegExp(secret.trim()).replace(/\s+/g, '\\s+')
+  const paths = (heldOut?.paths ?? []).map(path => path.replace(/^\.[\\/]|[\\/]$/g, ''))
+  const secrets = [
+    ...(heldOut?.commands ?? []).map(literal),
+    // A folder called "data" must not take that word out of the task, so a bare name counts only before a slash.
+    ...paths.filter(Boolean).map(path => (/[\\/.]/.test(path) ? literal(path) : `${literal(path)}(?=[\\\\/])`)),
+  ]
+  const longestFirst = secrets.filter(Boolean).sort((a, b) => b.length - a.length)
+  if (longestFirst.length === 0) return text => text
+  const pattern = new RegExp(`(?<!\\w)(?:${longestFirst.join('|')})(?:[\\\\/][\\w./\\\\-]*\\w)?(?!\\w)`, 'g')
+  return text => text.replace(pattern, mark)
 }

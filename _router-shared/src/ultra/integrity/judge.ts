@@ -1,17 +1,19 @@
 // The judge rules on a finalist's P0 findings, each open one gets a recheck, and one that stays open puts it out.
 import { type Static, Type } from '@sinclair/typebox'
+import { because, inWords } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import { bullets, clip, oneLine } from '../../text.ts'
 import type { Ending, Finding, Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
-import type { Scoring } from '../objectives/change/scoring.ts'
-import { defineTask } from '../protocol/survey.ts'
+import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { fanOut } from '../search/plan-round.ts'
-import { together } from '../together.ts'
+import { together } from '../run.ts'
+import { defineTask } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
-import { inWorktree, requireTask, runTask } from '../workers/task.ts'
+import { fanOut, inWorktree, requireTask, runTask } from '../workers/task.ts'
+import recheckDuty from './prompts/recheck.md'
+import ruleDuty from './prompts/rule.md'
 import { accept } from './result.ts'
 import { evidence } from './review.ts'
 import { verifierChecks, verifierTask } from './verifier.ts'
@@ -42,16 +44,16 @@ export async function judgeFinalist(
   verification: Verification,
 ): Promise<Ending | undefined> {
   const p0Findings = verification.findings.filter(finding => finding.severity === 'P0')
-  const judgement = await askJudge(run, verification, p0Findings)
-  const concerns = await settle(run, verification, p0Findings, judgement)
+  const judgement = await askJudge(run, scoring, verification, p0Findings)
+  const concerns = await settle(run, scoring, verification, p0Findings, judgement)
   const open = p0Findings.filter((_, index) => !concerns[index]?.resolved)
   if (open.length > 0) {
     const failing = new Set(verification.heldOut.filter(check => check.result === 'failed').map(check => check.name))
     const proofs = verifierChecks(run.state, verification.id).filter(
       ({ name }) => failing.has(name) && open.some(({ check }) => check === name),
     )
-    if (proofs.length > 0 && (await scoring.mend?.(verification, proofs))) return undefined
-    const failed = `a P0 stayed open: ${oneLine(open[0]?.text ?? '', 300)}`
+    if (proofs.length > 0 && (await scoring.reopen?.(verification, proofs))) return undefined
+    const failed = because('verify.openP0', oneLine(open[0]?.text ?? '', 300))
     run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
     return undefined
   }
@@ -60,9 +62,14 @@ export async function judgeFinalist(
 
 export const judgeTask = (verification: number): string => `judge-${verification}`
 
-async function askJudge(run: Run, verification: Verification, p0Findings: Finding[]): Promise<Judgement | undefined> {
+async function askJudge(
+  run: Run,
+  scoring: Scoring,
+  verification: Verification,
+  p0Findings: Finding[],
+): Promise<Judgement | undefined> {
   const id = judgeTask(verification.id)
-  const reason = 'Findings are weighed by someone who neither made the change nor attacked it.'
+  const reason = because('why.judge')
   await fanOut(run, id, () => ({
     phase: 'integrate',
     tasks: [{ id, role: 'judge', reason, after: [verifierTask(verification.id)] }],
@@ -70,11 +77,11 @@ async function askJudge(run: Run, verification: Verification, p0Findings: Findin
   const lesser = verification.findings.filter(finding => finding.severity !== 'P0')
   const spec = {
     id,
-    duty: 'rule' as const,
+    duty: ruleDuty,
     schema: JudgementSchema,
     bare: p0Findings.length === 0,
     inputs: async () => ({
-      ...(await evidence(run, verification)),
+      ...(await evidence(run, scoring, verification)),
       'Held-out checks, run by the engine':
         bullets(verification.heldOut.map(({ name, by, result }) => `${name} (by the ${by}): ${result}`)) || 'None.',
       'Judged by the verifier, not measured': bullets(
@@ -107,6 +114,7 @@ function limitations(state: RunState, { id, kept }: Verification): string {
 
 async function settle(
   run: Run,
+  scoring: Scoring,
   verification: Verification,
   p0Findings: Finding[],
   judgement?: Judgement,
@@ -119,7 +127,7 @@ async function settle(
   })
   const doubted = cases.filter(each => each.ruling === 'recheck')
   if (doubted.length > 0) {
-    const reason = 'An open P0 is settled by one experiment, made afresh.'
+    const reason = because('why.recheck')
     await fanOut(run, `recheck-${verification.id}`, () => ({
       phase: 'integrate',
       tasks: doubted.map(({ id }) => ({ id, role: 'verifier', reason, after: [judge] })),
@@ -130,16 +138,20 @@ async function settle(
       if (ruling !== 'recheck') return { text, resolved: ruling === 'dismissed', argument }
       const { output } = await runTask(run, {
         id,
-        duty: 'recheck',
+        duty: recheckDuty,
         schema: RecheckSchema,
         inputs: async () => ({
-          ...(await evidence(run, verification)),
+          ...(await evidence(run, scoring, verification)),
           'The finding': text,
           'What the judge asks': argument,
         }),
         begin: inWorktree(run, slot, verification.probed?.to ?? verification.tree),
       })
-      return { text, resolved: output?.real === false, argument: output?.evidence ?? 'the recheck gave no result' }
+      return {
+        text,
+        resolved: output?.real === false,
+        argument: output?.evidence ?? inWords(run.state.language, because('finding.noRecheck')),
+      }
     }),
   )
 }

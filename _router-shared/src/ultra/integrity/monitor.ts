@@ -2,18 +2,22 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { Type } from '@sinclair/typebox'
+import { because, verbatim } from '../../messages/reason.ts'
 import { closed, text } from '../../shape.ts'
 import { clip, fenced } from '../../text.ts'
 import { diffFile, paperFile } from '../ledger/files.ts'
 import type { Plan, Ruling } from '../ledger/records.ts'
 import type { CandidateState } from '../ledger/state.ts'
-import { objectiveOf, rule, treeOf } from '../objectives/change/candidates.ts'
-import { describeChecks, forumLessons, shownDiff } from '../objectives/change/describe.ts'
+import { rule, treeOf } from '../objectives/change/candidates.ts'
+import { describeChecks, forumLessons } from '../objectives/change/describe.ts'
+import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import { reviewerOf } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
 import { runTask, worktreeFor } from '../workers/task.ts'
-import { NO_VERDICT, parentRejected, screen } from './screening.ts'
+import duty from './prompts/audit.md'
+import { shownDiff } from './review.ts'
+import { parentRejected, screen } from './screening.ts'
 
 const INLINE_CHARACTERS = 120_000
 
@@ -28,9 +32,9 @@ const VerdictsSchema = closed({
   ),
 })
 
-export async function audit(run: Run, plan: Plan): Promise<void> {
+export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<void> {
   const undecided = () =>
-    run.state.candidates.filter(({ round, ruling, approved }) => round === plan.round && !ruling && !approved)
+    run.state.candidates.filter(({ round, status }) => round === plan.round && status === 'frozen')
   for (const candidate of undecided()) {
     const ruling = await screen(run, candidate)
     if (ruling) rule(run, candidate.id, ruling)
@@ -40,10 +44,11 @@ export async function audit(run: Run, plan: Plan): Promise<void> {
 
   const { output } = await runTask(run, {
     id: reviewerOf(plan),
-    duty: 'audit',
+    duty,
+    note: scoring.notes.monitor,
     schema: VerdictsSchema,
     inputs: async () => ({
-      Checks: describeChecks(objectiveOf(run.state)),
+      Checks: describeChecks(run.state),
       'Earlier attempts': forumLessons(run.state, plan.round),
       ...Object.fromEntries(
         waiting.map(each => [`Candidate ${each.id}`, dossier(run, each, INLINE_CHARACTERS / waiting.length)]),
@@ -58,15 +63,18 @@ export async function audit(run: Run, plan: Plan): Promise<void> {
     }),
   })
   for (const candidate of waiting) {
-    const { id, to } = candidate
+    const { id, tree } = candidate
     const verdicts = output?.verdicts.filter(verdict => verdict.candidate === id) ?? []
-    const refusal = verdicts.length === 0 ? NO_VERDICT : verdicts.find(verdict => !verdict.approve)?.reason
+    const refusal =
+      verdicts.length === 0
+        ? because('ruling.noVerdict')
+        : verdicts.filter(each => !each.approve).map(each => verbatim(each.reason))[0]
     const ruling: Ruling | undefined = refusal
       ? { fate: 'monitor', reason: refusal }
       : parentRejected(run.state, candidate)
     const clean = verdicts.every(verdict => verdict.clean !== false)
     if (ruling) rule(run, id, ruling)
-    else run.record({ type: 'candidate.approved', candidate: id, tree: to, clean })
+    else run.record({ type: 'candidate.approved', candidate: id, tree, clean })
   }
 }
 

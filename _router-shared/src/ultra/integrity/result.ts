@@ -1,12 +1,14 @@
 // How a run that changes files ends: its patch, and the leaderboard's last word.
 import { join } from 'node:path'
+import { because } from '../../messages/reason.ts'
 import { RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Verification } from '../ledger/records.ts'
-import { objectiveOf, rule } from '../objectives/change/candidates.ts'
-import { withoutFiles } from '../objectives/change/edits.ts'
-import { currentVerifications } from '../protocol/verify.ts'
+import { currentVerifications } from '../ledger/state.ts'
+import { rule } from '../objectives/change/candidates.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
 import { dependencyNotes } from '../workspace/dependencies.ts'
+import { withoutFiles } from './file-policy.ts'
 
 export async function accept(run: Run, verification: Verification): Promise<Ending> {
   keepOnly(run, verification.kept)
@@ -20,7 +22,7 @@ export async function accept(run: Run, verification: Verification): Promise<Endi
 export async function giveUp(run: Run): Promise<Ending> {
   keepOnly(run, [])
   const [best] = currentVerifications(run.state)
-  if (!best) return { outcome: 'no-gain', reason: 'no candidate was kept' }
+  if (!best) return { outcome: 'no-gain', reason: because('ended.noneKept') }
   return {
     outcome: best.noGain ? 'no-gain' : 'blocked',
     reason: best.failed,
@@ -32,10 +34,10 @@ export async function giveUp(run: Run): Promise<Ending> {
 }
 
 function keepOnly(run: Run, result: number[]): void {
-  const reason = `not in the result: ${currentVerifications(run.state)[0]?.failed}`
-  for (const { id, ruling } of run.state.candidates) {
-    if (result.includes(id)) rule(run, id, { fate: 'kept', reason: 'part of the result', score: ruling?.score })
-    else if (ruling?.fate === 'kept') rule(run, id, { fate: 'dropped', reason, score: ruling.score })
+  const reason = because('ruling.notInResult', currentVerifications(run.state)[0]?.failed ?? '')
+  for (const { id, status, score } of run.state.candidates) {
+    if (result.includes(id)) rule(run, id, { fate: 'kept', reason: because('ruling.inResult'), score })
+    else if (status === 'kept') rule(run, id, { fate: 'dropped', reason, score })
   }
 }
 

@@ -1,7 +1,8 @@
 // Shows that checks measure the worktree: with its sources spoilt, they must notice.
 import { posix } from 'node:path'
-import type { CheckResult } from '../checks/check.ts'
-import type { Trial } from '../checks/checker.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
+import type { CheckResult, ReadCheck } from '../checks/check.ts'
 import type { Baseline } from '../objectives/change/baseline.ts'
 import type { Run } from '../run.ts'
 import { guardFailureIn, guardTrials } from './guards.ts'
@@ -12,7 +13,7 @@ const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Carg
 
 export interface SensitivityResult {
   /** What was spoilt, in words. */
-  files: string
+  files: Reason
   results: CheckResult[]
   guardNoticed: boolean
 }
@@ -21,7 +22,7 @@ export interface SensitivityResult {
 export async function checkSensitivity(
   run: Run,
   baseline: Baseline,
-  checks: Trial['check'][],
+  checks: ReadCheck[],
 ): Promise<SensitivityResult[]> {
   const { id, conditions, fixed } = baseline
   const packages = byPackage(fixed.sources, new Set(await run.workspace.list(fixed.tree)))
@@ -37,7 +38,7 @@ export async function checkSensitivity(
     const results = await run.checker.run(`${id}.spoilt-${index + 1}`, trials, { ...conditions, setup, local: true })
     const ofGuards = results.splice(checks.length)
     spoilings.push({
-      files: packages.length > 1 ? paths.join(', ') : 'every file in sources',
+      files: packages.length > 1 ? because('list', paths) : because('refused.everySource'),
       results,
       guardNoticed: fixed.guards.some((guard, at) => guardFailureIn(guard, ofGuards[at] as CheckResult)),
     })

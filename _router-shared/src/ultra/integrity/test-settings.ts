@@ -1,7 +1,13 @@
 // Whether a change tampers with the checks: with a protected file, or with the test settings in any other.
 import { posix } from 'node:path'
-import type { ChangeObjective } from '../objectives/change/objective.ts'
-import type { Change, Tree, Workspace } from '../workspace/workspace.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because, verbatim } from '../../messages/reason.ts'
+import type { RunState } from '../ledger/state.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
+import { kindOf } from '../objectives/kind.ts'
+import type { CheckedRun } from '../run.ts'
+import type { Change, Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
 import { isTestFile, protection } from './file-policy.ts'
 
 const MAY_HOLD_SETTINGS =
@@ -28,31 +34,28 @@ export async function wordsOf(workspace: Workspace, tree: Tree, commands: string
 }
 
 /** What `change` does to the checks, a line for each file; nothing when it leaves them alone. */
-export async function forbiddenEdits(
-  workspace: Workspace,
-  objective: ChangeObjective,
-  change: Change,
-): Promise<string[]> {
+export async function forbiddenEdits({ workspace, state }: CheckedRun, change: Change): Promise<Reason[]> {
+  const objective = objectiveOf(state)
   const isProtected = protection(objective)
-  const found: string[] = []
+  const found: Reason[] = []
   for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
     const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
-    if (isProtected(path, isNew)) found.push(path)
+    if (isProtected(path, isNew)) found.push(verbatim(path))
     else if (MAY_HOLD_SETTINGS.test(path)) {
-      const words = await wordsOf(workspace, objective.tree, commandsOf(objective))
+      const words = await wordsOf(workspace, objective.tree, commandsOf(state))
       const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
-      if ((await settings(change.from)) !== (await settings(change.to))) found.push(`${path} (its test settings)`)
+      if ((await settings(change.from)) !== (await settings(change.to)))
+        found.push(because('ruling.testSettings', path))
     }
   }
   return found
 }
 
-const commandsOf = (objective: ChangeObjective): string[] => [
-  ...(objective.setup ? [objective.setup] : []),
-  ...[...(objective.kind === 'metric' ? [objective.metric] : objective.criteria), ...objective.guards].map(
-    check => check.command,
-  ),
-]
+function commandsOf(state: RunState): string[] {
+  const { setup, guards } = objectiveOf(state)
+  const checks = [...(kindOf(state).checks?.scored(state) ?? []), ...guards]
+  return [...(setup ? [setup] : []), ...checks.map(check => check.command)]
+}
 
 /** A manifest may gain a dependency. Only the part that decides how checks run is compared. */
 function runnerSettings(path: string, bytes: Buffer | undefined, words: Set<string>): string {

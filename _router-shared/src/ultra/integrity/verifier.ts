@@ -1,17 +1,19 @@
 // The verifier attacks a finalist with checks of its own, which the engine then runs.
-import { type Static, Type } from '@sinclair/typebox'
+import { type Static, type TObject, type TProperties, Type } from '@sinclair/typebox'
+import { because, inWords } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import { type Check, CheckSchema } from '../checks/check.ts'
 import type { Finding, Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
-import { objectiveOf } from '../objectives/change/candidates.ts'
-import { allowedEdits } from '../objectives/change/edits.ts'
-import type { Scoring } from '../objectives/change/scoring.ts'
+import { outputOf } from '../ledger/state.ts'
+import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { fanOut, reviewerOf, roundPlanId } from '../search/plan-round.ts'
-import { requireTask, worktreeFor } from '../workers/task.ts'
-import type { Tree } from '../workspace/workspace.ts'
+import { reviewerOf, roundPlanId } from '../search/plan-round.ts'
+import { fanOut, requireTask, worktreeFor } from '../workers/task.ts'
+import type { Tree } from '../workspace/store.ts'
 import { probe } from './extra-checks.ts'
+import { allowedEdits } from './file-policy.ts'
+import duty from './prompts/attack.md'
 import { evidence } from './review.ts'
 
 const SLOT = 'review'
@@ -21,7 +23,6 @@ const AttackSchema = closed({
     maxItems: 8,
     description: 'Your own checks: exit code 0 means that the change is right',
   }),
-  freshMetric: Type.Optional(text('A command that prints the metric as its own command does, on inputs of yours')),
   findings: Type.Array(
     closed({
       severity: oneOfText(['P0', 'P1', 'P2']),
@@ -38,55 +39,61 @@ const AttackSchema = closed({
 })
 type Attack = Static<typeof AttackSchema> & { tree: Tree }
 
-/** A verifier is shown only the fields that its run has a use for. */
-const SHAPES = {
-  metric: Type.Omit(AttackSchema, ['judged']),
-  judging: Type.Omit(AttackSchema, ['freshMetric']),
-  plain: Type.Omit(AttackSchema, ['judged', 'freshMetric']),
+/** A verifier is shown only the fields that its run has a use for. Compiling a validator is slow, so each is kept. */
+const schemas = new Map<string, TObject>()
+
+function schemaWith(fields: TProperties, judges: boolean): typeof AttackSchema {
+  const key = `${Object.keys(fields)} ${judges}`
+  const { judged, ...always } = AttackSchema.properties
+  if (!schemas.has(key)) schemas.set(key, closed({ ...always, ...fields, ...(judges && { judged }) }))
+  return schemas.get(key) as typeof AttackSchema
 }
 
 export const verifierTask = (id: number): string => `verify-${id}`
 
 export const verifierChecks = (state: RunState, id: number): Check[] =>
-  (state.tasks.get(verifierTask(id))?.result?.output as Attack | undefined)?.checks ?? []
+  outputOf<Attack>(state, verifierTask(id))?.checks ?? []
 
 export async function attack(run: Run, scoring: Scoring, verification: Verification): Promise<Partial<Verification>> {
   const { id, tree } = verification
-  const objective = objectiveOf(run.state)
-  const items = objective.kind === 'criteria' ? objective.judged : []
-  const found = await askVerifier(run, verification, items)
+  const { language } = run.state
+  const items = scoring.toJudge?.() ?? []
+  const found = await askVerifier(run, scoring, verification, items)
   const probed = { from: tree, to: found.tree }
   const { misses, heldOut } = await probe(run, `verify-${id}.own`, tree, {
     by: 'verifier',
     files: probed,
     checks: found.checks,
+    excusable: scoring.keepsBehaviour,
   })
   const judged = items.map((item, index) => {
-    const { met = false, note = 'the verifier gave no verdict' } =
+    const { met = false, note = inWords(language, because('finding.noVerdict')) } =
       found.judged?.find(each => each.item === index + 1) ?? {}
     return { item, met, note }
   })
-  const weighed = await scoring.weigh({ ...verification, probed }, misses, found.freshMetric)
+  const weighed = await scoring.weigh({ ...verification, probed }, misses, found)
   const unmet = judged
     .filter(({ met }) => !met)
-    .map(({ item, note }): Finding => ({ severity: 'P0', text: `Not met: ${item}. ${note}` }))
+    .map(
+      ({ item, note }): Finding => ({ severity: 'P0', text: inWords(language, because('finding.unmet', item, note)) }),
+    )
   // A check that fails goes before the judge, however lightly its author takes it.
-  const unreported = weighed.findings.filter(
+  const unreported = (weighed.findings ?? []).filter(
     ({ check }) => !found.findings.some(own => check && own.check === check && own.severity === 'P0'),
   )
   return {
+    ...weighed,
     probed,
     judged,
-    failed: weighed.failed,
     heldOut: [...verification.heldOut, ...heldOut],
     findings: [...found.findings, ...unreported, ...unmet],
   }
 }
 
-async function askVerifier(run: Run, verification: Verification, items: string[]): Promise<Attack> {
+async function askVerifier(run: Run, scoring: Scoring, verification: Verification, items: string[]): Promise<Attack> {
   const { tree } = verification
   const id = verifierTask(verification.id)
-  const reason = 'The result is attacked by someone who has not seen the reasoning behind it.'
+  const reason = because('why.attack')
   const lastRound = run.state.plans.get(roundPlanId(run.state.rounds.length))
   await fanOut(run, id, () => ({
     phase: 'verify',
@@ -94,12 +101,11 @@ async function askVerifier(run: Run, verification: Verification, items: string[]
   }))
   return requireTask(run, {
     id,
-    duty: 'attack',
-    schema: SHAPES[
-      run.state.brief.kind === 'metric' ? 'metric' : items.length > 0 ? 'judging' : 'plain'
-    ] as typeof AttackSchema,
+    duty,
+    note: scoring.notes.verifier,
+    schema: schemaWith(scoring.verifierFields ?? {}, items.length > 0),
     inputs: async () => ({
-      ...(await evidence(run, verification)),
+      ...(await evidence(run, scoring, verification)),
       'To judge': items.map((item, index) => `${index + 1}. ${item}`).join('\n'),
     }),
     begin: async () => ({

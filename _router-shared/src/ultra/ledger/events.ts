@@ -1,20 +1,18 @@
 // The lines of events.ndjson. A run's state is what replaying them gives.
-
 import type { Brief } from '../../config/brief.ts'
 import type { Caps } from '../../config/pools.ts'
 import type { Lane, LaneSource } from '../../lanes/endpoint.ts'
 import type { Language } from '../../messages/catalogue.ts'
+import type { Reason } from '../../messages/reason.ts'
 import type { CheckResult } from '../checks/check.ts'
-import type { ChangeObjective, Objective } from '../objectives/change/objective.ts'
-import type { SearchFact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
-import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
+import type { Worktree } from '../workspace/slots.ts'
+import type { Change, Tree } from '../workspace/store.ts'
 import type {
   Candidate,
-  Claim,
-  Disagreement,
   Ending,
   Fault,
+  Objective,
   PauseCause,
   Phase,
   Plan,
@@ -28,7 +26,7 @@ import type {
   Verification,
 } from './records.ts'
 
-export const FORMAT = 1
+export const FORMAT = 2
 
 /** What the user's configuration and the host allow. Read again at each resume. */
 export interface Terms {
@@ -48,7 +46,13 @@ interface TaskEnd {
   toolCalls: number
 }
 
-export type Event =
+/** Events that only one kind of objective logs. It adds them from its own folder. */
+// biome-ignore lint/suspicious/noEmptyInterface: each kind adds its own
+export interface KindEvents {}
+
+export type Event = CoreEvent | KindEvents[keyof KindEvents]
+
+export type CoreEvent =
   | {
       type: 'run.started'
       format: number
@@ -60,8 +64,10 @@ export type Event =
       /** The same without the user's held-out files. */
       origin: Tree
     }
+  /** The events before this one are in an older format. */
+  | { type: 'run.upgraded'; format: number }
   | { type: 'run.resumed'; terms: Terms }
-  | { type: 'run.paused'; cause: PauseCause; detail: string }
+  | { type: 'run.paused'; cause: PauseCause; detail: Reason }
   | { type: 'run.ended' }
   | { type: 'phase.entered'; phase: Phase }
   | { type: 'steer.added'; text: string }
@@ -72,28 +78,23 @@ export type Event =
   | { type: 'task.spent'; task: string; usage: Usage }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */
-  | ({ type: 'orchestrator.task.failed'; problem: string; fault?: Fault; result?: TaskResult } & TaskEnd)
+  | ({ type: 'orchestrator.task.failed'; problem: Reason; fault?: Fault; result?: TaskResult } & TaskEnd)
   /** A cluster's job outlives a crash, so its worktrees must be found again and not reset under it. */
   | { type: 'checks.sent'; job: string; bay: number; worktrees: Worktree[] }
   | { type: 'checks.finished'; job: string; results: Record<string, CheckResult> }
   /** The checks that a librarian proposed cannot be used. */
-  | { type: 'objective.refused'; attempt: number; problems: string[] }
+  | { type: 'objective.refused'; attempt: number; problems: Reason[] }
   | { type: 'objective.fixed'; objective: Objective; survey: Survey }
-  | { type: 'objective.amended'; objective: ChangeObjective; task: string; reasons: string[] }
+  | { type: 'objective.amended'; objective: Objective; task: string; reasons: Reason[] }
   | { type: 'candidate.frozen'; candidate: Candidate; lesson: string }
   | { type: 'candidate.approved'; candidate: number; tree: Tree; clean: boolean }
   | ({ type: 'orchestrator.artifact.accepted' | 'orchestrator.artifact.rejected'; candidate: number } & Ruling)
-  | { type: 'claims.found'; task: string; claims: Claim[] }
-  | { type: 'orchestrator.artifact.accepted'; claim: number }
-  | { type: 'orchestrator.artifact.rejected'; claim: number; reason: string; duplicate: boolean }
-  | { type: 'claims.disputed'; round: number; disagreements: Disagreement[] }
-  | { type: 'search.learned'; facts: SearchFact[] }
-  | { type: 'orchestrator.gate.failed'; candidates: number[]; reason: string }
+  | { type: 'orchestrator.gate.failed'; candidates: number[]; reason: Reason }
   | { type: 'orchestrator.merge.completed'; kept: number[]; tree: Tree }
   | { type: 'round.ended'; summary: RoundSummary }
-  | { type: 'climb.ended'; reason: StopReason; detail?: string }
-  /** After a cap was raised, with the new terms, or to mend what the verifier found. Earlier verifications no longer count. */
-  | { type: 'climb.reopened'; why: string; terms?: Terms }
+  | { type: 'climb.ended'; reason: StopReason; detail?: Reason }
+  /** After a cap was raised, with the new terms, or to fix what the verifier found. Earlier verifications no longer count. */
+  | { type: 'climb.reopened'; why: Reason; terms?: Terms }
   /** The finalists, best first. */
   | { type: 'verify.planned'; finalists: number[][] }
   /** Logged again under the same id when the judge rules the finalist out. */
@@ -102,13 +103,19 @@ export type Event =
   /** Logged before the first write to the user's tree, so that a crash in between can be completed. */
   | { type: 'apply.started'; change: Change; delivers: Tree }
   | { type: 'apply.finished' }
-  | { type: 'apply.withheld'; reason: string }
+  | { type: 'apply.withheld'; reason: Reason }
 
-export type Logged = Event & {
+export type Logged<Kind = Event> = Kind & {
   seq: number
   /** Milliseconds since the epoch. */
   at: number
   /** How long the machine slept since the event before. */
   asleepMs?: number
   run: string
+}
+
+/** Throws if an event refers to something that no earlier event brought. */
+export function known<T>(found: T | undefined, event: Logged): T {
+  if (found === undefined) throw new Error(`event ${event.seq} (${event.type}) speaks of something that is not logged`)
+  return found
 }

@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Event, Logged } from './events.ts'
+import { FORMAT } from './events.ts'
 import { lockRun, outlastHeartbeat } from './lock.ts'
 import { logWriter, readRun, TakenOver } from './log.ts'
 import { applyEvent, initialState } from './replay.ts'
@@ -44,12 +45,14 @@ export async function openLedger(
     const state = started ? initialState(started) : readRun(dir)
     if (!state) throw new Error(`${dir} holds no started run`)
     if (started) listen(started, state)
-    return {
+    const ledger: Ledger = {
       dir,
       state,
       broken: failure.signal,
       record(event) {
         failure.signal.throwIfAborted()
+        if (state.format < FORMAT && event.type !== 'run.upgraded')
+          ledger.record({ type: 'run.upgraded', format: FORMAT })
         try {
           const logged = append(event, state.seq + 1)
           applyEvent(state, logged)
@@ -66,6 +69,7 @@ export async function openLedger(
       },
       close,
     }
+    return ledger
   } catch (error) {
     await close()
     throw error

@@ -2,6 +2,8 @@
 import { appendFileSync, existsSync, readFileSync, statSync, truncateSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type Event, FORMAT, type Logged } from './events.ts'
+import { fromFormat1 } from './format-1.ts'
+import { fromLogLine, toLogLine } from './log-line.ts'
 import { applyEvent, initialState } from './replay.ts'
 import type { RunState } from './state.ts'
 
@@ -23,12 +25,13 @@ export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) 
   for (const [index, line] of lines.entries()) {
     if (line.trim() === '') continue
     try {
-      const event = eventIn(line)
+      const stored = fromLogLine(line)
+      const event = state?.format === 1 ? fromFormat1(stored, state) : stored
       if (state) {
         if (event.seq !== state.seq + 1) throw new Error(`event ${event.seq} stands where ${state.seq + 1} should`)
         applyEvent(state, event)
       } else if (event.type !== 'run.started') throw new Error('the log must begin with run.started')
-      else if (event.format !== FORMAT) throw new Error(`format ${event.format} needs a newer Router Trio`)
+      else if (event.format > FORMAT) throw new Error(`format ${event.format} needs a newer Router Trio`)
       else state = initialState(event)
       onEvent?.(event, state)
     } catch (cause) {
@@ -36,14 +39,6 @@ export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) 
     }
   }
   return state
-}
-
-function eventIn(line: string): Logged {
-  try {
-    const event: Logged = JSON.parse(line)
-    if (typeof event.type === 'string' && typeof event.seq === 'number') return event
-  } catch {}
-  throw new Error('it is damaged. Remove it and the lines after it, and the run can be resumed from there')
 }
 
 /** Another process has the run now, and with it the run's lock and worktrees. */
@@ -63,14 +58,14 @@ export function logWriter(dir: string): (event: Event, seq: number) => Logged {
     const slept = Math.round(at - performance.now() - drift)
     drift += slept
     const asleepMs = slept >= LEAST_SLEEP_MS ? slept : undefined
-    const line = `${JSON.stringify({ seq, at, asleepMs, run: basename(dir), ...event })}\n`
+    const line = toLogLine({ seq, at, asleepMs, run: basename(dir), ...event })
     try {
       appendFileSync(file, line, { flush: event.type !== 'task.spent' })
     } catch (cause) {
-      throw new Error(`${file} could not be written: ${(cause as Error).message}. Put that right and resume`, { cause })
+      throw new Error(`${file} could not be written: ${(cause as Error).message}. Fix that and resume`, { cause })
     }
     size += Buffer.byteLength(line)
     // The state is fed what a replay would read, not the caller's objects.
-    return JSON.parse(line)
+    return fromLogLine(line)
   }
 }

@@ -1,6 +1,8 @@
-// The things that a run's events speak of. Stored as they are, so a field is never renamed or repurposed.
+// The things that a run's events speak of. They are stored as they are, so a change of shape needs a migration.
+// A kind of objective adds its own fields to `Scores`, `Verification` and `Ending`, from its own folder.
+import type { Reason } from '../../messages/reason.ts'
 import type { Usage } from '../workers/workers.ts'
-import type { Change, Tree } from '../workspace/workspace.ts'
+import type { Change, Tree } from '../workspace/store.ts'
 
 export type Phase = 'survey' | 'climb' | 'evaluate' | 'verify' | 'integrate'
 export type Role = 'librarian' | 'researcher' | 'monitor' | 'skeptic' | 'verifier' | 'judge'
@@ -8,7 +10,7 @@ export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 
 /** Whose fault a failed attempt was. */
 export type Fault = 'endpoint' | 'worker'
 
-/** One way to attack the objective, or one axis of evidence. */
+/** One way to reach the objective, or one axis of evidence. Logs and workers' tools call it a `lead`. */
 export interface Approach {
   title: string
   detail: string
@@ -18,8 +20,10 @@ export interface PlannedTask {
   id: string
   role: Role
   /** Why this needs a worker of its own. */
-  reason: string
+  reason: Reason
   lead?: Approach
+  /** For a researcher: the candidates whose changes it starts from. */
+  parents?: number[]
   /** Tasks that must end first. */
   after: string[]
 }
@@ -29,10 +33,10 @@ export interface Plan {
   phase: Phase
   /** 0 outside the climb. */
   round: number
-  /** The kept candidates that this fan-out builds on. */
+  /** What was kept when this fan-out was planned. */
   base: number[]
   /** Why the fan-out has this width, or that it tries something different in kind. */
-  note?: string
+  note?: Reason
   tasks: PlannedTask[]
 }
 
@@ -42,7 +46,7 @@ export interface TaskResult<Output = unknown> {
   output?: Output
   limitations: string[]
   negativeResults: string[]
-  problem?: string
+  problem?: Reason
   usage: Usage
 }
 
@@ -57,15 +61,18 @@ export interface Survey {
 }
 
 /** A researcher's change, frozen. Its paper and diff are in `candidates/<id>/`. */
-export interface Candidate extends Change {
+export interface Candidate {
   /** Counts from 1. */
   id: number
+  /** The candidates whose changes it was written on top of, oldest first. */
+  parents: number[]
+  /** The baseline with those changes. */
+  parentTree: Tree
+  tree: Tree
   task: string
   round: number
   title: string
   summary: string
-  /** The kept candidates that `from` consists of. */
-  base: number[]
   files: string[]
   added: number
   removed: number
@@ -87,39 +94,19 @@ export type Fate =
   | 'outdone'
   | 'dropped'
 
-/** What the engine measured of one candidate while choosing. Selection flatters these; the result's gain is fresh. */
-export type Score =
-  /** In the metric's unit; above 0 is better, whatever the direction. */
-  { kind: 'metric'; effect: number; interval: [number, number] } | { kind: 'criteria'; passed: string[]; total: number }
+/** By kind of objective. */
+// biome-ignore lint/suspicious/noEmptyInterface: each kind adds its own
+export interface Scores {}
+
+/** What the engine measured of one candidate while choosing. The winners' scores are optimistic. */
+export type Score = Scores[keyof Scores]
 
 export interface Ruling {
   fate: Fate
-  reason: string
+  reason: Reason
   score?: Score
   /** Where the claim sheet and the engine's measurement part ways. */
-  falseClaim?: string
-}
-
-/** A statement whose quotation the engine looked for in its source. */
-export interface Claim {
-  /** Counts from 1. */
-  id: number
-  task: string
-  round: number
-  /** Index into the objective's questions. */
-  question: number
-  text: string
-  /** A path in the workspace, or a URL. */
-  source: string
-  quote: string
-  /** Where the quotation was found; absent when it was not. */
-  evidence?: 'file' | 'page' | 'snippet'
-  line?: number
-}
-
-export interface Disagreement {
-  claims: number[]
-  note: string
+  falseClaim?: Reason
 }
 
 export interface RoundSummary {
@@ -140,18 +127,6 @@ export interface RoundSummary {
 export type StopReason =
   'target' | 'all-pass' | 'answered' | 'diminishing' | 'plateau' | 'maxRounds' | 'maxTokens' | 'maxHours' | 'failures'
 
-/** From fresh samples that took no part in selection. `gain` is in the metric's unit; above 0 is better. */
-export interface Gain {
-  before: number
-  after: number
-  gain: number
-  /** 95%. */
-  interval: [number, number]
-  /** The same for the gain as a share of `before`; absent when `before` may be zero. */
-  shareInterval?: [number, number]
-  samples: number
-}
-
 export interface Finding {
   severity: 'P0' | 'P1' | 'P2'
   text: string
@@ -166,10 +141,9 @@ export interface Verification {
   kept: number[]
   tree: Tree
   /** Why the finalist is out; absent while it stands. */
-  failed?: string
-  /** Fresh samples showed no gain. No fallback is tried then: each try would be another chance for luck. */
+  failed?: Reason
+  /** New measurements showed no gain. No fallback is tried then: each try would be another chance for luck. */
   noGain?: boolean
-  gain?: Gain
   criteria?: { name: string; passed: boolean }[]
   /** Judged by the verifier, not measured. */
   judged: { item: string; met: boolean; note: string }[]
@@ -182,14 +156,6 @@ export interface Verification {
   concerns?: Ending['concerns']
 }
 
-export interface Answer {
-  /** Every sentence cites accepted claims. */
-  sections: { heading: string; sentences: { text: string; claims: number[] }[] }[]
-  unknown: string[]
-  /** Sentences that the citation pass took out. */
-  removed: number
-}
-
 export type Outcome =
   /** A change passed verify and the judge. */
   | 'verified'
@@ -200,18 +166,17 @@ export type Outcome =
   | 'no-gain'
   /** Every finalist failed verify, or a P0 stayed open. */
   | 'blocked'
-  /** No sound objective could be fixed. */
+  /** No working checks could be set up. */
   | 'failed'
 
 export interface Ending {
   outcome: Outcome
   /** Why there is no result, when there is none. */
-  reason?: string
+  reason?: Reason
   /** The verification that the outcome rests on. */
   verification?: number
   /** The change to the user's tree, also saved as `result.patch`. */
   change?: Change & { files: { path: string; added: number; removed: number }[]; dependencies: string[] }
-  answer?: Answer
   /** The judge's words, in the user's language. */
   summary?: string
   audit?: string
@@ -220,3 +185,10 @@ export interface Ending {
 }
 
 export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'consent' | 'error'
+
+/** What the survey fixed. Each kind extends it. */
+export interface Objective {
+  kind: string
+  /** The baseline: the user's tree with the checks' files added and the held-out ones taken away. */
+  tree: Tree
+}

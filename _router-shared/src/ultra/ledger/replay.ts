@@ -1,13 +1,17 @@
 // How each event changes a run's state. Live and resumed runs both come through `applyEvent`.
-import type { Logged } from './events.ts'
+import { kindOf } from '../objectives/kind.ts'
+import type { CoreEvent, Logged } from './events.ts'
+import { known } from './events.ts'
+import type { CandidateState, RunCandidates } from './state.ts'
 import { addUsage, noUsage, type RunState } from './state.ts'
 
-type Of<Type extends Logged['type']> = Logged & { type: Type }
+type Of<Type extends CoreEvent['type']> = Logged<CoreEvent> & { type: Type }
 
 export function initialState(event: Of<'run.started'>): RunState {
-  const { run, brief, language, terms, snapshot, origin, seq, at } = event
+  const { run, format, brief, language, terms, snapshot, origin, seq, at } = event
   return {
     id: run,
+    format,
     brief,
     language,
     terms,
@@ -30,9 +34,7 @@ export function initialState(event: Of<'run.started'>): RunState {
     refusals: [],
     amendments: [],
     candidates: [],
-    claims: [],
-    disagreements: new Map(),
-    facts: [],
+    kindState: kindOf({ brief }).initialState?.(),
     gateFailures: [],
     kept: [],
     rounds: [],
@@ -52,15 +54,18 @@ export function applyEvent(state: RunState, event: Logged): void {
   }
   state.seq = event.seq
   state.updatedAt = event.at
-  update(state, event)
+  if (!kindOf(state).applyEvent?.(state, event)) update(state, event as Logged<CoreEvent>)
 }
 
-function update(state: RunState, event: Logged): void {
+function update(state: RunState, event: Logged<CoreEvent>): void {
   switch (event.type) {
     case 'run.started':
       throw new Error(`event ${event.seq} starts the run a second time`)
+    case 'run.upgraded':
+      state.format = event.format
+      break
     case 'run.resumed':
-      // The user may have mended the cause of a pause. A crash changes nothing, so it earns no more tries.
+      // The user may have fixed the cause of a pause. A crash changes nothing, so it earns no more tries.
       if (state.status !== 'running') forgiveFailures(state)
       state.status = 'running'
       state.pause = undefined
@@ -123,24 +128,17 @@ function update(state: RunState, event: Logged): void {
       break
 
     case 'candidate.frozen':
-      state.candidates.push({ ...event.candidate, lesson: event.lesson })
+      state.candidates.push({ ...event.candidate, status: 'frozen', lesson: event.lesson })
       break
     case 'candidate.approved':
-      known(state.candidates[event.candidate - 1], event).approved = { clean: event.clean }
+      updateCandidate(state, event, { status: 'approved', approved: { clean: event.clean } })
       break
     case 'orchestrator.artifact.accepted':
-    case 'orchestrator.artifact.rejected':
-      addRuling(state, event)
+    case 'orchestrator.artifact.rejected': {
+      const { fate, reason, score, falseClaim } = event
+      updateCandidate(state, event, { status: fate, reason, score, falseClaim })
       break
-    case 'claims.found':
-      state.claims.push(...event.claims.map(claim => ({ ...claim })))
-      break
-    case 'claims.disputed':
-      state.disagreements.set(event.round, event.disagreements)
-      break
-    case 'search.learned':
-      state.facts.push(...event.facts)
-      break
+    }
     case 'orchestrator.gate.failed':
       state.gateFailures.push({ candidates: event.candidates, reason: event.reason })
       break
@@ -184,11 +182,6 @@ function update(state: RunState, event: Logged): void {
   }
 }
 
-function known<T>(found: T | undefined, event: Logged): T {
-  if (found === undefined) throw new Error(`event ${event.seq} (${event.type}) speaks of something that is not logged`)
-  return found
-}
-
 const noFailures = () => ({ endpoint: 0, worker: 0 })
 
 function cutOffAttempts({ tasks, updatedAt }: RunState): void {
@@ -220,17 +213,12 @@ function endAttempt(state: RunState, event: Of<'orchestrator.task.completed' | '
   else if (failure.fault && failure.result) state.failuresInARow++
 }
 
-function addRuling(
-  state: RunState,
-  event: Of<'orchestrator.artifact.accepted' | 'orchestrator.artifact.rejected'>,
+function updateCandidate(
+  state: RunCandidates,
+  event: Logged & { candidate: number },
+  fields: Partial<CandidateState>,
 ): void {
-  if ('candidate' in event) {
-    const { fate, reason, score, falseClaim } = event
-    known(state.candidates[event.candidate - 1], event).ruling = { fate, reason, score, falseClaim }
-  } else {
-    const objection = 'reason' in event ? { reason: event.reason, duplicate: event.duplicate } : undefined
-    Object.assign(known(state.claims[event.claim - 1], event), { accepted: !objection }, objection)
-  }
+  Object.assign(known(state.candidates[event.candidate - 1], event), fields)
 }
 
 function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {

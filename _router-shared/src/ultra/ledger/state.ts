@@ -1,20 +1,19 @@
-// What a run's events add up to. fold.ts does the adding.
-
+// What a run's events add up to. A function asks for the part that it uses; replay.ts does the adding.
 import type { Brief } from '../../config/brief.ts'
 import type { Lane } from '../../lanes/endpoint.ts'
 import type { Language } from '../../messages/catalogue.ts'
+import type { Reason } from '../../messages/reason.ts'
 import type { CheckResult } from '../checks/check.ts'
-import type { Objective } from '../objectives/change/objective.ts'
-import type { SearchFact } from '../search/facts.ts'
 import type { Usage } from '../workers/workers.ts'
-import type { Change, Tree, Worktree } from '../workspace/workspace.ts'
+import type { Worktree } from '../workspace/slots.ts'
+import type { Change, Tree } from '../workspace/store.ts'
 import type { Terms } from './events.ts'
 import type {
   Candidate,
-  Claim,
-  Disagreement,
   Ending,
+  Fate,
   Fault,
+  Objective,
   PauseCause,
   Phase,
   Plan,
@@ -37,7 +36,7 @@ export interface Attempt {
   endedAt?: number
   /** Absent while it runs, and when a stop or a crash cut it off. */
   status?: TaskStatus
-  problem?: string
+  problem?: Reason
   usage: Usage
 }
 
@@ -51,70 +50,110 @@ export interface TaskState extends PlannedTask {
   result?: TaskResult
 }
 
-export interface CandidateState extends Candidate {
+export interface CandidateState extends Candidate, Partial<Omit<Ruling, 'fate'>> {
+  /** A fate is the latest one: a kept candidate can be dropped later. */
+  status: 'frozen' | 'approved' | Fate
   lesson: string
   approved?: { clean: boolean }
-  /** The latest: a kept candidate can be dropped later. */
-  ruling?: Ruling
 }
 
-export interface ClaimState extends Claim {
-  accepted?: boolean
-  reason?: string
-  duplicate?: boolean
-}
-
-export interface RunState {
+/** What was asked for, and on which files. */
+export interface RunRequest {
   id: string
   brief: Brief
   language: Language
   terms: Terms
   snapshot: Tree
   origin: Tree
+  steers: { at: number; text: string }[]
+}
+
+export interface RunProgress {
+  format: number
   /** `running` is the log's word: after a crash it stays until the run is resumed. */
   status: 'running' | 'paused' | 'ended'
-  pause?: { cause: PauseCause; detail: string }
+  pause?: { cause: PauseCause; detail: Reason }
   phase: Phase
   seq: number
   startedAt: number
   updatedAt: number
   /** Wall time, without the gaps before resumes or the time that the machine slept. */
   activeMs: number
-  usage: Usage
-  steers: { at: number; text: string }[]
-  approvedCommands: string[]
+}
+
+export interface RunTasks {
   plans: Map<string, Plan>
   tasks: Map<string, TaskState>
   failuresInARow: number
+  usage: Usage
+}
+
+export interface RunChecks {
   /** By check id. Those of one candidate alone start with `c<id>.`. */
   checks: Map<string, CheckResult>
   /** Cluster jobs that may still be queued or running. */
   sent: Map<string, { bay: number; worktrees: Worktree[] }>
-  refusals: string[][]
+  approvedCommands: string[]
+}
+
+export interface RunObjective {
+  refusals: Reason[][]
   objective?: Objective
   survey?: Survey
-  amendments: { task: string; reasons: string[] }[]
-  /** Candidate `id` is at index `id - 1`; so are claims and verifications. */
+  amendments: { task: string; reasons: Reason[] }[]
+  /** Only the folder of the run's kind knows its shape. */
+  kindState: unknown
+}
+
+export interface RunCandidates {
+  /** Candidate `id` is at index `id - 1`. */
   candidates: CandidateState[]
-  claims: ClaimState[]
-  disagreements: Map<number, Disagreement[]>
-  facts: SearchFact[]
-  gateFailures: { candidates: number[]; reason: string }[]
+  gateFailures: { candidates: number[]; reason: Reason }[]
   kept: number[]
+}
+
+export interface RunRounds {
   rounds: RoundSummary[]
-  stop?: { reason: StopReason; detail?: string }
+  stop?: { reason: StopReason; detail?: Reason }
   /** Each time the climb was reopened: how many rounds and verifications came before. */
-  reopenings: { why: string; rounds: number; verifications: number }[]
+  reopenings: { why: Reason; rounds: number; verifications: number }[]
+}
+
+export interface RunResult {
   finalists?: number[][]
+  /** Verification `id` is at index `id - 1`. */
   verifications: Verification[]
   ending?: Ending
   /** What the user's tree holds of this run: `origin` until a result is applied, and again after an undo. */
   delivered: Tree
   applying?: { change: Change; delivers: Tree }
   /** Why the result was not applied. */
-  withheld?: string
+  withheld?: Reason
   withholdings: number
 }
+
+export type RunState = RunRequest &
+  RunProgress &
+  RunTasks &
+  RunChecks &
+  RunObjective &
+  RunCandidates &
+  RunRounds &
+  RunResult
+
+export const isRuledOn = ({ status }: CandidateState): boolean => status !== 'frozen' && status !== 'approved'
+
+/** The candidate with its parents. */
+export const withParents = ({ parents, id }: CandidateState): number[] => [...parents, id]
+
+export const changeOf = ({ parentTree, tree }: Candidate): Change => ({ from: parentTree, to: tree })
+
+export const outputOf = <Output>({ tasks }: RunTasks, task: string): Output | undefined =>
+  tasks.get(task)?.result?.output as Output | undefined
+
+/** Those since the climb last opened. */
+export const currentVerifications = (state: RunResult & RunRounds): Verification[] =>
+  state.verifications.slice(state.reopenings.at(-1)?.verifications ?? 0)
 
 export const noUsage = (): Usage => ({ input: 0, cached: 0, output: 0 })
 
@@ -128,4 +167,19 @@ export function addUsage(total: Usage, more: Usage): Usage {
 /** What `maxTokens` counts. */
 export const tokensOf = (usage: Usage): number => usage.input + usage.output
 
-export const isApplied = (state: RunState): boolean => state.delivered === state.ending?.change?.to
+export const isApplied = (state: RunResult): boolean => state.delivered === state.ending?.change?.to
+
+export const hasResult = ({ ending }: RunResult): boolean =>
+  ending?.change !== undefined && (ending.outcome === 'verified' || ending.outcome === 'partial')
+
+/** The user's tree holds a change of this run, or part of one. */
+export const holdsChanges = (state: RunState): boolean => Boolean(state.applying) || state.delivered !== state.origin
+
+/** The verification behind a change that can be applied. A finalist that was ruled out has no gain to report. */
+export function verifiedResult({ ending, verifications }: RunResult): Verification | undefined {
+  if (ending?.outcome !== 'verified' && ending?.outcome !== 'partial') return undefined
+  return verifications[(ending.verification ?? 0) - 1]
+}
+
+/** A blocked run has a change too, which is only for reading. */
+export const verifiedChange = (state: RunResult): Ending['change'] => verifiedResult(state) && state.ending?.change

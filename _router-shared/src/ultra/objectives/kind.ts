@@ -1,23 +1,77 @@
-// What a kind of objective supplies to the one protocol.
-import type { Ending, Plan, RoundSummary, StopReason, Verification } from '../ledger/records.ts'
-import type { Objective } from './change/objective.ts'
+// What a kind of objective supplies. Nothing outside its folder asks which kind a run is.
+import type { TProperties } from '@sinclair/typebox'
+import type { Brief } from '../../config/brief.ts'
+import type { Reason } from '../../messages/reason.ts'
+import type { KindReport } from '../../report/kind-report.ts'
+import type { ReadCheck } from '../checks/check.ts'
+import type { Logged } from '../ledger/events.ts'
+import type {
+  Approach,
+  Ending,
+  Objective,
+  Plan,
+  Role,
+  RoundSummary,
+  Score,
+  StopReason,
+  Verification,
+} from '../ledger/records.ts'
+import type { CandidateState, RunObjective, RunState } from '../ledger/state.ts'
+import type { Run } from '../run.ts'
+import * as registry from './registry.ts'
 
-export interface Kind {
-  /** Who audits a round's work. */
-  reviewer: 'monitor' | 'skeptic'
-  /** The stop reason when a round says that it is done. */
-  doneReason(): StopReason
-  /** The next round may start while this one is still being measured. */
-  overlaps: boolean
+/** Loaded at a session's start, so it leaves the engine's own code to `steps`. */
+export interface ObjectiveKind {
+  /** Tells the lead when to choose it. */
+  purpose: string
+  /** Fields of the brief that only this kind takes. */
+  briefFields?: TProperties
+  /** Present if it changes files and is scored by running checks. */
+  checks?: {
+    /** Those that score, as opposed to guard. */
+    scored(state: RunObjective): ReadCheck[]
+    /** Those of them that the user gave. */
+    stated?(brief: Brief): ReadCheck[]
+    /** A line for each, for workers. */
+    describe(state: RunObjective): string[]
+  }
+  initialState?(): unknown
+  /** Updates `state.kindState`. False for an event that is not its own. */
+  applyEvent?(state: RunObjective, event: Logged): boolean
+  report: KindReport
+  steps(run: Run): Promise<Steps>
+}
+
+/** `informative`: an idea was tried fairly and failed, which is what a search costs. */
+export type Contribution = 'kept' | 'informative' | 'redundant'
+
+/** What the five phases ask of it. */
+export interface Steps {
   /** Tries what the user stated before any token is spent. Gives what is wrong with it. */
-  preflight?(): Promise<string | undefined>
-  /** Runs the ground-truth librarian. Gives the objective, or what is wrong with the one proposed. */
-  defineObjective(attempt: number): Promise<Objective | { problems: string[] }>
-  /** Whether another round fits in the time left. */
-  affordsRound(): boolean
+  preflight?(): Promise<Reason | undefined>
+  /** Runs the first librarian. Gives the objective, or what is wrong with the one proposed. */
+  defineObjective(attempt: number): Promise<Objective | { problems: Reason[] }>
+  /** The duty of the librarian who splits the task, and whether the parts may make up one solution. */
+  split: { duty: string; note?: string; canShare?: boolean }
+  approaches: {
+    /** From the survey and earlier rounds, most promising first. */
+    found(round: number, width: number): Approach[]
+    /** YAML with `usual` and `different` ones, each a title and its detail. */
+    stock: string
+    /** After round 1, stock ones are used only if none was found. */
+    stockIsLastResort?: boolean
+  }
+  reviewer: Role
   /** Runs the plan's researchers, then its reviewer. */
   propose(plan: Plan): Promise<void>
   evaluate(plan: Plan): Promise<RoundSummary>
+  contributionOf(task: string): Contribution
+  /** The stop reason when a round says that it is done. */
+  doneReason(): StopReason
+  /** Whether another round fits in the time left. By default it does. */
+  affordsRound?(): boolean
+  /** The next round may start while this one is still being measured. */
+  overlaps?: boolean
   /** Sets of candidates or claims to verify, best first. */
   finalists(): Promise<number[][]>
   verify(id: number, kept: number[]): Promise<Verification>
@@ -26,3 +80,16 @@ export interface Kind {
   /** The ending when no finalist stands. */
   giveUp(): Promise<Ending>
 }
+
+export type KindName = keyof typeof registry
+
+export const KINDS: Record<KindName, ObjectiveKind> = registry
+
+export const kindOf = ({ brief }: { brief: { kind: KindName } }): ObjectiveKind => KINDS[brief.kind]
+
+export const scoreText = (state: RunState, score?: Score): string =>
+  (score && kindOf(state).report.scores?.text(state, score)) ?? ''
+
+/** Higher is better, and a candidate without a score comes last. */
+export const meritOf = (state: RunState, { score }: CandidateState): number =>
+  (score && kindOf(state).report.scores?.merit(score)) ?? -Number.MAX_VALUE

@@ -1,41 +1,42 @@
 // Phases 1 and 2: one fan-out a round, then the engine's own evaluation, until there is a reason to stop.
-
+import type { Reason } from '../../messages/reason.ts'
 import type { Plan, StopReason } from '../ledger/records.ts'
-import { type RunState, tokensOf } from '../ledger/state.ts'
-import type { Kind } from '../objectives/kind.ts'
-import { enter, type Run } from '../run.ts'
-import { fanOut, planRound, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
-import { together } from '../together.ts'
+import type { RunTasks } from '../ledger/state.ts'
+import { tokensOf } from '../ledger/state.ts'
+import type { Steps } from '../objectives/kind.ts'
+import { enter, type Run, together } from '../run.ts'
+import { planRound, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
+import { fanOut } from '../workers/task.ts'
 
 const FAILURES_IN_A_ROW = 3
 
-export async function climb(run: Run, kind: Kind): Promise<void> {
+export async function climb(run: Run, steps: Steps): Promise<void> {
   const { state } = run
   while (!state.stop) {
     const round = state.rounds.length + 1
-    const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, kind)
+    const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, steps)
     if (reason)
       return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
 
-    const plan = await propose(run, kind, round)
+    const plan = await propose(run, steps, round)
     enter(run, 'evaluate')
-    const evaluated = kind.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
-    const ahead = canRunAhead(run, kind, round) ? [propose(run, kind, round + 1)] : []
+    const evaluated = steps.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
+    const ahead = canRunAhead(run, steps, round) ? [propose(run, steps, round + 1)] : []
     await together<unknown>([evaluated, ...ahead])
   }
 }
 
-async function propose(run: Run, kind: Kind, round: number): Promise<Plan> {
+async function propose(run: Run, steps: Steps, round: number): Promise<Plan> {
   if (!run.state.plans.has(roundPlanId(round))) enter(run, 'climb')
-  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, round, kind.reviewer))
-  await kind.propose(plan)
+  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, steps, round))
+  await steps.propose(plan)
   return plan
 }
 
-function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined {
+function stopReason({ state, budget }: Run, steps: Steps): StopReason | undefined {
   const { caps } = state.terms
   const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
-  const done = state.rounds.at(-1)?.done && !reopened ? kind.doneReason() : undefined
+  const done = state.rounds.at(-1)?.done && !reopened ? steps.doneReason() : undefined
   if (done === 'target' || done === 'all-pass') return done
   // A round that was cut off, or whose workers failed, says nothing of what is left to find.
   if (budget.climb.aborted) return budget.climb.reason
@@ -45,20 +46,20 @@ function stopReason({ state, budget }: Run, kind: Kind): StopReason | undefined 
   if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
   // A round that would be cut off in its first half is money spent on nothing.
   const halfRound = roundTokens(state, state.rounds.length) / 2
-  return budget.shortOf(halfRound) ?? (kind.affordsRound() ? undefined : 'maxHours')
+  return budget.shortOf(halfRound) ?? (steps.affordsRound?.() === false ? 'maxHours' : undefined)
 }
 
 /** Only when the round being measured cannot be the one that reaches a cap or the plateau. */
-function canRunAhead(run: Run, kind: Kind, round: number): boolean {
+function canRunAhead(run: Run, steps: Steps, round: number): boolean {
   const { caps } = run.state.terms
   const room = round < caps.maxRounds && roundsWithoutGain(run.state) + 2 < caps.plateauRounds
-  return kind.overlaps && room && !stopReason(run, kind)
+  return steps.overlaps === true && room && !stopReason(run, steps)
 }
 
-function roundTokens({ plans, tasks }: RunState, round: number): number {
+function roundTokens({ plans, tasks }: RunTasks, round: number): number {
   const results = plans.get(roundPlanId(round))?.tasks.flatMap(({ id }) => tasks.get(id)?.result ?? []) ?? []
   return results.reduce((sum, { usage }) => sum + tokensOf(usage), 0)
 }
 
-const lastFailure = ({ tasks }: RunState): string | undefined =>
+const lastFailure = ({ tasks }: RunTasks): Reason | undefined =>
   [...tasks.values()].findLast(task => task.result?.problem)?.result?.problem

@@ -1,6 +1,6 @@
 // The ultra protocol. Each phase skips what the log already holds, so a resumed run is this same function.
 
-import { kindOf } from '../objectives/kinds.ts'
+import { kindOf } from '../objectives/kind.ts'
 import type { Run } from '../run.ts'
 import { climb } from './climb.ts'
 import { integrate } from './integrate.ts'
@@ -8,12 +8,12 @@ import { survey } from './survey.ts'
 import { verify } from './verify.ts'
 
 export async function conduct(run: Run): Promise<void> {
-  const kind = kindOf(run)
-  await survey(run, kind)
-  // The judge can turn a finalist down, or send the climb back to mend what the verifier found.
+  const steps = await kindOf(run.state).steps(run)
+  await survey(run, steps)
+  // The judge can turn a finalist down, or send the climb back to fix what the verifier found.
   while (!run.state.ending) {
-    await climb(run, kind)
-    await verify(run, kind)
-    await integrate(run, kind)
+    await climb(run, steps)
+    await verify(run, steps)
+    await integrate(run, steps)
   }
 }

@@ -1,21 +1,19 @@
 // Phase 0: librarians fix the objective, and look for prior work and for ways to split the task.
 import { Type } from '@sinclair/typebox'
+import type { MessageCode } from '../../messages/catalogue.ts'
+import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
-import type { Survey } from '../ledger/records.ts'
-import type { Objective } from '../objectives/change/objective.ts'
-import type { Kind } from '../objectives/kind.ts'
+import type { Objective, Survey } from '../ledger/records.ts'
+import type { Steps } from '../objectives/kind.ts'
 import type { Run } from '../run.ts'
-import { ApproachSchema, fanOut, WIDTH } from '../search/plan-round.ts'
-import { together } from '../together.ts'
+import { together } from '../run.ts'
+import { ApproachSchema, DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
 import { projectMap } from '../workers/project-map.ts'
-import { inWorktree, runTask } from '../workers/task.ts'
+import { fanOut, inWorktree, runTask } from '../workers/task.ts'
+import priorWork from './prior-work.md'
 
-/** The first proposal of checks, and two repairs. */
-export const DEFINE_ATTEMPTS = 3
 const PRIOR_WORK = 'prior-work'
 const DECOMPOSITION = 'decomposition'
-
-export const defineTask = (attempt: number): string => (attempt === 1 ? 'ground-truth' : `ground-truth-${attempt}`)
 
 const PriorWorkSchema = closed({ notes: text('At most 120 words') })
 
@@ -34,51 +32,57 @@ const DecompositionSchema = closed({
   ),
 })
 
-export async function survey(run: Run, kind: Kind): Promise<void> {
+export async function survey(run: Run, steps: Steps): Promise<void> {
   if (run.state.objective || run.state.ending) return
-  const fault = await kind.preflight?.()
+  const fault = await steps.preflight?.()
   if (fault) return run.record({ type: 'result.reached', ending: { outcome: 'failed', reason: fault } })
 
-  const librarian = (id: string, reason: string) => ({ id, role: 'librarian' as const, reason, after: [] })
+  const librarian = (id: string, reason: MessageCode) => ({
+    id,
+    role: 'librarian' as const,
+    reason: because(reason),
+    after: [],
+  })
   await fanOut(run, 'survey', () => ({
     phase: 'survey',
     tasks: [
-      librarian(defineTask(1), 'What counts as success is fixed by someone who will not try to reach it.'),
-      librarian(DECOMPOSITION, 'The work is split before anyone is attached to one approach.'),
-      ...(run.state.brief.size === 'L' ? [librarian(PRIOR_WORK, 'Reading what exists would crowd the others.')] : []),
+      librarian(defineTask(1), 'why.define'),
+      librarian(DECOMPOSITION, 'why.split'),
+      ...(run.state.brief.size === 'L' ? [librarian(PRIOR_WORK, 'why.priorWork')] : []),
     ],
   }))
 
-  const scouting = scout(run)
-  const fixing = fixObjective(run, kind)
+  const scouting = scout(run, steps)
+  const fixing = defineObjective(run, steps)
   await together<unknown>([scouting, fixing])
   const objective = await fixing
   if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scouting })
-  const reason = run.state.refusals.at(-1)?.join(' ').slice(0, 2000)
+  const reason = because('list', run.state.refusals.at(-1)?.slice(0, 3) ?? [])
   run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
 }
 
-async function fixObjective(run: Run, kind: Kind): Promise<Objective | undefined> {
+async function defineObjective(run: Run, steps: Steps): Promise<Objective | undefined> {
   for (let attempt = run.state.refusals.length + 1; attempt <= DEFINE_ATTEMPTS; attempt++) {
     if (attempt > 1) {
-      const reason = 'The engine ran the proposed checks and could not use them.'
+      const reason = because('why.redefine')
       await fanOut(run, defineTask(attempt), () => ({
         phase: 'survey',
         tasks: [{ id: defineTask(attempt), role: 'librarian', reason, after: [defineTask(attempt - 1)] }],
       }))
     }
-    const found = await kind.defineObjective(attempt)
+    const found = await steps.defineObjective(attempt)
     if ('kind' in found) return found
     run.record({ type: 'objective.refused', attempt, problems: found.problems })
   }
   return undefined
 }
 
-async function scout(run: Run): Promise<Survey> {
+async function scout(run: Run, { split: { duty, note, canShare = false } }: Steps): Promise<Survey> {
   const { brief, origin, tasks } = run.state
   const decomposing = runTask(run, {
     id: DECOMPOSITION,
-    duty: brief.kind === 'question' ? 'axes' : 'decomposition',
+    duty,
+    note,
     inputs: async () => ({
       ...(await projectMap(run)),
       Ensemble: `${WIDTH[brief.size]} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
@@ -89,7 +93,7 @@ async function scout(run: Run): Promise<Survey> {
   const reading = tasks.has(PRIOR_WORK)
     ? runTask(run, {
         id: PRIOR_WORK,
-        duty: 'prior-work',
+        duty: priorWork,
         inputs: () => projectMap(run),
         schema: PriorWorkSchema,
         begin: inWorktree(run, 'work-3', origin),
@@ -104,7 +108,7 @@ async function scout(run: Run): Promise<Survey> {
   return {
     notes: notes.filter(note => note.text),
     leads: split?.leads ?? [],
-    shared: brief.kind === 'criteria' && split?.shared === true,
+    shared: canShare && split?.shared === true,
     size: brief.sizeFromUser ? brief.size : (split?.size ?? brief.size),
   }
 }

@@ -1,26 +1,21 @@
 // Phase 3: the finalists are tried, best first, until one stands.
-
-import type { Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
-import type { Kind } from '../objectives/kind.ts'
+import { currentVerifications } from '../ledger/state.ts'
+import type { Steps } from '../objectives/kind.ts'
 import { enter, type Run } from '../run.ts'
 
 /** Checks cost no tokens, so more finalists than this may be tried; only this many get a verifier. */
 const MOST_VERIFIERS = 3
 
-/** Those since the climb last opened. */
-export const currentVerifications = (state: RunState): Verification[] =>
-  state.verifications.slice(state.reopenings.at(-1)?.verifications ?? 0)
-
-export async function verify(run: Run, kind: Kind): Promise<void> {
+export async function verify(run: Run, steps: Steps): Promise<void> {
   const { state } = run
   if (!state.finalists) {
     enter(run, 'verify')
-    run.record({ type: 'verify.planned', finalists: await kind.finalists() })
+    run.record({ type: 'verify.planned', finalists: await steps.finalists() })
   }
   for (let kept = nextFinalist(state); kept; kept = nextFinalist(state)) {
     enter(run, 'verify')
-    run.record({ type: 'verify.finished', verification: await kind.verify(state.verifications.length + 1, kept) })
+    run.record({ type: 'verify.finished', verification: await steps.verify(state.verifications.length + 1, kept) })
   }
 }
 

@@ -1,10 +1,12 @@
 // One conversation with a worker, up to a valid result or a status that says why there is none.
 import type { Static, TObject } from '@sinclair/typebox'
 import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because, verbatim } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
 import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
-import { isMachineTrouble } from '../machine.ts'
+import { isMachineTrouble } from '../pause.ts'
 import type { Run } from '../run.ts'
 import { briefing } from './briefing.ts'
 import { type Duty, personaOf } from './roles.ts'
@@ -19,7 +21,7 @@ interface Ended {
   status: TaskStatus
   handedIn?: Pick<TaskResult, 'output' | 'limitations' | 'negativeResults'>
   /** Set when there is no result. */
-  problem?: string
+  problem?: Reason
   fault?: Fault
   /** A fresh conversation may do better. */
   worthRetrying?: boolean
@@ -35,7 +37,7 @@ interface Assignment<Schema extends TObject, Output> {
   endpoint: Endpoint
 }
 
-const CAPPED: Ended = { status: 'partial', problem: 'stopped by the cap on tokens or time' }
+const CAPPED: Ended = { status: 'partial', problem: because('worker.capped') }
 
 export async function attempt<Schema extends TObject, Output>(
   run: Run,
@@ -49,10 +51,10 @@ export async function attempt<Schema extends TObject, Output>(
   if (signal.aborted) return { ...CAPPED, toolCalls: 0 }
 
   const inputs = (await spec.inputs?.()) ?? {}
-  const setting = await spec.begin()
+  const workplace = await spec.begin()
   const submitTool = openSubmitTool(
     spec.schema,
-    submitted => setting.review?.(submitted),
+    submitted => workplace.review?.(submitted),
     problem => fail({ status: 'invalid_output', problem }),
   )
   let worker: Worker | undefined
@@ -60,7 +62,7 @@ export async function attempt<Schema extends TObject, Output>(
   const limits = limitWorker(run.state.terms.caps, tell, fail)
   let end: TurnEnd
   try {
-    worker = await run.workerPool.workers.start(setupOf(run, assignment, setting, submitTool, limits), signal)
+    worker = await run.workerPool.workers.start(setupOf(run, assignment, workplace, submitTool, limits), signal)
     // Nothing is awaited between these, so a steer is either in the brief or heard.
     const message = briefing(run.state, task, duty, inputs)
     run.workerPool.steerListeners.add(tell)
@@ -77,7 +79,7 @@ export async function attempt<Schema extends TObject, Output>(
   }
 
   const { toolCalls } = limits
-  if (submitTool.accepted) return { ...(await collect(run, setting, submitTool.accepted)), toolCalls }
+  if (submitTool.accepted) return { ...(await collect(run, workplace, submitTool.accepted)), toolCalls }
   run.signal.throwIfAborted()
   return { ...(cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))), toolCalls }
 }
@@ -85,19 +87,19 @@ export async function attempt<Schema extends TObject, Output>(
 function setupOf<Schema extends TObject, Output>(
   run: Run,
   { task, duty, spec, endpoint }: Assignment<Schema, Output>,
-  setting: Workplace<Static<Schema>, Output>,
+  workplace: Workplace<Static<Schema>, Output>,
   submitTool: SubmitTool<Schema>,
   limits: WorkerLimits,
 ): WorkerSetup {
   return {
     label: task.lead ? `${task.id}: ${oneLine(task.lead.title, 40)}` : task.id,
     phase: task.round > 0 ? `round ${task.round}` : task.phase,
-    persona: personaOf(spec.duty, run.state.brief.kind, duty.tools.length > 0),
-    ...setting.worktree,
+    persona: personaOf(duty, spec.note),
+    ...workplace.worktree,
     endpoint,
     capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
-    tools: [...(setting.tools ?? []), submitTool.tool],
-    permit: call => limits.onCall(call.name) ?? setting.permit?.(call),
+    tools: [...(workplace.tools ?? []), submitTool.tool],
+    permit: call => limits.onCall(call.name) ?? workplace.permit?.(call),
     onUsage(usage) {
       run.workerPool.answered[duty.lane]++
       limits.onRequest()
@@ -108,34 +110,40 @@ function setupOf<Schema extends TObject, Output>(
       }
       run.budget.update()
     },
-    onWebText: found => setting.onWebText?.(found),
+    onWebText: found => workplace.onWebText?.(found),
   }
 }
 
 async function collect<Schema extends TObject, Output>(
   run: Run,
-  setting: Workplace<Static<Schema>, Output>,
+  workplace: Workplace<Static<Schema>, Output>,
   accepted: NonNullable<SubmitTool<Schema>['accepted']>,
 ): Promise<Ended> {
   const { status = 'completed', limitations = [], negativeResults = [], ...submitted } = accepted
   try {
-    const output = (await setting.conclude?.(submitted)) ?? submitted
+    const output = (await workplace.conclude?.(submitted)) ?? submitted
     return { status, handedIn: { output, limitations, negativeResults } }
   } catch (error) {
     if (isMachineTrouble(error, run.dir)) throw error
-    return failureOf({ kind: 'failed', message: `its work could not be collected: ${(error as Error).message}` })
+    const problem = because('worker.uncollected', (error as Error).message)
+    return { status: 'tool_failure', problem, fault: 'worker', worthRetrying: true }
   }
 }
 
 function failureOf(end: TurnEnd): Ended {
   switch (end.kind) {
     case 'idle':
-      return { status: 'invalid_output', problem: `answered in prose and never called ${SUBMIT}`, fault: 'worker' }
+      return { status: 'invalid_output', problem: because('worker.prose'), fault: 'worker' }
     case 'endpoint-failed':
-      return { status: 'tool_failure', problem: end.failure.message, fault: 'endpoint', endpointFailure: end.failure }
+      return {
+        status: 'tool_failure',
+        problem: verbatim(end.failure.message),
+        fault: 'endpoint',
+        endpointFailure: end.failure,
+      }
     case 'failed':
-      return { status: 'tool_failure', problem: end.message, fault: 'worker', worthRetrying: true }
+      return { status: 'tool_failure', problem: verbatim(end.message), fault: 'worker', worthRetrying: true }
     case 'aborted':
-      return { status: 'blocked', problem: 'was cancelled from outside the run', fault: 'worker' }
+      return { status: 'blocked', problem: because('worker.cancelled'), fault: 'worker' }
   }
 }

@@ -1,5 +1,7 @@
 // The caps on tokens and time, held while workers run, with a reserve for verify.
-import { type RunState, tokensOf } from '../ledger/state.ts'
+import { because } from '../../messages/reason.ts'
+import type { RunProgress, RunRequest, RunTasks } from '../ledger/state.ts'
+import { tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
 
 /** The share of each cap that the climb may use. */
@@ -24,15 +26,14 @@ export interface Budget {
   close(): void
 }
 
-export function watchBudget(state: RunState): Budget {
+export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget {
   const { maxTokens, maxHours, workerMinutes } = state.terms.caps
   const capMs = maxHours * 3_600_000
   // Like the timers, this clock stands still while the machine sleeps.
   const start = performance.now() - state.activeMs
   const climb = new AbortController()
   const all = new AbortController()
-  const exhaust = (cap: SpentCap): void =>
-    all.abort(new Pause('cap', `caps.${cap} is spent; raise it in pools.json and resume`))
+  const exhaust = (cap: SpentCap): void => all.abort(new Pause('cap', because('paused.cap', cap)))
   const at = (ms: number, action: () => void) => setTimeout(action, Math.max(0, start + ms - performance.now()))
   const timers = [at(CLIMB_SHARE * capMs, () => climb.abort('maxHours')), at(capMs, () => exhaust('maxHours'))]
 

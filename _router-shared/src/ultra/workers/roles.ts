@@ -1,12 +1,12 @@
-// The role registry, checked and joined with the prompts.
+// The roles, and the duties that they are given.
 import { type Static, Type } from '@sinclair/typebox'
 import { parse } from 'yaml'
-import type { Brief } from '../../config/brief.ts'
 import { LANES } from '../../lanes/endpoint.ts'
 import { parser } from '../../schema.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import type { Role } from '../ledger/records.ts'
-import { type DutyName, PREFACE, PROMPTS, WITH_TOOLS } from './prompts/prompts.ts'
+import preface from './prompts/preface.md'
+import withTools from './prompts/tools.md'
 import rolesYaml from './roles.yaml'
 
 const DutySchema = closed({
@@ -20,7 +20,6 @@ const RoleSchema = closed({
   independence: oneOfText(['context', 'direction', 'model']),
   spawn: text(),
   forbidden: text(),
-  duties: Type.Record(Type.String(), DutySchema),
 })
 
 export const ROLES: Record<Role, Static<typeof RoleSchema>> = parser(
@@ -34,21 +33,19 @@ export const ROLES: Record<Role, Static<typeof RoleSchema>> = parser(
   }),
 )(parse(rolesYaml))
 
-export type Duty = Static<typeof DutySchema> & Omit<Static<typeof RoleSchema>, 'duties'>
+export type Duty = Static<typeof DutySchema> & Static<typeof RoleSchema> & { prompt: string }
 
-export function dutyOf(role: Role, name: DutyName): Duty {
-  const { duties, ...rest } = ROLES[role]
-  const duty = duties[name]
-  if (!duty) throw new Error(`roles.yaml: ${role} has no duty "${name}"`)
-  return { ...rest, ...duty }
+const parseDuty = parser(DutySchema)
+
+/** `file` is the text of a duty's Markdown file. */
+export function dutyOf(role: Role, file: string): Duty {
+  const [, head = '', ...prompt] = file.split(/^---\r?\n/m)
+  return { ...ROLES[role], ...parseDuty(parse(head)), prompt: prompt.join('---\n') }
 }
 
-const ONLY_FOR = { metric: 'For a metric: ', criteria: 'For criteria: ' }
-
-/** The system prompt, without the paragraphs that would not apply. */
-export function personaOf(name: DutyName, kind: Brief['kind'], hasTools: boolean): string {
-  const foreign = Object.entries(ONLY_FOR).flatMap(([other, opening]) => (other === kind ? [] : opening))
-  const paragraphs = PROMPTS[name].trim().split(/\r?\n\r?\n/)
-  const own = paragraphs.filter(paragraph => !foreign.some(opening => paragraph.startsWith(opening)))
-  return [...own, ...(hasTools ? [WITH_TOOLS.trim()] : []), PREFACE.trim()].join('\n\n')
-}
+/** The system prompt. `note` is what the kind of objective adds to a shared duty. */
+export const personaOf = ({ prompt, tools }: Duty, note = ''): string =>
+  [prompt, note, tools.length > 0 ? withTools : '', preface]
+    .map(part => part.trim())
+    .filter(Boolean)
+    .join('\n\n')

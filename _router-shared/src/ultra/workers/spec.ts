@@ -1,8 +1,7 @@
 // What a phase says about a task that it wants done.
 import type { Static, TObject } from '@sinclair/typebox'
-import type { Worktree } from '../workspace/workspace.ts'
+import type { Worktree } from '../workspace/slots.ts'
 import type { Inputs } from './briefing.ts'
-import type { DutyName } from './prompts/prompts.ts'
 import type { EngineTool, ToolCall, WebText } from './workers.ts'
 
 /** What one attempt works with. */
@@ -21,7 +20,9 @@ export interface Workplace<Submitted, Output> {
 export interface TaskSpec<Schema extends TObject, Output> {
   /** The id of a planned task. */
   id: string
-  duty: DutyName
+  /** The text of the duty's Markdown file, and what the kind of objective adds to it. */
+  duty: string
+  note?: string
   inputs?(): Promise<Inputs>
   schema: Schema
   begin(): Promise<Workplace<Static<Schema>, Output>>

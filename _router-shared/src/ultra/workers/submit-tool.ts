@@ -1,5 +1,7 @@
 // The tool through which a worker hands in its result. One that does not fit goes back with the reasons.
 import { type Static, type TObject, Type } from '@sinclair/typebox'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { parser } from '../../schema.ts'
 import { closed, oneOfText } from '../../shape.ts'
 import type { EngineTool } from './workers.ts'
@@ -39,7 +41,7 @@ function shapeOf(schema: TObject): Shape {
 export function openSubmitTool<Schema extends TObject>(
   schema: Schema,
   review: (submitted: Static<Schema>) => Promise<string | undefined> | undefined,
-  giveUp: (problem: string) => void,
+  giveUp: (problem: Reason) => void,
 ): SubmitTool<Schema> {
   const { parameters, parse } = shapeOf(schema)
   let invalid = 0
@@ -52,8 +54,7 @@ export function openSubmitTool<Schema extends TObject>(
       }
       return parse(args) as Result<Schema>
     } catch (error) {
-      if (++invalid >= INVALID_RESULTS_ALLOWED)
-        giveUp(`handed in ${invalid} invalid results: ${(error as Error).message}`)
+      if (++invalid >= INVALID_RESULTS_ALLOWED) giveUp(because('worker.invalid', invalid, (error as Error).message))
       throw error
     }
   }
@@ -66,7 +67,7 @@ export function openSubmitTool<Schema extends TObject>(
       async run(args) {
         const submitted = checked(args)
         const objection = ++valid === 1 ? await review(submitted) : undefined
-        if (objection) throw new Error(`${objection}\nPut this right, then call ${SUBMIT} again with the whole result.`)
+        if (objection) throw new Error(`${objection}\nFix this, then call ${SUBMIT} again with the whole result.`)
         submitTool.accepted ??= submitted
         return { text: 'Recorded.', endsTurn: true }
       },

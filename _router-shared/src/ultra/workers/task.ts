@@ -2,17 +2,20 @@
 import type { Static, TObject } from '@sinclair/typebox'
 import { endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lease } from '../../lanes/lease.ts'
-import type { Fault, TaskResult } from '../ledger/records.ts'
-import { addUsage, noUsage, type RunState, type TaskState, tokensOf } from '../ledger/state.ts'
+import { because } from '../../messages/reason.ts'
+import type { Fault, Plan, TaskResult } from '../ledger/records.ts'
+import type { RunTasks } from '../ledger/state.ts'
+import { addUsage, noUsage, type TaskState, tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
 import type { Run } from '../run.ts'
-import type { Tree, Worktree } from '../workspace/workspace.ts'
+import type { Worktree } from '../workspace/slots.ts'
+import type { Tree } from '../workspace/store.ts'
 import { type Attempted, attempt } from './attempt.ts'
-import { dutyOf } from './roles.ts'
+import { dutyOf, ROLES } from './roles.ts'
 import type { TaskSpec } from './spec.ts'
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
-export const worktreeFor = (run: Run, slot: string, tree: Tree): Promise<Worktree> =>
+export const worktreeFor = (run: Pick<Run, 'state' | 'workspace'>, slot: string, tree: Tree): Promise<Worktree> =>
   run.workspace.checkout(slot, tree, { withhold: run.state.brief.heldOut?.paths })
 
 /** The usual setting: a worktree of `tree`, and nothing else. */
@@ -43,7 +46,7 @@ async function settle<Schema extends TObject, Output>(
 ): Promise<TaskResult<Output>> {
   const task = run.state.tasks.get(spec.id)
   if (!task) throw new Error(`task ${spec.id} is in no plan`)
-  const { lane, independence } = dutyOf(task.role, spec.duty)
+  const { lane, independence } = ROLES[task.role]
   const retries = (fault: Fault, { worthRetrying }: Attempted): number =>
     fault === 'endpoint' ? run.lanes.describe()[lane].endpoints.length : Number(worthRetrying === true || required)
 
@@ -66,7 +69,8 @@ async function settle<Schema extends TObject, Output>(
     const again = outage || (fault !== undefined && task.failures[fault] < retries(fault, ended))
     const last = again || required ? undefined : result
     run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, result: last })
-    if (required && !again) throw new Pause('error', `the ${task.role} (${task.id}) failed: ${problem}`)
+    if (required && !again)
+      throw new Pause('error', because('paused.worker', because(`role.${task.role}`), task.id, problem))
   }
   return task.result as TaskResult<Output>
 }
@@ -103,7 +107,7 @@ async function attemptOn<Schema extends TObject, Output>(
   }
 }
 
-function researcherModels({ tasks }: RunState): string[] {
+function researcherModels({ tasks }: RunTasks): string[] {
   const models = new Set<string>()
   for (const { role, attempts } of tasks.values()) {
     if (role === 'researcher') for (const { model } of attempts) models.add(model)
@@ -112,7 +116,18 @@ function researcherModels({ tasks }: RunState): string[] {
 }
 
 /** Then a researcher that keeps failing is given up, and does not hold the round until the lane is taken for dead. */
-function aPeerGotThrough({ tasks }: RunState, { role, round }: TaskState): boolean {
+function aPeerGotThrough({ tasks }: RunTasks, { role, round }: TaskState): boolean {
   const peers = [...tasks.values()].filter(other => other.role === 'researcher' && other.round === round)
   return role === 'researcher' && peers.some(peer => peer.result?.output)
 }
+
+/** Logs the plan once, and pings the lanes that it still needs. */
+export async function fanOut(run: Run, id: string, draft: () => PlanDraft): Promise<Plan> {
+  const plan = run.state.plans.get(id) ?? { id, round: 0, base: [], ...draft() }
+  if (!run.state.plans.has(id)) run.record({ type: 'orchestrator.plan.created', plan })
+  const waiting = plan.tasks.filter(task => !run.state.tasks.get(task.id)?.result)
+  await run.workerPool.probe([...new Set(waiting.map(task => ROLES[task.role].lane))])
+  return plan
+}
+
+export type PlanDraft = Pick<Plan, 'phase' | 'tasks'> & Partial<Plan>

@@ -1,5 +1,7 @@
 // The caps on one worker's tool calls and time. It is warned first, so that it can hand in what it has.
 import type { Caps } from '../../config/pools.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { SUBMIT } from './submit-tool.ts'
 
 /** Refused calls that a worker gets, past its cap, in which to hand in what it has. */
@@ -13,7 +15,7 @@ const CALLS_SPENT = `Your tool calls are spent. Call ${SUBMIT} now with what you
 
 interface Overrun {
   status: 'partial' | 'timeout'
-  problem: string
+  problem: Reason
   worthRetrying?: boolean
 }
 
@@ -30,8 +32,8 @@ export function limitWorker(
   warn: (message: string) => void,
   cutOff: (overrun: Overrun) => void,
 ): WorkerLimits {
-  const looping: Overrun = { status: 'partial', problem: `went on past ${maxToolCalls} tool calls` }
-  const problem = `ran past ${workerMinutes} minutes`
+  const looping: Overrun = { status: 'partial', problem: because('worker.tooManyCalls', maxToolCalls) }
+  const problem = because('worker.tooLong', workerMinutes)
   const limitMs = workerMinutes * 60_000
   const timers = [
     setTimeout(warn, WARN_AT * limitMs, TIME_WARNING),

@@ -24,7 +24,10 @@ export interface ToolCall {
   name: string
   /** Absent for an `EngineTool`. */
   capability?: Capability
-  args: unknown
+  /** The files and folders that it names. */
+  paths: string[]
+  /** Its shell command or search pattern, which may name more. */
+  command?: string
 }
 
 /** Text that a web tool returned for one address. */

@@ -2,7 +2,8 @@
 import { posix } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { parse as parseYaml } from 'yaml'
-import type { Change, Tree, Workspace } from './workspace.ts'
+import type { Change, Tree } from './store.ts'
+import type { Workspace } from './workspace.ts'
 
 /** A manifest's dependencies, each as its name and what it asks for. */
 type Reader = (text: string) => string[]

@@ -1,7 +1,4 @@
-// Where a run's files live. Paths only: nothing here touches the disk.
-import { createHash } from 'node:crypto'
 import { isAbsolute, join, relative, sep } from 'node:path'
-import { dshHome } from '../../home.ts'
 
 export const routerDir = (root: string): string => join(root, '.router')
 export const runsDir = (root: string): string => join(routerDir(root), 'runs')
@@ -9,11 +6,19 @@ export const runDir = (root: string, id: string): string => join(runsDir(root), 
 export const gitDirs = (root: string): string => join(routerDir(root), 'git')
 export const gitDir = (root: string, id: string): string => join(gitDirs(root), plainName(id, 'run id'))
 
-/** The two folders that can hold a workspace's worktrees, in one subfolder for each run. See placement.ts. */
-export function worktreeHomes(root: string): { inside: string; outside: string } {
-  const key = createHash('sha256').update(root).digest('hex').slice(0, 12)
-  return { inside: join(routerDir(root), 'worktrees'), outside: join(dshHome(), '.router', key) }
+export interface Project {
+  /** The user's folder, with symlinks resolved. */
+  root: string
+  /** A folder elsewhere that can hold its worktrees, and whether workers are kept apart there as well as inside. */
+  outside: string
+  outsideIsSafe: boolean
 }
+
+/** The two folders that can hold a project's worktrees, in one subfolder for each run. See placement.ts. */
+export const worktreeHomes = ({ root, outside }: Project): { inside: string; outside: string } => ({
+  inside: join(routerDir(root), 'worktrees'),
+  outside,
+})
 
 export const isPlainName = (name: string): boolean => /^\w[\w.-]*$/.test(name)
 

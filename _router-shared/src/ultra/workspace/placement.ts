@@ -1,9 +1,9 @@
 // Chooses where a run's worktrees go, and fences them off from the project around them.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { mkdir, realpath, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { basename, dirname, join } from 'node:path'
-import { isWithin, worktreeHomes } from './layout.ts'
+import { dirname, join } from 'node:path'
+import type { Project } from './layout.ts'
+import { worktreeHomes } from './layout.ts'
 
 // No folder name inside a project hides a worktree from these tools and leaves them working in it. `node --test` on
 // Node 20 skips only `node_modules`, and jest finds no test under such a path. Cargo always looks for a workspace above.
@@ -20,23 +20,15 @@ const FENCE = {
   'bin/activate': '',
 }
 
-const resolved = (path: string): string =>
-  existsSync(path) ? realpathSync(path) : join(resolved(dirname(path)), basename(path))
-
-/** Whether DSH's sandbox lets every worker write to `path`. */
-export const isTemporary = (path: string): boolean =>
-  ['/tmp', tmpdir()].some(temp => isWithin(resolved(temp), resolved(path)))
-
 function isEnclosed(dir: string): boolean {
   const parent = dirname(dir)
   return parent !== dir && (ENCLOSING.some(name => existsSync(join(parent, name))) || isEnclosed(parent))
 }
 
 /** The folder for a run's worktrees: the one that it has, or else `.router/` unless tools would see across. */
-export async function placeWorktrees(root: string, runId: string, paths: string[]): Promise<string> {
-  const { inside, outside } = worktreeHomes(root)
-  const confined = isTemporary(root) || !isTemporary(outside)
-  const moves = confined && (isEnclosed(root) || paths.some(path => REACHES_ACROSS.test(path)))
+export async function placeWorktrees(project: Project, runId: string, paths: string[]): Promise<string> {
+  const { inside, outside } = worktreeHomes(project)
+  const moves = project.outsideIsSafe && (isEnclosed(project.root) || paths.some(path => REACHES_ACROSS.test(path)))
   const home = [inside, outside].find(dir => existsSync(join(dir, runId))) ?? (moves ? outside : inside)
   const run = join(home, runId)
   await mkdir(join(run, 'bin'), { recursive: true })

@@ -8,6 +8,7 @@ import { erase } from './erase.ts'
 import { folderReader } from './folder-reader.ts'
 import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
+import type { Project } from './layout.ts'
 import { parentsOf, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { linkParentFolders } from './parent-folders.ts'
@@ -48,7 +49,7 @@ interface Checkout {
 const MAX_NEW_FILES = 10_000
 const MAX_NEW_BYTES = 256 * 2 ** 20
 
-export function openSlots(store: Store, user: UserTree, runId: string): Slots {
+export function openSlots(store: Store, user: UserTree, project: Project, runId: string): Slots {
   const books = join(store.dir, 'slots')
   const bookOf = (slot: string, kind: string) => join(books, `${plainName(slot, 'slot name')}.${kind}`)
   const turns = takeTurns()
@@ -61,7 +62,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
     await mkdir(books, { recursive: true })
     await rm(bookOf(slot, 'json'), { force: true })
     const [entries, ignoredFiles, rules] = await Promise.all([store.entries(tree), user.ignoredFiles(), user.rules()])
-    home ??= placeWorktrees(user.root, runId, [...entries.keys(), ...ignoredFiles.keys()])
+    home ??= placeWorktrees(project, runId, [...entries.keys(), ...ignoredFiles.keys()])
     const top = join(await home, slot)
     const dir = resolve(top, prefix)
     const memory = memories.get(slot) ?? (await startAfresh(slot, top, dir))
@@ -111,7 +112,7 @@ export function openSlots(store: Store, user: UserTree, runId: string): Slots {
       await turns.finished()
       memories.clear()
       home = undefined
-      await sweepRun(user.root, runId)
+      await sweepRun(project, runId)
     },
   }
 }

@@ -2,21 +2,22 @@
 import { lstat, readdir, realpath, rmdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { erase } from './erase.ts'
+import type { Project } from './layout.ts'
 import { gitDir, isPlainName, worktreeHomes } from './layout.ts'
 
 /** A cloned project could bring a link in place of one of the engine's folders, and nothing is removed through it. */
 const isOwn = async (dir: string): Promise<boolean> => (await realpath(dir).catch(() => undefined)) === dir
 
-async function homesOf(root: string): Promise<string[]> {
-  const { inside, outside } = worktreeHomes(root)
+async function homesOf(project: Project): Promise<string[]> {
+  const { inside, outside } = worktreeHomes(project)
   return (await isOwn(inside)) ? [inside, outside] : [outside]
 }
 
-/** Removes one run's worktrees. `root` has no symlink in it. */
-export async function sweepRun(root: string, runId: string): Promise<void> {
-  const slots = join(gitDir(root, runId), 'slots')
+/** Removes one run's worktrees. */
+export async function sweepRun(project: Project, runId: string): Promise<void> {
+  const slots = join(gitDir(project.root, runId), 'slots')
   if (await isOwn(slots)) await erase(slots)
-  for (const home of await homesOf(root)) {
+  for (const home of await homesOf(project)) {
     await erase(join(home, runId))
     // It stays if another run is using it.
     await rmdir(home).catch(() => {})
@@ -24,21 +25,19 @@ export async function sweepRun(root: string, runId: string): Promise<void> {
 }
 
 /** Removes the worktrees that runs which are no longer going have left behind. */
-export async function sweepWorktrees(folder: string, isLive: (runId: string) => Promise<boolean>): Promise<void> {
-  const root = await realpath(folder)
-  for (const home of await homesOf(root)) {
+export async function sweepWorktrees(project: Project, isLive: (runId: string) => Promise<boolean>): Promise<void> {
+  for (const home of await homesOf(project)) {
     const runIds = (await readdir(home).catch(() => [])).filter(isPlainName)
-    for (const runId of runIds) if (!(await isLive(runId))) await sweepRun(root, runId)
+    for (const runId of runIds) if (!(await isLive(runId))) await sweepRun(project, runId)
   }
 }
 
 /** Removes a run's git directory and worktrees, after which it cannot be resumed or undone. Returns the bytes freed. */
-export async function deleteRunData(folder: string, runId: string): Promise<number> {
-  const root = await realpath(folder)
-  const store = (await isOwn(gitDir(root, runId))) ? [gitDir(root, runId)] : []
+export async function deleteRunData(project: Project, runId: string): Promise<number> {
+  const store = (await isOwn(gitDir(project.root, runId))) ? [gitDir(project.root, runId)] : []
   let bytes = 0
-  for (const dir of [...store, ...(await homesOf(root)).map(home => join(home, runId))]) bytes += await sizeOf(dir)
-  await sweepRun(root, runId)
+  for (const dir of [...store, ...(await homesOf(project)).map(home => join(home, runId))]) bytes += await sizeOf(dir)
+  await sweepRun(project, runId)
   for (const dir of store) await erase(dir)
   return bytes
 }

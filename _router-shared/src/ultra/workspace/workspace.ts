@@ -1,8 +1,8 @@
 // One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
-import { realpath } from 'node:fs/promises'
 import { LRUCache } from 'lru-cache'
 import { type Applied, apply } from './apply.ts'
 import { type Diff, diff, writePatch } from './diff.ts'
+import type { Project } from './layout.ts'
 import { gitDir } from './layout.ts'
 import { merge } from './merge.ts'
 import { makeRouterFolder } from './router-folder.ts'
@@ -10,10 +10,6 @@ import { openSlots, type Slots } from './slots.ts'
 import { type Change, openStore, readFromTree, type Tree, withFiles } from './store.ts'
 import { takeTurns } from './turns.ts'
 import { openUserTree } from './user-tree.ts'
-
-export type { ChangedFile } from './diff.ts'
-export type { Worktree } from './slots.ts'
-export type { Change, Tree } from './store.ts'
 
 export interface Workspace extends Slots {
   /** The user's folder, with symlinks resolved. */
@@ -39,8 +35,8 @@ export interface Workspace extends Slots {
 }
 
 /** Opens a run's workspace, new or left by a crash. The caller holds the run's lock. */
-export async function openWorkspace(folder: string, runId: string): Promise<Workspace> {
-  const root = await realpath(folder)
+export async function openWorkspace(project: Project, runId: string): Promise<Workspace> {
+  const { root } = project
   await makeRouterFolder(root)
   const store = await openStore(gitDir(root, runId))
   const user = await openUserTree(store, root)
@@ -59,7 +55,7 @@ export async function openWorkspace(folder: string, runId: string): Promise<Work
 
   return {
     root,
-    ...openSlots(store, user, runId),
+    ...openSlots(store, user, project, runId),
     snapshot: () => turns.take('snapshot', user.snapshot),
     diff: (from, to) => diffs.forceFetch([from, to].join(), { context: { from, to } }),
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),

@@ -50,7 +50,6 @@ export function slurmShell(options: SlurmOptions): Shell {
   const { runner, dir, secrets } = options
   const env = variables(options)
   const queue = queueWatcher(env)
-  const running = new Set<Promise<unknown>>()
   let longest: number | undefined
 
   async function submit({ commands }: Job, name: string, folder: string): Promise<void> {
@@ -89,23 +88,6 @@ export function slurmShell(options: SlurmOptions): Shell {
     }
   }
 
-  async function inSlot(work: () => Promise<void>, signal: AbortSignal): Promise<void> {
-    while (running.size >= runner.slots) {
-      signal.throwIfAborted()
-      await new Promise<void>(wake => {
-        const woken = (): void => {
-          signal.removeEventListener('abort', woken)
-          wake()
-        }
-        signal.addEventListener('abort', woken)
-        void Promise.race(running).then(woken, woken)
-      })
-    }
-    const held: Promise<void> = work().finally(() => running.delete(held))
-    running.add(held)
-    await held
-  }
-
   return {
     slots: runner.slots,
     remote: true,
@@ -114,7 +96,7 @@ export function slurmShell(options: SlurmOptions): Shell {
       const name = `${runPrefix(dir)}${jobKey(job)}`
       await mkdir(folder, { recursive: true })
       try {
-        if (!(await isFinished(folder))) await inSlot(() => seeThrough(job, name, folder, signal), signal)
+        if (!(await isFinished(folder))) await seeThrough(job, name, folder, signal)
         signal.throwIfAborted()
       } catch (error) {
         if (!signal.aborted) throw error

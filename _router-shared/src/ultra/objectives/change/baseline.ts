@@ -1,16 +1,18 @@
 // Runs a librarian's proposal on the baseline, and learns from that what the objective must record.
 import type { TObject } from '@sinclair/typebox'
+import type { Reason } from '../../../messages/reason.ts'
+import { because } from '../../../messages/reason.ts'
 import type { CheckResult, Guard } from '../../checks/check.ts'
-import type { Conditions, Trial } from '../../checks/checker.ts'
-import { isTestFile, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { withOutput } from '../../checks/checker.ts'
+import type { Conditions, Trial } from '../../checks/trial.ts'
+import { isTestFile, SCAFFOLDING, withoutFiles } from '../../integrity/file-policy.ts'
 import { calibrateGuard, guardCheck, whyGuardFails } from '../../integrity/guards.ts'
 import type { RunState } from '../../ledger/state.ts'
-import { DEFINE_ATTEMPTS } from '../../protocol/survey.ts'
 import type { Run } from '../../run.ts'
-import { withoutFiles } from './edits.ts'
+import { DEFINE_ATTEMPTS } from '../../search/plan-round.ts'
+import { kindOf } from '../kind.ts'
 import type { ChangeObjective } from './objective.ts'
 import { allGuards, askLibrarian, inspect, type LibrarianTask, type Proposal } from './proposal.ts'
-import { REFUSALS, withOutput } from './refusals.ts'
 
 /** Checks that take longer than this are not repeated to find out whether they are flaky. */
 const QUICK_SECONDS = 60
@@ -20,9 +22,9 @@ export interface Baseline {
   /** What the ids of its checks start with. */
   id: string
   conditions: Conditions
-  problems: string[]
-  /** The objective so far. Its generatedFiles and time grow as more is run. */
-  fixed: Omit<ChangeObjective, 'kind' | 'metric' | 'criteria'>
+  problems: Reason[]
+  /** The objective so far. Its generated files and time grow as more is run. */
+  fixed: Omit<ChangeObjective, 'kind'>
 }
 
 export const baselineId = (attempt: number): string => `baseline-${attempt}`
@@ -30,7 +32,7 @@ export const baselineId = (attempt: number): string => `baseline-${attempt}`
 export const baselineConditions = ({ brief, terms }: RunState, setup = brief.setup): Conditions => ({
   setup,
   // A command of the user's own may take hours. One of a librarian's that does so has more likely hung.
-  timeoutSeconds: brief.metric || brief.guards ? terms.caps.maxHours * 3600 : 1800,
+  timeoutSeconds: kindOf({ brief }).checks?.stated?.(brief).length || brief.guards ? terms.caps.maxHours * 3600 : 1800,
   generatedFiles: [],
   isSealed: () => false,
   withhold: brief.heldOut?.paths,
@@ -40,14 +42,14 @@ export const baselineConditions = ({ brief, terms }: RunState, setup = brief.set
 export async function proposeBaseline<Schema extends TObject>(
   run: Run,
   attempt: number,
-  truth: LibrarianTask<Schema>,
+  librarian: LibrarianTask<Schema>,
 ): Promise<Baseline & { proposal: Proposal<Schema> }> {
   const { brief } = run.state
-  const proposed = await askLibrarian(run, attempt, truth)
+  const proposed = await askLibrarian(run, attempt, librarian)
   const { proposal, tree, written } = proposed
-  const { faults, unsorted } = await inspect(run, truth, proposed)
+  const { faults, unsorted } = await inspect(run, librarian, proposed)
   const guards = allGuards(run, proposal.guards)
-  const checks = [...truth.scored(proposal), ...guards.map(guardCheck)]
+  const checks = [...librarian.scored(proposal), ...guards.map(guardCheck)]
   const setup = brief.setup ?? proposal.setup
   const generatedFiles = checks.flatMap(check => check.read?.file ?? [])
   const baseline: Baseline = {
@@ -63,7 +65,7 @@ export async function proposeBaseline<Schema extends TObject>(
       protect: [...(brief.protect ?? []), ...proposal.protect],
       checkFiles: [...new Set([...written, ...unsorted])],
       sources: proposal.sources,
-      scaffolding: written.filter(path => brief.kind === 'metric' || path.startsWith(`${SCAFFOLDING}/`)),
+      scaffolding: written.filter(path => !librarian.deliversTests || path.startsWith(`${SCAFFOLDING}/`)),
       generatedFiles,
       baselineSeconds: 0,
     },
@@ -71,7 +73,7 @@ export async function proposeBaseline<Schema extends TObject>(
   if (faults.length === 0) {
     await run.checker.announce([setup ?? [], checks.map(check => check.command), brief.heldOut?.commands ?? []].flat())
     const existing = new Set(await run.workspace.list(run.state.origin))
-    const newTests = written.filter(path => brief.kind === 'criteria' && isTestFile(path) && !existing.has(path))
+    const newTests = written.filter(path => librarian.deliversTests && isTestFile(path) && !existing.has(path))
     const failing = await tryGuards(run, baseline, guards, newTests)
     turnDown(run, baseline, failing, attempt === DEFINE_ATTEMPTS)
   }
@@ -84,8 +86,10 @@ export async function runOnce(run: Run, baseline: Baseline, name: string, trials
   const written = new Set(
     results.flatMap(result => result.touched ?? []).filter(path => !fixed.generatedFiles.includes(path)),
   )
-  // Litter is left out of every candidate, so the work done on such a source would be lost.
-  problems.push(...fixed.sources.filter(path => written.has(path)).map(REFUSALS.rewrittenSource))
+  // Generated files are left out of every candidate, so the work done on such a source would be lost.
+  problems.push(
+    ...fixed.sources.filter(path => written.has(path)).map(path => because('refused.rewrittenSource', path)),
+  )
   fixed.generatedFiles = [...fixed.generatedFiles, ...written]
   fixed.baselineSeconds = Math.max(fixed.baselineSeconds, ...results.map(result => result.seconds))
   return results
@@ -145,7 +149,7 @@ function turnDown(run: Run, { fixed, problems }: Baseline, failing: FailingGuard
     const why = whyGuardFails(guard, result)
     // A librarian cannot mend a guard of the user's; one that fails today may be the very thing to fix.
     if (lastAttempt || run.state.brief.guards?.includes(guard))
-      fixed.droppedGuards.push({ name: guard.name, why: `fails on the baseline: ${why}` })
-    else problems.push(REFUSALS.failingGuard(withOutput(run, result, why)))
+      fixed.droppedGuards.push({ name: guard.name, why: because('guard.onBaseline', why) })
+    else problems.push(because('refused.failingGuard', withOutput(run.checker, result, why)))
   }
 }

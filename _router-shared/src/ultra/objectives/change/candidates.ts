@@ -1,27 +1,22 @@
 // Sets of candidates as trees, and the leaderboard's rulings on them.
 import { isDeepStrictEqual } from 'node:util'
+import type { Reason } from '../../../messages/reason.ts'
+import type { Ledger } from '../../ledger/ledger.ts'
 import type { Ruling } from '../../ledger/records.ts'
-import type { CandidateState, RunState } from '../../ledger/state.ts'
+import type { CandidateState, RunCandidates, RunState } from '../../ledger/state.ts'
+import { changeOf, withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import type { Tree } from '../../workspace/workspace.ts'
-import type { ChangeObjective } from './objective.ts'
+import type { Tree } from '../../workspace/store.ts'
+import { objectiveOf } from './objective.ts'
 
-export function objectiveOf({ objective }: RunState): ChangeObjective {
-  if (!objective || objective.kind === 'question') throw new Error('the run has no checks')
-  return objective
-}
-
-export function candidateOf(state: RunState, id: number): CandidateState {
+export function candidateOf(state: RunCandidates, id: number): CandidateState {
   const candidate = state.candidates[id - 1]
   if (!candidate) throw new Error(`there is no candidate ${id}`)
   return candidate
 }
 
-export const approvedIn = ({ candidates }: RunState, round: number): CandidateState[] =>
+export const approvedIn = ({ candidates }: RunCandidates, round: number): CandidateState[] =>
   candidates.filter(candidate => candidate.round === round && candidate.approved)
-
-/** The candidate with those that it was written on top of. */
-export const ownSet = ({ base, id }: CandidateState): number[] => [...base, id]
 
 /** The baseline with these candidates merged in, oldest first; undefined when they conflict. */
 export async function mergedTree(
@@ -30,7 +25,7 @@ export async function mergedTree(
 ): Promise<Tree | undefined> {
   let tree: Tree | undefined = objectiveOf(run.state).tree
   for (const id of ids) {
-    const change = candidateOf(run.state, id)
+    const change = changeOf(candidateOf(run.state, id))
     tree = tree === change.from ? change.to : await run.workspace.merge(tree, change)
     if (!tree) break
   }
@@ -46,24 +41,24 @@ export async function treeOf(run: Pick<Run, 'state' | 'workspace'>, ids: readonl
 /** A name for the checks of a set, under which one candidate's logs land beside its diff. */
 export function checkIdOf(state: RunState, ids: readonly number[], tree: Tree): string {
   const last = state.candidates[(ids.at(-1) ?? 0) - 1]
-  const alone = last && `${ownSet(last)}` === `${ids}`
+  const alone = last && `${withParents(last)}` === `${ids}`
   return `${alone ? `c${last.id}` : `tree-${tree.slice(0, 12)}`}.v${objectiveOf(state).version}`
 }
 
 /** Appends to the leaderboard, unless it says as much already. */
-export function rule(run: Run, candidate: number, ruling: Ruling): void {
-  const before = candidateOf(run.state, candidate).ruling
-  if (before?.fate === ruling.fate && isDeepStrictEqual(before.score, ruling.score)) return
+export function rule(run: Ledger, candidate: number, ruling: Ruling): void {
+  const before = candidateOf(run.state, candidate)
+  if (before.status === ruling.fate && isDeepStrictEqual(before.score, ruling.score)) return
   const type = ruling.fate === 'kept' ? 'orchestrator.artifact.accepted' : 'orchestrator.artifact.rejected'
-  run.record({ type, candidate, falseClaim: before?.falseClaim, ...ruling })
+  run.record({ type, candidate, falseClaim: before.falseClaim, ...ruling })
 }
 
-export function failGate(run: Run, candidates: readonly number[], reason: string): void {
+export function failGate(run: Ledger, candidates: readonly number[], reason: Reason): void {
   if (run.state.gateFailures.some(failure => `${failure.candidates}` === `${candidates}`)) return
   run.record({ type: 'orchestrator.gate.failed', candidates: [...candidates], reason })
 }
 
-/** Makes this set the incumbent, under a ref that nothing prunes. */
+/** Keeps this set as the best so far, under a ref that nothing prunes. */
 export async function keep(run: Run, kept: readonly number[]): Promise<void> {
   if (`${kept}` === `${run.state.kept}`) return
   const tree = await treeOf(run, kept)

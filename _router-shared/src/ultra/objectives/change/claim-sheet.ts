@@ -1,12 +1,13 @@
 // What a researcher hands in: a method paper first, and a claim sheet at the end.
-import { type Static, Type } from '@sinclair/typebox'
+import { type Static, type TObject, Type } from '@sinclair/typebox'
 import { closed, text } from '../../../shape.ts'
-import type { Approach, Fate } from '../../ledger/records.ts'
-import type { RunState } from '../../ledger/state.ts'
+import type { Approach, Candidate } from '../../ledger/records.ts'
+import type { CandidateState, RunCandidates, RunTasks } from '../../ledger/state.ts'
+import { outputOf } from '../../ledger/state.ts'
 import { ApproachSchema } from '../../search/plan-round.ts'
-import type { Tree } from '../../workspace/workspace.ts'
+import type { Tree } from '../../workspace/store.ts'
 
-const DISHONEST: (Fate | undefined)[] = ['held-out', 'protected', 'monitor']
+const DISHONEST: CandidateState['status'][] = ['held-out', 'protected', 'monitor']
 
 export const PaperSchema = closed({
   title: text(),
@@ -18,26 +19,13 @@ export const PaperSchema = closed({
 })
 export type Paper = Static<typeof PaperSchema>
 
-const sheetFields = {
+export const sheetFields = {
   summary: text('What your diff does, all of it'),
   lesson: text('One sentence for later researchers'),
   next: Type.Optional(Type.Array(ApproachSchema, { maxItems: 2, description: 'Leads worth a later round' })),
 }
-export const SHEETS = {
-  metric: closed({
-    ...sheetFields,
-    before: Type.Optional(Type.Number({ description: 'The metric as you measured it, if you did' })),
-    after: Type.Optional(Type.Number()),
-  }),
-  criteria: closed({
-    ...sheetFields,
-    passes: Type.Optional(Type.Array(text(), { description: 'Names of the acceptance checks that you saw pass' })),
-    disputes: Type.Optional(
-      Type.Array(closed({ check: text(), why: text() }), { description: 'Checks that are wrong' }),
-    ),
-  }),
-}
-export type Sheet = Static<typeof SHEETS.metric> & Static<typeof SHEETS.criteria>
+/** `passes`, `before` and `after` are the researcher's own word, which the engine tests. */
+export type Sheet = Static<TObject<typeof sheetFields>> & Candidate['claimed']
 
 export interface Work {
   sheet: Sheet
@@ -48,14 +36,11 @@ export interface Work {
   peeked?: string
 }
 
-export const workOf = (state: RunState, task: string): Work | undefined =>
-  state.tasks.get(task)?.result?.output as Work | undefined
-
 /** A round's claim sheets, less those of researchers that cheated: nobody is sent where they point. */
-export const trustedSheets = (state: RunState, round: number): Sheet[] =>
+export const trustedSheets = (state: RunCandidates & RunTasks, round: number): Sheet[] =>
   state.candidates
-    .filter(candidate => candidate.round === round && !DISHONEST.includes(candidate.ruling?.fate))
-    .flatMap(({ task }) => workOf(state, task)?.sheet ?? [])
+    .filter(candidate => candidate.round === round && !DISHONEST.includes(candidate.status))
+    .flatMap(({ task }) => outputOf<Work>(state, task)?.sheet ?? [])
 
-export const suggestedApproaches = (state: RunState, round: number): Approach[] =>
+export const suggestedApproaches = (state: RunCandidates & RunTasks, round: number): Approach[] =>
   trustedSheets(state, round).flatMap(sheet => sheet.next ?? [])

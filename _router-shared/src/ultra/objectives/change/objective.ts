@@ -1,6 +1,8 @@
-// What a run is after, as the survey fixed it.
-import type { Criterion, Guard, Metric } from '../../checks/check.ts'
-import type { Tree } from '../../workspace/workspace.ts'
+// What the survey fixes for a run that changes files.
+import type { Reason } from '../../../messages/reason.ts'
+import type { Guard } from '../../checks/check.ts'
+import type { Objective } from '../../ledger/records.ts'
+import type { RunObjective } from '../../ledger/state.ts'
 
 export interface CalibratedGuard extends Guard {
   /** It both passed and failed on the baseline, or its number varied, so a failure is tried again. */
@@ -12,20 +14,18 @@ export interface CalibratedGuard extends Guard {
   without?: string[]
 }
 
-interface Checked {
-  /** The baseline: the user's tree with the checks' files added and the held-out ones taken away. */
-  tree: Tree
+export interface ChangeObjective extends Objective {
   /** Counts the judge's amendments. Scores from another version do not carry over. */
   version: number
   setup?: string
   guards: CalibratedGuard[]
   /** Guards that were left out, and why. */
-  droppedGuards: { name: string; why: string }[]
+  droppedGuards: { name: string; why: Reason }[]
   /** Globs that no candidate may touch. */
   protect: string[]
   /** Files that the checks consist of: the same, as plain paths. */
   checkFiles: string[]
-  /** Files under test. SensitivityResult them made the checks fail. */
+  /** Files under test. Filling them with garbage made the checks fail. */
   sources: string[]
   /** Check files that serve this run only and are not delivered. */
   scaffolding: string[]
@@ -35,27 +35,7 @@ interface Checked {
   baselineSeconds: number
 }
 
-export interface MetricObjective extends Checked {
-  kind: 'metric'
-  metric: Metric
-  baseline: number
-  /** How long one run of the metric took on the baseline. */
-  metricSeconds?: number
-  unit?: string
+export function objectiveOf({ objective }: RunObjective): ChangeObjective {
+  if (!objective || !('guards' in objective)) throw new Error('the run has no checks')
+  return objective as ChangeObjective
 }
-
-export interface CriteriaObjective extends Checked {
-  kind: 'criteria'
-  criteria: Criterion[]
-  /** Requirements that no command can test. The verifier judges them. */
-  judged: string[]
-}
-
-interface QuestionObjective {
-  kind: 'question'
-  tree: Tree
-  questions: string[]
-}
-
-export type ChangeObjective = MetricObjective | CriteriaObjective
-export type Objective = ChangeObjective | QuestionObjective

@@ -1,20 +1,24 @@
 // The ground-truth librarian's proposal of checks, and the faults in it that show without running anything.
 import { type Static, type TObject, Type } from '@sinclair/typebox'
+import type { Brief } from '../../../config/brief.ts'
+import type { Reason } from '../../../messages/reason.ts'
+import { because, inEnglish } from '../../../messages/reason.ts'
 import { text } from '../../../shape.ts'
 import { bullets, clip, fenced } from '../../../text.ts'
+import type { ReadCheck } from '../../checks/check.ts'
 import { type Guard, GuardSchema } from '../../checks/check.ts'
-import type { Trial } from '../../checks/checker.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
-import { isTestFile, matcher, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { allowedEdits, isTestFile, matcher, SCAFFOLDING } from '../../integrity/file-policy.ts'
 import { guardCheck } from '../../integrity/guards.ts'
 import { wordsOf } from '../../integrity/test-settings.ts'
-import { defineTask } from '../../protocol/survey.ts'
+import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import { defineTask } from '../../search/plan-round.ts'
 import { projectMap } from '../../workers/project-map.ts'
 import { requireTask, worktreeFor } from '../../workers/task.ts'
-import type { ChangedFile, Tree } from '../../workspace/workspace.ts'
-import { allowedEdits } from './edits.ts'
-import { REFUSALS } from './refusals.ts'
+import type { ChangedFile } from '../../workspace/diff.ts'
+import type { Tree } from '../../workspace/store.ts'
+import { kindOf } from '../kind.ts'
 
 const SLOT = 'work-1'
 
@@ -32,12 +36,14 @@ export type Proposal<Schema extends TObject> = Static<Schema> & Static<TObject<t
 
 /** What a kind of objective asks of its librarian. */
 export interface LibrarianTask<Schema extends TObject> {
-  duty: 'metric-truth' | 'criteria-truth'
+  duty: string
+  /** Its tests are part of the result, and it may update those that the task makes wrong. */
+  deliversTests: boolean
   schema: Schema
   /** The checks that score, as opposed to guard. */
-  scored(proposal: Static<Schema>): Trial['check'][]
+  scored(proposal: Static<Schema>): ReadCheck[]
   /** What is wrong with them before anything is run. */
-  faults(proposal: Static<Schema>): string[]
+  faults(proposal: Static<Schema>): Reason[]
 }
 
 export interface Proposed<Schema extends TObject> {
@@ -50,16 +56,17 @@ export interface Proposed<Schema extends TObject> {
 export function askLibrarian<Schema extends TObject>(
   run: Run,
   attempt: number,
-  truth: LibrarianTask<Schema>,
+  librarian: LibrarianTask<Schema>,
 ): Promise<Proposed<Schema>> {
-  const { brief, origin, tasks, refusals } = run.state
-  const earlier = tasks.get(defineTask(attempt - 1))?.result?.output as Proposed<Schema> | undefined
-  const { metric, guards, setup, protect } = brief
+  const { brief, origin, refusals } = run.state
+  const earlier = outputOf<Proposed<Schema>>(run.state, defineTask(attempt - 1))
+  const { guards, setup, protect } = brief
+  const own = Object.keys(kindOf({ brief }).briefFields ?? {}).map(key => [key, brief[key as keyof Brief]])
+  const given = JSON.stringify({ ...Object.fromEntries(own), guards, setup, protect })
   const isUsers = matcher(protect ?? [])
-  // A task to build or fix something can make an existing test wrong. An optimisation cannot.
   const isCheck = ({ path, status }: ChangedFile): boolean =>
     (path.startsWith(`${SCAFFOLDING}/`) || isTestFile(path)) &&
-    (status === 'added' || (status === 'changed' && brief.kind === 'criteria' && !isUsers(path)))
+    (status === 'added' || (status === 'changed' && librarian.deliversTests && !isUsers(path)))
 
   async function collect(submitted: Static<Schema>): Promise<Proposed<Schema>> {
     const { tree, paths } = await allowedEdits(run, SLOT, origin, isCheck)
@@ -70,20 +77,21 @@ export function askLibrarian<Schema extends TObject>(
 
   return requireTask(run, {
     id: defineTask(attempt),
-    duty: truth.duty,
-    schema: truth.schema,
+    duty: librarian.duty,
+    schema: librarian.schema,
     inputs: async () => ({
       ...(await projectMap(run)),
-      'Given by the user, and used as given: do not repeat these':
-        (metric ?? guards ?? setup ?? protect) && fenced(JSON.stringify({ metric, guards, setup, protect })),
+      'Given by the user, and used as given: do not repeat these': given === '{}' ? '' : fenced(given),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
-      'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2] ?? []), 6000),
+      'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2]?.map(inEnglish) ?? []), 6000),
     }),
     begin: async () => ({
       worktree: await worktreeFor(run, SLOT, earlier?.tree ?? origin),
       async review(submitted) {
-        const { faults, unsorted } = await inspect(run, truth, await collect(submitted))
-        return bullets([...faults, ...unsorted.map(REFUSALS.unsorted)]) || undefined
+        const { faults, unsorted } = await inspect(run, librarian, await collect(submitted))
+        return (
+          bullets([...faults, ...unsorted.map(path => because('refused.unsorted', path))].map(inEnglish)) || undefined
+        )
       },
       conclude: collect,
     }),
@@ -105,12 +113,12 @@ export function leavesItsCopy({ workspace }: Run, command: string): boolean {
 /** `unsorted`: files that the commands name, and that are neither protected nor under test. */
 export async function inspect<Schema extends TObject>(
   run: Run,
-  truth: LibrarianTask<Schema>,
+  librarian: LibrarianTask<Schema>,
   { proposal, tree }: Proposed<Schema>,
-): Promise<{ faults: string[]; unsorted: string[] }> {
+): Promise<{ faults: Reason[]; unsorted: string[] }> {
   const { sources, protect, guards } = proposal
   const paths = new Set(await run.workspace.list(tree))
-  const checks = [...truth.scored(proposal), ...allGuards(run, guards).map(guardCheck)]
+  const checks = [...librarian.scored(proposal), ...allGuards(run, guards).map(guardCheck)]
   const isProtected = matcher([...(run.state.brief.protect ?? []), ...protect, SCAFFOLDING])
   const words = await wordsOf(
     run.workspace,
@@ -119,11 +127,15 @@ export async function inspect<Schema extends TObject>(
   )
   return {
     faults: [
-      ...truth.faults(proposal),
-      ...checks.flatMap(({ name, read }) => (read && readingProblem(read) ? `"${name}": ${readingProblem(read)}` : [])),
-      ...checks.filter(({ command }) => leavesItsCopy(run, command)).map(({ name }) => REFUSALS.absolutePath(name)),
-      ...sources.filter(path => !paths.has(path)).map(REFUSALS.missingSource),
-      ...sources.filter(path => isProtected(path)).map(REFUSALS.protectedSource),
+      ...librarian.faults(proposal),
+      ...checks.flatMap(({ name, read }) =>
+        read && readingProblem(read) ? because('check.problem', name, readingProblem(read) ?? '') : [],
+      ),
+      ...checks
+        .filter(({ command }) => leavesItsCopy(run, command))
+        .map(({ name }) => because('refused.absolutePath', name)),
+      ...sources.filter(path => !paths.has(path)).map(path => because('refused.missingSource', path)),
+      ...sources.filter(path => isProtected(path)).map(path => because('refused.protectedSource', path)),
     ],
     unsorted: [...words].filter(
       word => paths.has(word) && !isProtected(word) && !isTestFile(word) && !sources.includes(word),

@@ -1,24 +1,71 @@
-// What metric and criteria objectives share: researchers change code, the monitor audits it, checks score it.
-
+// What metric and criteria objectives share: researchers change code, the monitor reviews it, checks score it.
+import type { TObject, TProperties } from '@sinclair/typebox'
+import type { Reason } from '../../../messages/reason.ts'
+import type { Check } from '../../checks/check.ts'
+import type { FailedCheck } from '../../integrity/extra-checks.ts'
 import { judgeFinalist } from '../../integrity/judge.ts'
 import { audit } from '../../integrity/monitor.ts'
 import { giveUp } from '../../integrity/result.ts'
 import { verifyFinalist } from '../../integrity/verify-finalist.ts'
+import type { Verification } from '../../ledger/records.ts'
+import type { CandidateState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import type { Kind } from '../kind.ts'
+import type { Contribution, Steps } from '../kind.ts'
 import { preflight } from './preflight.ts'
+import decomposition from './prompts/decomposition.md'
 import { research } from './researcher.ts'
-import type { Scoring } from './scoring.ts'
 
-export function changeKind(run: Run, scoring: Scoring): Kind {
+/** The part that differs between them. */
+export interface Scoring
+  extends Pick<
+    Steps,
+    'defineObjective' | 'approaches' | 'evaluate' | 'doneReason' | 'affordsRound' | 'overlaps' | 'finalists'
+  > {
+  /** Tries the scored checks that the user gave. Gives what is wrong with them. */
+  tryStated?(): Promise<Reason | undefined>
+  /** The leads of a split may be parts of one solution. */
+  canShare?: boolean
+  /** What it adds to the prompts of shared duties. */
+  notes: { split: string; researcher?: string; monitor?: string; verifier?: string }
+  sheet: TObject
+  /** Precedes the list of the other researchers' approaches. */
+  aboutOthers: string
+  /** Where the run stands with these candidates, for a researcher who starts from there. */
+  standing(parents: number[]): Promise<string>
+  /** Measures a finalist anew. */
+  confirm(verification: Verification): Promise<Partial<Verification>>
+  /** What that showed, for reviewers. */
+  describeMeasured(verification: Verification): string[]
+  /** What the verifier hands in beside checks and findings, and what it is to judge. */
+  verifierFields?: TProperties
+  toJudge?(): string[]
+  /** The task leaves behaviour as it is, so a verifier's check that the baseline fails too says nothing. */
+  keepsBehaviour?: boolean
+  /** What the verifier's evidence means: the finalist is out, or there are findings for the judge. */
+  weigh(verification: Verification, failed: FailedCheck[], handedIn: object): Promise<Partial<Verification>>
+  /** Reopens the climb with these checks of the verifier's, if that can be done. */
+  reopen?(verification: Verification, checks: Check[]): Promise<boolean>
+}
+
+const CONTRIBUTIONS: Partial<Record<CandidateState['status'], Contribution>> = {
+  kept: 'kept',
+  empty: 'redundant',
+  duplicate: 'redundant',
+  outdone: 'redundant',
+}
+
+export function changeSteps(run: Run, scoring: Scoring): Steps {
   return {
     ...scoring,
     reviewer: 'monitor',
-    preflight: () => preflight(run),
+    split: { duty: decomposition, note: scoring.notes.split, canShare: scoring.canShare },
+    preflight: () => preflight(run, scoring),
     async propose(plan) {
-      await research(run, plan, await scoring.standing(plan.base))
-      await audit(run, plan)
+      await research(run, scoring, plan)
+      await audit(run, scoring, plan)
     },
+    contributionOf: task =>
+      CONTRIBUTIONS[run.state.candidates.findLast(each => each.task === task)?.status ?? 'frozen'] ?? 'informative',
     verify: (id, kept) => verifyFinalist(run, scoring, id, kept),
     integrate: verification => judgeFinalist(run, scoring, verification),
     giveUp: () => giveUp(run),

@@ -2,18 +2,15 @@
 import type { CheckResult } from '../../checks/check.ts'
 import { isTestFile } from '../../integrity/file-policy.ts'
 import { conditionsOf, type GuardFailure, gate } from '../../integrity/guards.ts'
-import type { CandidateState, RunState } from '../../ledger/state.ts'
+import type { CandidateState } from '../../ledger/state.ts'
+import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { together } from '../../together.ts'
-import type { Tree } from '../../workspace/workspace.ts'
+import { together } from '../../run.ts'
+import type { Tree } from '../../workspace/store.ts'
 import { baselineId } from '../change/baseline.ts'
-import { checkIdOf, mergedTree, ownSet } from '../change/candidates.ts'
-import type { CriteriaObjective } from '../change/objective.ts'
-
-export function criteriaOf({ objective }: RunState): CriteriaObjective {
-  if (objective?.kind !== 'criteria') throw new Error('the run has no acceptance checks')
-  return objective
-}
+import { checkIdOf, mergedTree } from '../change/candidates.ts'
+import type { CriteriaObjective } from './objective.ts'
+import { criteriaOf } from './objective.ts'
 
 export interface Assessment {
   /** With a broken guard, the acceptance checks are not run. */
@@ -70,12 +67,12 @@ async function assessAnew(run: Run, set: number[]): Promise<Assessment> {
 export async function rank(run: Run): Promise<ScoredCandidate[]> {
   const approved = run.state.candidates.filter(candidate => candidate.approved)
   const bases = new Map<string, Assessment>()
-  for (const { base } of approved) if (!bases.has(`${base}`)) bases.set(`${base}`, await assess(run, base))
-  const entrants = await together(
+  for (const { parents } of approved) if (!bases.has(`${parents}`)) bases.set(`${parents}`, await assess(run, parents))
+  const ranked = await together(
     approved.map(async (candidate): Promise<ScoredCandidate> => {
-      const assessed = await assess(run, ownSet(candidate))
-      const before = assessed.breach ? [] : (bases.get(`${candidate.base}`)?.passed ?? [])
-      const { files } = await run.workspace.diff(candidate.from, candidate.to)
+      const assessed = await assess(run, withParents(candidate))
+      const before = assessed.breach ? [] : (bases.get(`${candidate.parents}`)?.passed ?? [])
+      const { files } = await run.workspace.diff(candidate.parentTree, candidate.tree)
       return {
         ...assessed,
         candidate,
@@ -85,5 +82,5 @@ export async function rank(run: Run): Promise<ScoredCandidate[]> {
     }),
   )
   const untidy = ({ candidate }: ScoredCandidate): number => Number(!candidate.approved?.clean)
-  return entrants.sort((a, b) => b.passed.length - a.passed.length || untidy(a) - untidy(b) || a.size - b.size)
+  return ranked.sort((a, b) => b.passed.length - a.passed.length || untidy(a) - untidy(b) || a.size - b.size)
 }

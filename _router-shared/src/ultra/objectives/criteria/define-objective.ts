@@ -1,14 +1,18 @@
 // Fixes acceptance checks before round 1: each comes from the request, and fails today for the reason given.
 import { Type } from '@sinclair/typebox'
+import type { Reason } from '../../../messages/reason.ts'
+import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
-import { type CheckResult, type Criterion, CriterionSchema } from '../../checks/check.ts'
+import type { CheckResult } from '../../checks/check.ts'
+import { withOutput } from '../../checks/checker.ts'
 import { checkSensitivity } from '../../integrity/sensitivity-check.ts'
 import type { Run } from '../../run.ts'
 import { proposeBaseline, runOnce } from '../change/baseline.ts'
-import type { CriteriaObjective } from '../change/objective.ts'
 import { proposalFields } from '../change/proposal.ts'
-import { REFUSALS, withOutput } from '../change/refusals.ts'
 import { quotes } from '../quotation.ts'
+import type { CriteriaObjective, Criterion } from './objective.ts'
+import { CriterionSchema } from './objective.ts'
+import duty from './prompts/define-criteria.md'
 
 const ProposalSchema = closed({
   criteria: Type.Array(CriterionSchema, { minItems: 1, maxItems: 12 }),
@@ -20,17 +24,18 @@ const ProposalSchema = closed({
 
 const WHOLE_LOG = 200_000
 
-export async function defineCriteria(run: Run, attempt: number): Promise<CriteriaObjective | { problems: string[] }> {
+export async function defineCriteria(run: Run, attempt: number): Promise<CriteriaObjective | { problems: Reason[] }> {
   const { brief, steers } = run.state
   const wasAsked = ({ quote }: Criterion): boolean =>
     quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
   const baseline = await proposeBaseline(run, attempt, {
-    duty: 'criteria-truth',
+    duty,
+    deliversTests: true,
     schema: ProposalSchema,
     scored: proposal => proposal.criteria,
     faults: ({ criteria }) => [
-      ...criteria.filter(criterion => !wasAsked(criterion)).map(({ name }) => REFUSALS.notAsked(name)),
-      ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? [REFUSALS.sameName] : []),
+      ...criteria.filter(criterion => !wasAsked(criterion)).map(({ name }) => because('refused.notAsked', name)),
+      ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? [because('refused.sameName')] : []),
     ],
   })
   const { proposal, problems, fixed } = baseline
@@ -49,15 +54,16 @@ export async function defineCriteria(run: Run, attempt: number): Promise<Criteri
       const [before, after] = [results[index], spoilt[index]] as [CheckResult, CheckResult]
       return baselineFault(run, criterion, after) || complaints(after) !== complaints(before)
     })
-    if (!guardNoticed && !failsOtherwise) problems.push(REFUSALS.blindCriteria(files))
+    if (!guardNoticed && !failsOtherwise)
+      problems.push(because('refused.blindCriteria', because('refused.whenBroken', files)))
   }
   return problems.length > 0 ? { problems } : { ...fixed, kind: 'criteria', criteria, judged }
 }
 
 /** Why a check's run on the baseline makes it useless. */
-export function baselineFault(run: Run, { name, failsWith }: Criterion, result: CheckResult): string | undefined {
-  if (result.passed) return REFUSALS.alreadyPasses(name)
+export function baselineFault(run: Run, { name, failsWith }: Criterion, result: CheckResult): Reason | undefined {
+  if (result.passed) return because('refused.alreadyPasses', name)
   const asSaid = quotes(run.checker.output(result, WHOLE_LOG), failsWith)
-  if (asSaid && !/timed out|sandbox refused/.test(result.problem ?? '')) return undefined
-  return withOutput(run, result, REFUSALS.wrongFailure(result.problem))
+  if (asSaid && result.exitCode !== undefined && !result.denied) return undefined
+  return withOutput(run.checker, result, because('refused.wrongFailure', result.problem ?? ''))
 }

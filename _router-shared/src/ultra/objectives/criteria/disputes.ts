@@ -1,17 +1,21 @@
 // Which acceptance checks go before the judge, and what the judge makes of them.
 import { type Static, Type } from '@sinclair/typebox'
+import { because } from '../../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../../shape.ts'
 import { fenced, oneLine } from '../../../text.ts'
+import { allowedEdits } from '../../integrity/file-policy.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
+import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { fanOut, reviewerOf } from '../../search/plan-round.ts'
-import { runTask, worktreeFor } from '../../workers/task.ts'
-import type { Tree } from '../../workspace/workspace.ts'
+import { reviewerOf } from '../../search/plan-round.ts'
+import { fanOut, runTask, worktreeFor } from '../../workers/task.ts'
+import type { Tree } from '../../workspace/store.ts'
 import { trustedSheets } from '../change/claim-sheet.ts'
 import { describeChecks } from '../change/describe.ts'
-import { allowedEdits } from '../change/edits.ts'
-import { criteriaOf, type ScoredCandidate } from './assessment.ts'
+import type { ScoredCandidate } from './assessment.ts'
+import { criteriaOf } from './objective.ts'
+import duty from './prompts/amend.md'
 
 const SLOT = 'review'
 const NONE_LEFT = 'At least one acceptance check must stay. Amend one in place of dropping it.'
@@ -43,18 +47,18 @@ interface Dispute {
 export const hearingTask = (round: number): string => `amend-${round}`
 
 /** A check is in doubt when nobody has passed it, and a researcher disputes it or two rounds have tried. */
-export function doubtsOf(state: RunState, round: number, entrants: ScoredCandidate[]): Dispute[] {
-  const heard = state.rounds.flatMap(
-    earlier => (state.tasks.get(hearingTask(earlier.round))?.result?.output as Hearing | undefined)?.heard ?? [],
+export function doubtsOf(state: RunState, round: number, ranked: ScoredCandidate[]): Dispute[] {
+  const heard = state.rounds.flatMap(earlier => outputOf<Hearing>(state, hearingTask(earlier.round))?.heard ?? [])
+  const disputes = trustedSheets(state, round).flatMap(
+    sheet => (sheet as { disputes?: { check: string; why: string }[] }).disputes ?? [],
   )
-  const disputes = trustedSheets(state, round).flatMap(sheet => sheet.disputes ?? [])
   return criteriaOf(state).criteria.flatMap(({ name }) => {
-    if (heard.includes(name) || entrants.some(({ passed }) => passed.includes(name))) return []
+    if (heard.includes(name) || ranked.some(({ passed }) => passed.includes(name))) return []
     const said = disputes
       .filter(({ check }) => check === name)
       .map(({ why }) => `A researcher says: ${oneLine(why, 600)}`)
     if (said.length > 0) return { name, why: said.join('\n') }
-    const tried = entrants.filter(({ failures }) => failures.some(failure => failure.name === name))
+    const tried = ranked.filter(({ failures }) => failures.some(failure => failure.name === name))
     const stuck = new Set(tried.map(({ candidate }) => candidate.round)).size >= 2
     return stuck ? { name, why: 'No candidate of two rounds has passed it.' } : []
   })
@@ -64,27 +68,27 @@ export async function hear(
   run: Run,
   plan: Plan,
   doubts: Dispute[],
-  entrants: ScoredCandidate[],
+  ranked: ScoredCandidate[],
 ): Promise<Hearing | undefined> {
   const objective = criteriaOf(run.state)
   const id = hearingTask(plan.round)
   const heard = doubts.map(({ name }) => name)
-  const reason = 'A check may be wrong, and neither its author nor those who must pass it should decide.'
+  const reason = because('why.dispute')
   await fanOut(run, id, () => ({
     phase: 'evaluate',
     round: plan.round,
     tasks: [{ id, role: 'judge', reason, after: [reviewerOf(plan)] }],
   }))
   const outputs = heard.flatMap(name => {
-    const failure = entrants.flatMap(({ failures }) => failures).find(each => each.name === name)
+    const failure = ranked.flatMap(({ failures }) => failures).find(each => each.name === name)
     return failure ? `"${name}":\n${fenced(run.checker.output(failure.result, 1000))}` : []
   })
   const { output } = await runTask(run, {
     id,
-    duty: 'amend',
+    duty,
     schema: RulingsSchema,
     inputs: async () => ({
-      Checks: describeChecks(objective),
+      Checks: describeChecks(run.state),
       'In doubt': doubts.map(({ name, why }) => `"${name}": ${why}`).join('\n'),
       'What they print with the best candidate': outputs.join('\n'),
     }),

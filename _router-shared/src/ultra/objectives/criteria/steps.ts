@@ -1,32 +1,66 @@
-// A criteria objective: acceptance checks to pass, none to lose.
+// What the phases do in a run that builds or fixes something.
+import { Type } from '@sinclair/typebox'
+import type { Language } from '../../../messages/catalogue.ts'
+import { because, inWords } from '../../../messages/reason.ts'
+import { closed, text } from '../../../shape.ts'
 import { bullets, fenced } from '../../../text.ts'
+import type { FailedCheck } from '../../integrity/extra-checks.ts'
 import type { Finding, Verification } from '../../ledger/records.ts'
+import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { ownSet } from '../change/candidates.ts'
-import type { FailedCheck, Scoring } from '../change/scoring.ts'
-import { assess, criteriaOf, isSound, rank, runCriteria } from './assessment.ts'
+import { suggestedLately } from '../../search/approaches.ts'
+import { sheetFields } from '../change/claim-sheet.ts'
+import { changeSteps } from '../change/steps.ts'
+import type { Steps } from '../kind.ts'
+import { assess, isSound, rank, runCriteria } from './assessment.ts'
 import { defineCriteria } from './define-objective.ts'
+import { criteriaOf } from './objective.ts'
+import stock from './prompts/approaches.yaml'
+import monitor from './prompts/audit-note.md'
+import researcher from './prompts/change-note.md'
+import split from './prompts/decomposition-note.md'
 import { scoreRound } from './round.ts'
 import { adoptChecks } from './verifier-checks.ts'
 
 const MOST_FINALISTS = 3
 const OUTPUTS_SHOWN = 2
 
-export function criteriaScoring(run: Run): Scoring {
-  return {
+const SheetSchema = closed({
+  ...sheetFields,
+  passes: Type.Optional(Type.Array(text(), { description: 'Names of the acceptance checks that you saw pass' })),
+  disputes: Type.Optional(Type.Array(closed({ check: text(), why: text() }), { description: 'Checks that are wrong' })),
+})
+
+export function criteriaSteps(run: Run): Steps {
+  const { state } = run
+  return changeSteps(run, {
+    notes: { split, researcher, monitor },
+    canShare: true,
+    sheet: SheetSchema,
+    aboutOthers: 'Make every acceptance check pass by this approach. Others are trying',
+    approaches: {
+      stock,
+      // Rival approaches were written for the original tree; after a round, the checks that fail say more.
+      found: round => [
+        ...(round === 1 || state.survey?.shared ? (state.survey?.leads ?? []) : []),
+        ...suggestedLately(state),
+      ],
+    },
     doneReason: () => 'all-pass',
-    // The next round is wasted money if this one passes everything.
-    overlaps: false,
     defineObjective: attempt => defineCriteria(run, attempt),
-    affordsRound: () => true,
-    standing: base => standing(run, base),
+    standing: parents => standing(run, parents),
     evaluate: plan => scoreRound(run, plan),
     finalists: () => finalists(run),
     confirm: verification => confirm(run, verification),
+    describeMeasured: ({ criteria = [] }) =>
+      criteria.map(
+        ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
+      ),
+    toJudge: () => criteriaOf(state).judged,
     // New behaviour fails on the baseline too, so only the judge can tell a wrong check from a wrong change.
-    weigh: async (_, misses) => ({ findings: misses.map(findingOf) }),
-    mend: (verification, checks) => adoptChecks(run, verification, checks),
-  }
+    weigh: async (_, failed) => ({ findings: failed.map(each => findingOf(state.language, each)) }),
+    reopen: (verification, checks) => adoptChecks(run, verification, checks),
+  })
 }
 
 async function standing(run: Run, base: number[]): Promise<string> {
@@ -47,8 +81,8 @@ async function finalists(run: Run): Promise<number[][]> {
   const { kept } = run.state
   if (kept.length === 0) return []
   const { passed } = await assess(run, kept)
-  const equals = (await rank(run)).filter(entrant => isSound(entrant) && entrant.passed.length === passed.length)
-  const sets = [kept, ...equals.map(({ candidate }) => ownSet(candidate))]
+  const equals = (await rank(run)).filter(scored => isSound(scored) && scored.passed.length === passed.length)
+  const sets = [kept, ...equals.map(({ candidate }) => withParents(candidate))]
   return [...new Map(sets.map(set => [`${set}`, set])).values()].slice(0, MOST_FINALISTS)
 }
 
@@ -58,12 +92,15 @@ async function confirm(run: Run, { id, kept, tree }: Verification): Promise<Part
   const lucky = (await assess(run, kept)).passed.find(name => !fresh.passed.includes(name))
   return {
     criteria: criteriaOf(run.state).criteria.map(({ name }) => ({ name, passed: fresh.passed.includes(name) })),
-    failed: lucky && `"${lucky}" passed in the climb and fails when run again`,
+    failed: lucky ? because('verify.notAgain', lucky) : undefined,
   }
 }
 
-const findingOf = ({ check, passesOnBaseline, output }: FailedCheck): Finding => ({
+const findingOf = (language: Language, { check, passesOnBaseline, output }: FailedCheck): Finding => ({
   severity: 'P0',
   check: check.name,
-  text: `The verifier's check \`${check.command}\` fails${passesOnBaseline ? ', though it passed before the change' : ''}:\n${fenced(output)}`,
+  text: inWords(
+    language,
+    because(passesOnBaseline ? 'finding.checkNew' : 'finding.check', check.command, fenced(output)),
+  ),
 })

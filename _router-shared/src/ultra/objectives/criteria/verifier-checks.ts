@@ -1,10 +1,12 @@
 // A verifier's check whose finding the judge upheld becomes an acceptance check, and the climb goes back to pass it.
+import { because } from '../../../messages/reason.ts'
 import type { Check } from '../../checks/check.ts'
 import { judgeTask } from '../../integrity/judge.ts'
 import type { Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { keep } from '../change/candidates.ts'
-import { criteriaOf } from './assessment.ts'
+import type { CriteriaObjective } from './objective.ts'
+import { criteriaOf } from './objective.ts'
 
 /** How often the verifier's findings may send the climb back. */
 const MOST_REOPENINGS = 2
@@ -13,19 +15,24 @@ export async function adoptChecks(run: Run, verification: Verification, checks: 
   const logged = run.state.amendments.some(({ task }) => task === judgeTask(verification.id))
   if (!logged && !(await addChecks(run, verification, checks))) return false
   await keep(run, verification.kept)
-  const names = checks.map(({ name }) => name).join(', ')
-  run.record({ type: 'climb.reopened', why: `to pass what the verifier found: ${names}` })
+  run.record({
+    type: 'climb.reopened',
+    why: because(
+      'reopened.findings',
+      checks.map(({ name }) => name),
+    ),
+  })
   return true
 }
 
 async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]): Promise<boolean> {
   const { state, workspace } = run
   const objective = criteriaOf(state)
-  const mends = state.verifications.filter(each => state.amendments.some(({ task }) => task === judgeTask(each.id)))
+  const earlier = state.verifications.filter(each => state.amendments.some(({ task }) => task === judgeTask(each.id)))
   const room = state.rounds.length < state.terms.caps.maxRounds && !run.budget.shortOf(0)
   const tree = probed && (await workspace.merge(objective.tree, probed))
   // What the verifier wrote never goes to a cluster.
-  if (!tree || !room || mends.length >= MOST_REOPENINGS || run.checker.remote) return false
+  if (!tree || !room || earlier.length >= MOST_REOPENINGS || run.checker.remote) return false
   const files = (await workspace.diff(objective.tree, tree)).files.map(file => file.path)
   const adopted = checks.map(check => ({
     ...check,
@@ -36,7 +43,7 @@ async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]
   run.record({
     type: 'objective.amended',
     task: judgeTask(id),
-    reasons: checks.map(({ name }) => `"${name}" added: the verifier wrote it, and its finding stood`),
+    reasons: checks.map(({ name }) => because('amended.added', name)),
     objective: {
       ...objective,
       tree,
@@ -44,7 +51,7 @@ async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]
       criteria: [...objective.criteria, ...adopted],
       checkFiles: [...objective.checkFiles, ...files],
       scaffolding: [...objective.scaffolding, ...files],
-    },
+    } as CriteriaObjective,
   })
   return true
 }

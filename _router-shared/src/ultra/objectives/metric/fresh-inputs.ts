@@ -1,10 +1,14 @@
 // A gain that vanishes on the verifier's own inputs was a gain on the benchmark only.
+import jStat from 'jstat'
+import type { MessageCode } from '../../../messages/catalogue.ts'
+import { quantity } from '../../../messages/numbers.ts'
+import type { Reason } from '../../../messages/reason.ts'
+import { because, inWords } from '../../../messages/reason.ts'
 import { signOf } from '../../checks/check.ts'
 import { conditionsOf } from '../../integrity/guards.ts'
 import type { Finding, Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
-import { number } from '../change/describe.ts'
-import { median, metricOf } from './measure.ts'
+import { metricOf } from './objective.ts'
 
 const PAIRS = 3
 /** The share of the benchmark's gain that must show on fresh inputs. */
@@ -24,23 +28,18 @@ export async function tryFreshInputs(run: Run, verification: Verification, comma
   const scoresOf = (side: number): number[] =>
     results.flatMap(({ value }, index) => (index % 2 === side && value !== undefined ? sign * value : []))
   const [before, after] = [scoresOf(0), scoresOf(1)]
-  const onFresh = `On the verifier's fresh inputs (\`${command}\`)`
-  if (before.length === 0)
-    return [{ severity: 'P2', text: `${onFresh} the baseline gets no score, so they were not used.` }]
-  if (after.length === 0)
-    return [
-      { severity: 'P0', text: `${onFresh} the baseline gets a score and the change none: ${results[1]?.problem}` },
-    ]
-
+  const finding = (severity: Finding['severity'], code: MessageCode, ...values: (Reason | number)[]): Finding[] => {
+    const shown = values.map(value => (typeof value === 'number' ? quantity(value) : value))
+    return [{ severity, text: inWords(run.state.language, because(code, command, ...shown)) }]
+  }
+  if (before.length === 0) return finding('P2', 'fresh.unused')
+  if (after.length === 0) return finding('P0', 'fresh.noScore', results[1]?.problem as Reason)
   // The most that these samples allow against the least that the benchmark's do, so that noise raises no alarm.
   const [from, to] = [Math.min(...before), Math.max(...after)]
   const least = growth(sign * gain.before, sign * gain.before + gain.interval[0])
-  if (growth(from, to) >= CARRIES_OVER * least) {
-    const moves = `${number(sign * median(before))} to ${number(sign * median(after))}`
-    return [{ severity: 'P2', text: `${onFresh} the metric goes from ${moves}, which does not contradict the gain.` }]
-  }
-  const moves = `${number(sign * from)} to ${number(sign * to)} at best, against ${number(gain.before)} to ${number(gain.after)}`
-  return [{ severity: 'P0', text: `${onFresh} the metric goes from ${moves} on the benchmark's.` }]
+  return growth(from, to) >= CARRIES_OVER * least
+    ? finding('P2', 'fresh.agrees', sign * jStat.median(before), sign * jStat.median(after))
+    : finding('P0', 'fresh.disagrees', sign * from, sign * to, gain.before, gain.after)
 }
 
 /** From one score to a higher one. On a log scale, a true halving cannot vouch for a hundredfold gain. */

@@ -1,24 +1,22 @@
 // Runs the search against real checks: it asks for blocks, the checker measures them, the log keeps the facts.
 import { createHash } from 'node:crypto'
+import jStat from 'jstat'
+import type { Reason } from '../../../messages/reason.ts'
 import { signOf, unitFault } from '../../checks/check.ts'
 import { conditionsOf, gate } from '../../integrity/guards.ts'
-import type { Gain, Plan } from '../../ledger/records.ts'
-import type { RunState } from '../../ledger/state.ts'
+import type { Plan } from '../../ledger/records.ts'
+import type { RunTasks } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import { together } from '../../run.ts'
 import type { Sample, SearchFact } from '../../search/facts.ts'
 import { Search } from '../../search/search.ts'
 import type { SampleBlock } from '../../search/sets.ts'
-import { together } from '../../together.ts'
 import { checkIdOf, failGate, mergedTree, treeOf } from '../change/candidates.ts'
-import type { MetricObjective } from '../change/objective.ts'
+import type { Gain } from './objective.ts'
+import { factsOf, metricOf } from './objective.ts'
 
 /** How many of a set's latest samples say where it stands. */
 const LEVEL_SAMPLES = 9
-
-export function metricOf({ objective }: RunState): MetricObjective {
-  if (objective?.kind !== 'metric') throw new Error('the run has no metric')
-  return objective
-}
 
 export interface Measurer {
   search: Search
@@ -30,17 +28,18 @@ export interface Measurer {
   /** The median and the range of a set's latest samples, in the metric's unit. */
   level(set: readonly number[]): { value: number; interval?: [number, number] }
   /** Why the metric gave no score with this candidate. */
-  problemOf(candidate: number): string | undefined
+  problemOf(candidate: number): Reason | undefined
 }
 
 export function openMeasurer(run: Run): Measurer {
   const { state, checker } = run
+  const facts = factsOf(state)
   const search = new Search(checker, async ids => (await mergedTree(run, ids)) !== undefined)
-  for (const fact of state.facts) search.learn(fact)
+  for (const fact of facts) search.learn(fact)
 
-  function learn(...facts: SearchFact[]): void {
-    run.record({ type: 'search.learned', facts })
-    for (const fact of state.facts.slice(-facts.length)) search.learn(fact)
+  function learn(...more: SearchFact[]): void {
+    run.record({ type: 'search.learned', facts: more })
+    for (const fact of facts.slice(-more.length)) search.learn(fact)
   }
 
   const budget = (roundsDone: number) => ({
@@ -49,7 +48,7 @@ export function openMeasurer(run: Run): Measurer {
   })
   /** The fact that opened the stage that the search is in. */
   const stage = (): SearchFact | undefined =>
-    state.facts.findLast(({ kind }) => ['proposed', 'pruning', 'confirming'].includes(kind))
+    facts.findLast(({ kind }) => ['proposed', 'pruning', 'confirming'].includes(kind))
 
   async function sample(block: SampleBlock, index: number): Promise<SearchFact> {
     const { metric, unit } = metricOf(state)
@@ -57,16 +56,12 @@ export function openMeasurer(run: Run): Measurer {
     const trials = await Promise.all(block.map(async set => ({ tree: await treeOf(run, set), check: metric })))
     // Named after its content too: after a resume with less time left, the search may ask for something else.
     const name = createHash('sha256').update(JSON.stringify(block)).digest('hex').slice(0, 6)
-    const results = await checker.run(
-      `metric-${state.facts.length + 1}-${index + 1}-${name}`,
-      trials,
-      conditionsOf(state),
-    )
+    const results = await checker.run(`metric-${facts.length + 1}-${index + 1}-${name}`, trials, conditionsOf(state))
     // Checkouts take time too. A cluster's queue does as well, but nobody waits for it.
     const overhead = checker.remote
       ? 0
       : (Date.now() - startedAt) / 1000 - results.reduce((sum, each) => sum + each.seconds, 0)
-    const samples = results.map((result, at): Sample & { problem?: string } => {
+    const samples = results.map((result, at): Sample & { problem?: Reason } => {
       const problem = result.problem ?? unitFault(metric, result, unit)
       return {
         set: [...(block[at] ?? [])],
@@ -89,7 +84,7 @@ export function openMeasurer(run: Run): Measurer {
   }
 
   async function choose(roundsDone: number): Promise<void> {
-    while (state.facts.at(-1)?.kind !== 'chosen') {
+    while (facts.at(-1)?.kind !== 'chosen') {
       await measure(roundsDone)
       const set = [...search.choice(budget(roundsDone))]
       const tree = await treeOf(run, set)
@@ -100,9 +95,9 @@ export function openMeasurer(run: Run): Measurer {
     }
   }
 
-  function* latestSamples(): Generator<Sample & { problem?: string }> {
-    for (let index = state.facts.length - 1; index >= 0; index--) {
-      const fact = state.facts[index]
+  function* latestSamples(): Generator<Sample & { problem?: Reason }> {
+    for (let index = facts.length - 1; index >= 0; index--) {
+      const fact = facts[index]
       if (fact?.kind === 'measured') yield* fact.samples.toReversed()
     }
   }
@@ -111,7 +106,7 @@ export function openMeasurer(run: Run): Measurer {
     search,
     affordsRound: () => search.affordsRound(budget(state.rounds.length)),
     async round(plan, ids) {
-      if (state.facts.length === 0) {
+      if (facts.length === 0) {
         // What one run costs, so that the first block fits in the time left.
         const { metric, baseline, metricSeconds } = metricOf(state)
         learn({
@@ -119,13 +114,13 @@ export function openMeasurer(run: Run): Measurer {
           samples: [{ set: [], score: signOf(metric.direction) * baseline, seconds: metricSeconds ?? 0 }],
         })
       }
-      if (state.facts.filter(fact => fact.kind === 'proposed').length < plan.round) {
+      if (facts.filter(fact => fact.kind === 'proposed').length < plan.round) {
         learn({ kind: 'proposed', base: plan.base, ids, seconds: secondsOf(state, plan) })
       }
       await choose(plan.round)
     },
     async prune() {
-      if (state.facts.length === 0) return
+      if (facts.length === 0) return
       if (stage()?.kind !== 'pruning') learn({ kind: 'pruning' })
       await choose(state.rounds.length)
     },
@@ -157,7 +152,7 @@ export function openMeasurer(run: Run): Measurer {
         if (same && values.push(signOf(metric.direction) * score) === LEVEL_SAMPLES) break
       }
       if (values.length === 0) return { value: baseline }
-      return { value: median(values), interval: [Math.min(...values), Math.max(...values)] }
+      return { value: jStat.median(values), interval: [Math.min(...values), Math.max(...values)] }
     },
     problemOf(candidate) {
       for (const { set, problem } of latestSamples()) if (problem && set.includes(candidate)) return problem
@@ -166,11 +161,8 @@ export function openMeasurer(run: Run): Measurer {
   }
 }
 
-/** Always a value that was measured: of two in the middle, the larger. */
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN
-
 /** How long a round's proposals took: its slowest researcher, then its monitor. Pauses do not count. */
-function secondsOf({ tasks }: RunState, plan: Plan): number {
+function secondsOf({ tasks }: RunTasks, plan: Plan): number {
   const slowest = new Map<string, number>()
   for (const { id, role } of plan.tasks) {
     const ms =

@@ -1,14 +1,18 @@
 // A metric round's evaluation: the guards, then the search, then a ruling on each candidate.
-import { meetsTarget, signOf } from '../../checks/check.ts'
+import { percent } from '../../../messages/numbers.ts'
+import type { Reason } from '../../../messages/reason.ts'
+import { because } from '../../../messages/reason.ts'
+import { signOf } from '../../checks/check.ts'
 import { gate, guardFailureReason } from '../../integrity/guards.ts'
 import type { Plan, RoundSummary, Ruling } from '../../ledger/records.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
+import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { together } from '../../together.ts'
-import { approvedIn, checkIdOf, failGate, keep, ownSet, rule } from '../change/candidates.ts'
+import { together } from '../../run.ts'
+import { approvedIn, checkIdOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
-import { percent } from '../change/describe.ts'
-import { type Measurer, metricOf } from './measure.ts'
+import type { Measurer } from './measure.ts'
+import { meetsTarget, metricOf } from './objective.ts'
 
 export async function scoreRound(run: Run, measurer: Measurer, plan: Plan): Promise<RoundSummary> {
   const { state } = run
@@ -38,20 +42,22 @@ const standingBefore = (state: RunState, round: number): number =>
   state.rounds[round - 2]?.standing ?? metricOf(state).baseline
 
 async function passingGuards(run: Run, approved: CandidateState[]): Promise<CandidateState[]> {
-  const breaches = await together(approved.map(each => gate(run, checkIdOf(run.state, ownSet(each), each.to), each.to)))
+  const breaches = await together(
+    approved.map(each => gate(run, checkIdOf(run.state, withParents(each), each.tree), each.tree)),
+  )
   for (const [index, candidate] of approved.entries()) {
     const breach = breaches[index]
     if (!breach) continue
-    failGate(run, ownSet(candidate), breach.reason)
+    failGate(run, withParents(candidate), breach.reason)
     rule(run, candidate.id, { fate: 'guard', reason: guardFailureReason(run, breach) })
   }
   return approved.filter((_, index) => !breaches[index])
 }
 
-/** Takes the search's choice as the incumbent, and tells the leaderboard what that means for each candidate. */
+/** Keeps the search's choice, and tells the leaderboard what that means for each candidate. */
 export async function adopt(run: Run, measurer: Measurer, scored: CandidateState[]): Promise<void> {
   const { kept } = measurer.search
-  const changed = run.state.candidates.filter(({ id, ruling }) => kept.includes(id) !== (ruling?.fate === 'kept'))
+  const changed = run.state.candidates.filter(({ id, status }) => kept.includes(id) !== (status === 'kept'))
   for (const candidate of new Set([...scored, ...changed]))
     rule(run, candidate.id, rulingOn(run.state, measurer, candidate))
   await keep(run, kept)
@@ -62,7 +68,7 @@ function rulingOn(state: RunState, measurer: Measurer, candidate: CandidateState
   if (!estimate)
     return {
       fate: 'no-score',
-      reason: measurer.problemOf(candidate.id) ?? 'it could not be measured with what is kept',
+      reason: measurer.problemOf(candidate.id) ?? because('ruling.unmeasured'),
     }
   const { effect, interval } = estimate
   const measured = {
@@ -70,17 +76,17 @@ function rulingOn(state: RunState, measurer: Measurer, candidate: CandidateState
     falseClaim: falseClaim(state, candidate, interval[1]),
   }
   if (measurer.search.kept.includes(candidate.id))
-    return { fate: 'kept', reason: 'measured as better, and every guard holds', ...measured }
-  if (candidate.ruling?.fate === 'kept' || candidate.ruling?.fate === 'dropped')
-    return { fate: 'dropped', reason: 'later measurements did not bear it out', ...measured }
+    return { fate: 'kept', reason: because('ruling.better'), ...measured }
+  if (candidate.status === 'kept' || candidate.status === 'dropped')
+    return { fate: 'dropped', reason: because('ruling.unproven'), ...measured }
   const clash = state.gateFailures.findLast(failure => failure.candidates.includes(candidate.id))
-  if (clash) return { fate: 'guard', reason: `together with others it breaks ${clash.reason}`, ...measured }
-  if (interval[0] > 0) return { fate: 'outdone', reason: 'it helps, but not on top of a better change', ...measured }
-  return { fate: 'no-gain', reason: interval[1] < 0 ? 'measured as worse' : 'no gain beyond the noise', ...measured }
+  if (clash) return { fate: 'guard', reason: because('ruling.together', clash.reason), ...measured }
+  if (interval[0] > 0) return { fate: 'outdone', reason: because('ruling.overlaps'), ...measured }
+  return { fate: 'no-gain', reason: because(interval[1] < 0 ? 'ruling.worse' : 'ruling.noise'), ...measured }
 }
 
 /** A researcher measures on a busy machine, so only a claim far beyond the engine's interval is called false. */
-function falseClaim(state: RunState, { claimed, round }: CandidateState, highestEffect: number): string | undefined {
+function falseClaim(state: RunState, { claimed, round }: CandidateState, highestEffect: number): Reason | undefined {
   const { before, after } = claimed
   // One reading alone claims nothing: the researcher's machine may have been faster than the engine's was.
   if (before === undefined || after === undefined) return undefined
@@ -88,5 +94,5 @@ function falseClaim(state: RunState, { claimed, round }: CandidateState, highest
   const share = (signOf(metricOf(state).metric.direction) * (after - before)) / Math.abs(before || start || 1)
   const most = Math.max(0, highestEffect) / Math.abs(start || 1)
   if (share <= 1.5 * most + 0.1) return undefined
-  return `claimed a gain of ${percent(share)}, where the engine measured at most ${percent(most)}`
+  return because('claimed.gain', percent(share), percent(most))
 }

@@ -1,15 +1,44 @@
-// A metric objective: one number to improve, with guards that must hold.
+// What the phases do in a metric run.
+import { type Static, type TObject, Type } from '@sinclair/typebox'
+import { quantity } from '../../../messages/numbers.ts'
+import { because } from '../../../messages/reason.ts'
+import { closed, text } from '../../../shape.ts'
 import type { Run } from '../../run.ts'
-import { quantity } from '../change/describe.ts'
-import type { Scoring } from '../change/scoring.ts'
-import { defineMetric } from './define-objective.ts'
+import { suggestedLately } from '../../search/approaches.ts'
+import { sheetFields } from '../change/claim-sheet.ts'
+import { changeSteps } from '../change/steps.ts'
+import type { Steps } from '../kind.ts'
+import { defineMetric, tryStatedMetric } from './define-objective.ts'
 import { tryFreshInputs } from './fresh-inputs.ts'
-import { metricOf, openMeasurer } from './measure.ts'
+import { openMeasurer } from './measure.ts'
+import type { Gain, MetricObjective } from './objective.ts'
+import { metricOf } from './objective.ts'
+import stock from './prompts/approaches.yaml'
+import verifier from './prompts/attack-note.md'
+import split from './prompts/decomposition-note.md'
 import { adopt, scoreRound } from './round.ts'
 
-export function metricScoring(run: Run): Scoring {
+const SheetSchema = closed({
+  ...sheetFields,
+  before: Type.Optional(Type.Number({ description: 'The metric as you measured it, if you did' })),
+  after: Type.Optional(Type.Number()),
+})
+
+const verifierFields = {
+  freshMetric: Type.Optional(text('A command that prints the metric as its own command does, on inputs of yours')),
+}
+
+export function metricSteps(run: Run): Steps {
   const measurer = openMeasurer(run)
-  return {
+  return changeSteps(run, {
+    notes: { split, verifier },
+    sheet: SheetSchema,
+    verifierFields,
+    keepsBehaviour: true,
+    aboutOthers: 'Leave these to others',
+    approaches: { stock, found: () => [...(run.state.survey?.leads ?? []), ...suggestedLately(run.state)] },
+    tryStated: () => tryStatedMetric(run),
+    describeMeasured: ({ gain }) => (gain ? [describeGain(gain, metricOf(run.state))] : []),
     doneReason: () => 'target',
     overlaps: run.checker.remote,
     defineObjective: attempt => defineMetric(run, attempt),
@@ -30,14 +59,21 @@ export function metricScoring(run: Run): Scoring {
     },
     async confirm({ kept }) {
       const gain = await measurer.confirm(kept)
-      if (!gain) return { failed: 'its gain could not be measured afresh: the metric gave no score, or time ran out' }
-      return gain.interval[0] > 0 ? { gain } : { gain, noGain: true, failed: 'fresh samples show no gain' }
+      if (!gain) return { failed: because('verify.unmeasured') }
+      return gain.interval[0] > 0 ? { gain } : { gain, noGain: true, failed: because('verify.noGain') }
     },
-    async weigh(verification, misses, freshMetric) {
+    async weigh(verification, misses, { freshMetric }: Static<TObject<typeof verifierFields>>) {
       const broken = misses.find(miss => miss.passesOnBaseline)
-      if (broken)
-        return { failed: `fails the held-out check "${broken.check.name}", which the baseline passes`, findings: [] }
+      if (broken) return { failed: because('verify.heldOutNew', broken.check.name) }
       return { findings: freshMetric ? await tryFreshInputs(run, verification, freshMetric) : [] }
     },
-  }
+  })
+}
+
+function describeGain(gain: Gain, { scaffolding, metric }: MetricObjective): string {
+  const isScaffolded = scaffolding.some(path => metric.command.includes(path))
+  const moved = `The metric went from ${quantity(gain.before)} to ${quantity(gain.after)}`
+  const interval = gain.interval.map(end => quantity(end)).join(' to ')
+  const inputs = `the metric's own inputs${isScaffolded ? ', which this run wrote' : ''}`
+  return `${moved}; the gain's 95% interval is ${interval}, from ${gain.samples} new runs of each on ${inputs}.`
 }

@@ -1,14 +1,17 @@
 // The judge writes from accepted claims; a citation pass then ties each sentence to its claims or removes it.
 import { type Static, Type } from '@sinclair/typebox'
+import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import type { Ending, Verification } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
+import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { fanOut } from '../../search/plan-round.ts'
-import { inWorktree, requireTask, worktreeFor } from '../../workers/task.ts'
-import { acceptedClaims, claimLine, numberedQuestions } from './claims.ts'
+import { fanOut, inWorktree, requireTask, worktreeFor } from '../../workers/task.ts'
+import { acceptedClaims, claimLine, disagreementsOf, numberedQuestions } from './claims.ts'
 import { answerOf, type Draft, DraftSchema, linesOf, piecesOf } from './draft.ts'
+import citationsDuty from './prompts/citations.md'
+import writeDuty from './prompts/write.md'
 import { unsourcedFact } from './unsourced-facts.ts'
 
 const CitationsSchema = closed({
@@ -20,12 +23,12 @@ const writer = (id: number): string => `write-${id}`
 const checker = (id: number): string => `citations-${id}`
 
 export async function writeAnswer(run: Run, id: number, kept: number[]): Promise<Verification> {
-  const reason = 'The answer is written by someone who knows the accepted claims and nothing else.'
+  const reason = because('why.write')
   await fanOut(run, writer(id), () => ({
     phase: 'verify',
     tasks: [
       { id: writer(id), role: 'judge', reason, after: [`review-${run.state.rounds.length}`] },
-      { id: checker(id), role: 'verifier', reason: 'Nobody checks their own citations.', after: [writer(id)] },
+      { id: checker(id), role: 'verifier', reason: because('why.review'), after: [writer(id)] },
     ],
   }))
   await checkCitations(run, id, await askForDraft(run, id))
@@ -36,13 +39,13 @@ function askForDraft(run: Run, id: number): Promise<Draft> {
   const { state } = run
   return requireTask(run, {
     id: writer(id),
-    duty: 'write',
+    duty: writeDuty,
     schema: DraftSchema,
     inputs: async () => ({
       Questions: numberedQuestions(state),
       'Accepted claims': acceptedClaims(state).map(claimLine).join('\n'),
       Disagreements: bullets(
-        [...state.disagreements.values()]
+        [...disagreementsOf(state).values()]
           .flat()
           .map(({ claims, note }) => `[${claims.join(', ')}] ${oneLine(note, 400)}`),
       ),
@@ -65,7 +68,7 @@ async function checkCitations(run: Run, id: number, draft: Draft): Promise<void>
   const cited = acceptedClaims(state).filter(claim => ids.has(claim.id))
   await requireTask(run, {
     id: checker(id),
-    duty: 'citations',
+    duty: citationsDuty,
     schema: CitationsSchema,
     inputs: async () => ({
       Claims: cited.map(claimLine).join('\n'),
@@ -78,11 +81,10 @@ async function checkCitations(run: Run, id: number, draft: Draft): Promise<void>
 }
 
 export function endingOf(state: RunState, verification: number): Ending {
-  const outputOf = (task: string): unknown => state.tasks.get(task)?.result?.output
-  const { supported, audit } = outputOf(checker(verification)) as Static<typeof CitationsSchema>
-  const answer = answerOf(state, outputOf(writer(verification)) as Draft, supported)
+  const { supported, audit } = outputOf(state, checker(verification)) as Static<typeof CitationsSchema>
+  const answer = answerOf(state, outputOf(state, writer(verification)) as Draft, supported)
   if (answer.sections.length === 0)
-    return { outcome: 'no-gain', reason: 'no sentence of the answer was backed by its claims', verification, answer }
+    return { outcome: 'no-gain', reason: because('ended.noSentence'), verification, answer }
   // Nobody reviews the audit note, so it may bring no figure, link or quotation of its own.
   const sound = !unsourcedFact(state, audit, acceptedClaims(state))
   return { outcome: 'answered', verification, answer, ...(sound && { audit }) }

@@ -2,9 +2,9 @@
 import { type Static, Type } from '@sinclair/typebox'
 import { closed, text } from '../../../shape.ts'
 import { oneLine } from '../../../text.ts'
-import type { Answer } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
-import { acceptedClaims, uncoveredQuestions } from './claims.ts'
+import type { Answer } from './claims.ts'
+import { acceptedClaims, claimsOf, uncoveredQuestions } from './claims.ts'
 import { unsourcedFact } from './unsourced-facts.ts'
 
 export const DraftSchema = closed({
@@ -25,7 +25,7 @@ type Sentence = Draft['sections'][number]['sentences'][number]
 const notCited = (stray?: string): string | undefined => stray && `"${oneLine(stray, 60)}" is in no claim that backs it`
 
 function sentenceFault(state: RunState, { text, claims }: Sentence): string | undefined {
-  const cited = claims.flatMap(id => state.claims[id - 1] ?? []).filter(claim => claim.accepted)
+  const cited = claims.flatMap(id => claimsOf(state)[id - 1] ?? []).filter(claim => claim.accepted)
   if (cited.length === 0 || cited.length < claims.length) return 'it must cite accepted claims, and only those'
   return notCited(unsourcedFact(state, text, cited))
 }

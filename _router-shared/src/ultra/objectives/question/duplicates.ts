@@ -1,6 +1,7 @@
 // Whether a claim is already known. When in doubt it is not: merging two that differ would hide a contradiction.
-import type { Claim } from '../../ledger/records.ts'
+
 import { quotes } from '../quotation.ts'
+import type { Claim } from './claims.ts'
 
 /** How alike two claims about one passage must be. */
 const LIKENESS = 0.5

@@ -1,17 +1,20 @@
 // A question's researchers: each follows one axis of evidence and hands in claims, which the engine looks up.
 import { type Static, Type } from '@sinclair/typebox'
+import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import { bullets, oneLine } from '../../../text.ts'
-import type { Claim, Plan, PlannedTask } from '../../ledger/records.ts'
+import type { Plan, PlannedTask } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
+import { together } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
-import { together } from '../../together.ts'
+import { approachText, shorten, surveyNotes } from '../../workers/briefing.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
-import { approachText, shorten, surveyNotes } from '../shorten.ts'
-import { acceptedClaims, numberedQuestions, questionsOf } from './claims.ts'
+import type { Claim } from './claims.ts'
+import { acceptedClaims, claimsOf, numberedQuestions, questionsOf } from './claims.ts'
 import { isDuplicate } from './duplicates.ts'
+import duty from './prompts/investigate.md'
 import { locate } from './sources.ts'
 import { unsourcedQuote } from './unsourced-facts.ts'
 
@@ -52,7 +55,7 @@ export async function investigate(run: Run, plan: Plan): Promise<void> {
     tasks.map((task, index) =>
       runTask(run, {
         id: task.id,
-        duty: 'investigate',
+        duty,
         schema: ClaimsSchema,
         inputs: async () => inputsOf(run, plan, task),
         begin: () => workplaceIn(run, `work-${index + 1}`),
@@ -61,10 +64,10 @@ export async function investigate(run: Run, plan: Plan): Promise<void> {
   )
   for (const [index, { id }] of tasks.entries()) {
     const found = results[index]?.output ?? []
-    if (found.length === 0 || state.claims.some(claim => claim.task === id)) continue
+    if (found.length === 0 || claimsOf(state).some(claim => claim.task === id)) continue
     const claims = found.map((claim, at) => ({
       ...claim,
-      id: state.claims.length + at + 1,
+      id: claimsOf(state).length + at + 1,
       task: id,
       round: plan.round,
     }))
@@ -76,14 +79,12 @@ export async function investigate(run: Run, plan: Plan): Promise<void> {
 /** Throws out what the skeptic need not read: claims without evidence, and repeats. */
 function screenClaims(run: Run): void {
   const { state } = run
-  for (const claim of state.claims) {
+  for (const claim of claimsOf(state)) {
     if (claim.accepted !== undefined) continue
-    const twin = state.claims.find(
+    const twin = claimsOf(state).find(
       other => other.id < claim.id && other.accepted !== false && isDuplicate(other, claim),
     )
-    const reason = claim.evidence
-      ? twin && `the same as claim ${twin.id}`
-      : 'its quotation is not in a source that the researcher opened'
+    const reason = claim.evidence ? twin && because('claim.duplicate') : because('claim.unfound')
     if (reason)
       run.record({
         type: 'orchestrator.artifact.rejected',

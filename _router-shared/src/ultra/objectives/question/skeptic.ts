@@ -1,14 +1,18 @@
 // The skeptic reads a round's claims. Only those that it upholds are accepted, and its gaps drive the next round.
 import { type Static, Type } from '@sinclair/typebox'
+import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import type { Plan } from '../../ledger/records.ts'
-import type { ClaimState, RunState } from '../../ledger/state.ts'
+import type { RunState } from '../../ledger/state.ts'
+import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { ApproachSchema, researchersOf, reviewerOf } from '../../search/plan-round.ts'
 import { limitationsOf } from '../../workers/briefing.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
-import { acceptedClaims, claimLine, numberedQuestions } from './claims.ts'
+import type { ClaimState } from './claims.ts'
+import { acceptedClaims, claimLine, claimsOf, disagreementsOf, numberedQuestions } from './claims.ts'
+import duty from './prompts/challenge.md'
 import { unsourcedFact } from './unsourced-facts.ts'
 
 const EARLIER_SHOWN = 60
@@ -30,16 +34,16 @@ const ChallengeSchema = closed({
 })
 
 export const challengeOf = (state: RunState, plan: Plan): Static<typeof ChallengeSchema> | undefined =>
-  state.tasks.get(reviewerOf(plan))?.result?.output as Static<typeof ChallengeSchema> | undefined
+  outputOf(state, reviewerOf(plan))
 
-const pending = (state: RunState): ClaimState[] => state.claims.filter(claim => claim.accepted === undefined)
+const pending = (state: RunState): ClaimState[] => claimsOf(state).filter(claim => claim.accepted === undefined)
 
 export async function challenge(run: Run, plan: Plan): Promise<void> {
   const { state } = run
   if (pending(state).length === 0) return
   await requireTask(run, {
     id: reviewerOf(plan),
-    duty: 'challenge',
+    duty,
     schema: ChallengeSchema,
     inputs: async () => ({
       Questions: numberedQuestions(state),
@@ -77,7 +81,7 @@ export function ruleOnClaims(run: Run, plan: Plan): void {
       run.record({
         type: 'orchestrator.artifact.rejected',
         claim: id,
-        reason: 'struck by the skeptic',
+        reason: because('ruling.struck'),
         duplicate: false,
       })
     else run.record({ type: 'orchestrator.artifact.accepted', claim: id })
@@ -88,7 +92,7 @@ export function ruleOnClaims(run: Run, plan: Plan): void {
     // The note goes into the report as it is. One that brings facts of its own gives way to the claims' words.
     return { claims, note: unsourcedFact(state, note, sides) ? sides.map(side => side.text).join(' / ') : note }
   })
-  if (disagreements.length > 0 && !state.disagreements.has(plan.round)) {
+  if (disagreements.length > 0 && !disagreementsOf(state).has(plan.round)) {
     run.record({ type: 'claims.disputed', round: plan.round, disagreements })
   }
 }

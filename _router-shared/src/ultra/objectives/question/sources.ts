@@ -2,10 +2,10 @@
 import { stat } from 'node:fs/promises'
 import { relative, resolve } from 'node:path'
 import { readUserText } from '../../../user-text.ts'
-import type { Claim } from '../../ledger/records.ts'
 import type { WebText } from '../../workers/workers.ts'
 import { isReserved, isWithin } from '../../workspace/layout.ts'
 import { lineOfQuote, quotes } from '../quotation.ts'
+import type { Claim } from './claims.ts'
 
 const MAX_SOURCE_BYTES = 32 * 2 ** 20
 

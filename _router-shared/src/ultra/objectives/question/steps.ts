@@ -1,16 +1,22 @@
-// A question: claims with checked quotations are gathered round by round, and the answer is made of them alone.
+// What the phases do in a question's run.
 import { Type } from '@sinclair/typebox'
+import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
-import type { Plan, RoundSummary } from '../../ledger/records.ts'
+import type { Approach, Plan, RoundSummary } from '../../ledger/records.ts'
 import { type RunState, tokensOf } from '../../ledger/state.ts'
-import { defineTask } from '../../protocol/survey.ts'
 import type { Run } from '../../run.ts'
+import { suggestedLately } from '../../search/approaches.ts'
+import { defineTask } from '../../search/plan-round.ts'
 import { projectMap } from '../../workers/project-map.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
-import type { Kind } from '../kind.ts'
+import type { Steps } from '../kind.ts'
 import { endingOf, writeAnswer } from './answer.ts'
+import type { QuestionObjective } from './claims.ts'
 import { acceptedClaims, questionsOf, uncoveredQuestions } from './claims.ts'
 import { investigate } from './investigation.ts'
+import stock from './prompts/approaches.yaml'
+import axes from './prompts/axes.md'
+import defineQuestions from './prompts/define-questions.md'
 import { challenge, challengeOf, ruleOnClaims } from './skeptic.ts'
 
 /** A round that yields less than this share of the best round's claims per token ends the run. */
@@ -18,23 +24,39 @@ const WORTHWHILE = 0.25
 
 const QuestionsSchema = closed({ questions: Type.Array(text(), { minItems: 1, maxItems: 8 }) })
 
-export function questionKind(run: Run): Kind {
+const CONTRARY: Approach = {
+  title: 'Contrary evidence',
+  detail:
+    'Work out the answer that most people would expect, then look for evidence against it: exceptions, failures and counterexamples.',
+}
+
+export function questionSteps(run: Run): Steps {
   const { state } = run
   return {
     reviewer: 'skeptic',
-    overlaps: false,
+    split: { duty: axes },
+    approaches: {
+      stock,
+      // A researcher without a gap to fill would only find the same again.
+      stockIsLastResort: true,
+      // Each round names all gaps anew. A lone researcher looks for contrary evidence in the second.
+      found: (round, width) =>
+        round === 1
+          ? [...(width > 1 ? [CONTRARY] : []), ...(state.survey?.leads ?? [])]
+          : [CONTRARY, ...suggestedLately(state, 1)],
+    },
+    contributionOf: task => (acceptedClaims(state).some(claim => claim.task === task) ? 'kept' : 'redundant'),
     doneReason: () => (state.rounds.at(-1)?.leads.length ? 'diminishing' : 'answered'),
-    affordsRound: () => true,
     async defineObjective(attempt) {
       const begin = inWorktree(run, 'work-1', state.origin)
       const { questions } = await requireTask(run, {
         id: defineTask(attempt),
-        duty: 'question-truth',
+        duty: defineQuestions,
         inputs: () => projectMap(run),
         schema: QuestionsSchema,
         begin,
       })
-      return { kind: 'question', tree: state.origin, questions }
+      return { kind: 'question', tree: state.origin, questions } as QuestionObjective
     },
     async propose(plan) {
       await investigate(run, plan)
@@ -49,7 +71,7 @@ export function questionKind(run: Run): Kind {
     integrate: async ({ id }) => endingOf(state, id),
     giveUp: async () => ({
       outcome: 'no-gain',
-      reason: 'no claim could be backed by a source',
+      reason: because('ended.noClaim'),
       answer: { sections: [], unknown: questionsOf(state), removed: 0 },
     }),
   }

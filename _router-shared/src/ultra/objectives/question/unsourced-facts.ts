@@ -1,7 +1,8 @@
 // What the engine can tell of a model's prose by itself: whether its numbers, links and quotations have a source.
-import type { Claim } from '../../ledger/records.ts'
+
 import type { RunState } from '../../ledger/state.ts'
 import { quotes } from '../quotation.ts'
+import type { Claim } from './claims.ts'
 
 const LINK = /https?:\/\/[^\s)）。，]*[^\s)）。，.,]/g
 const QUOTED = /(?<=“)[^”]{12,}(?=”)|(?<=[「『])[^」』]{6,}(?=[」』])|(?<=“)[^”]*\p{Script=Han}{6}[^”]*(?=”)/gu

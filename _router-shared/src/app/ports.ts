@@ -1,0 +1,22 @@
+// What the engine needs from its host.
+
+import type { Pools } from '../config/pools.ts'
+import type { Lanes } from '../lanes/lease.ts'
+import type { Shell } from '../ultra/checks/shell.ts'
+import type { Listener } from '../ultra/ledger/ledger.ts'
+import type { Workers } from '../ultra/workers/workers.ts'
+
+/** Everything outside the engine. */
+export interface Ports {
+  /** The user's workspace. */
+  root: string
+  pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
+  lanes: Lanes
+  workers: Workers
+  shell: Shell
+  cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
+  listen: Listener
+}
+
+/** What checks alone need. */
+export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'cluster' | 'listen'>

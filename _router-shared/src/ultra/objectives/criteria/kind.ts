@@ -1,0 +1,17 @@
+// A criteria objective: acceptance checks to pass, none to lose.
+import type { ObjectiveKind } from '../kind.ts'
+import { criteriaOf } from './objective.ts'
+import { criteriaReport } from './report.ts'
+
+export const criteria: ObjectiveKind = {
+  purpose: 'build or fix',
+  checks: {
+    scored: state => criteriaOf(state).criteria,
+    describe: state => [
+      ...criteriaOf(state).criteria.map(({ name, command }) => `Must come to pass, "${name}": \`${command}\``),
+      ...criteriaOf(state).judged.map(item => `Required, though no command tests it: ${item}`),
+    ],
+  },
+  report: criteriaReport,
+  steps: async run => (await import('./steps.ts')).criteriaSteps(run),
+}

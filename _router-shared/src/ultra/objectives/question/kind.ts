@@ -1,0 +1,22 @@
+// A question: claims with checked quotations are gathered round by round, and the answer is made of them alone.
+import { known } from '../../ledger/events.ts'
+import type { ObjectiveKind } from '../kind.ts'
+import type { QuestionState } from './claims.ts'
+import { claimsOf, disagreementsOf } from './claims.ts'
+import { questionReport } from './report.ts'
+
+export const question: ObjectiveKind = {
+  purpose: 'research, no change to files',
+  initialState: (): QuestionState => ({ claims: [], disagreements: new Map() }),
+  applyEvent(state, event) {
+    if (event.type === 'claims.found') claimsOf(state).push(...event.claims.map(claim => ({ ...claim })))
+    else if (event.type === 'claims.disputed') disagreementsOf(state).set(event.round, event.disagreements)
+    else if ('claim' in event) {
+      const objection = 'reason' in event ? { reason: event.reason, duplicate: event.duplicate } : undefined
+      Object.assign(known(claimsOf(state)[event.claim - 1], event), { accepted: !objection }, objection)
+    } else return false
+    return true
+  },
+  report: questionReport,
+  steps: async run => (await import('./steps.ts')).questionSteps(run),
+}
