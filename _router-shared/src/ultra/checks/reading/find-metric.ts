@@ -1,124 +1,126 @@
 // Finds every place where a check's output states its number, for each way of stating one.
 import { runInNewContext } from 'node:vm'
+import { because, type Reason } from '../../../messages/reason.ts'
 import { escapeRegExp } from '../../../text.ts'
-import { leadingQuantity, NUMBER, type Read } from './quantity.ts'
+import { marksOf, NUMBER } from './digits.ts'
+
+/** One place where the number is stated. */
+export interface Sighting {
+  /** All lines of its stream, each with its line end. */
+  lines: string[]
+  row: number
+  column: number
+  digits: string
+  /** The nearest part of its line on each side. */
+  before: string
+  after: string
+  /** What stands here is no number. That matters only if this sighting counts. */
+  problem?: Reason
+  /** From JSON: the unit that another field names, and whether the value is a number and not a string. */
+  json?: { unit?: string; isNumber: boolean }
+}
 
 const PATTERN_LIMIT_MS = 2000
-/** No number with its unit is longer. */
-const REACH = 400
+/** How much of a line is looked at around a number, which keeps time linear on one endless line. */
+const REACH = 300
 /** Indents, bullets, comment marks, and the sign with which `node --test` starts its totals, which counts as a letter. */
 const DECORATION = '(?:[^\\p{L}\\p{N}_]|ℹ){0,200}'
+const LEADING_NUMBER = new RegExp(`^[ \\t]*(${NUMBER})`)
+const ANY_NUMBER = new RegExp(NUMBER, 'g')
 
-/** `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key=1.5` or `key 1.5` at its start, after any decoration. */
-export function inLines(text: string, key: string): Read[] {
-  const name = escapeRegExp(key.trim())
+/** A carriage return ends a line and erases nothing, so that no value can be hidden by printing over it. */
+export const linesOf = (text: string): string[] => text.match(/[^\n\r]+[\n\r]?|[\n\r]/g) ?? []
+
+function sightingAt(lines: string[], row: number, column: number, digits: string, problem?: Reason): Sighting {
+  const [line, end] = [lines[row] ?? '', column + digits.length]
+  const [before, after] = [line.slice(Math.max(0, column - REACH), column), line.slice(end, end + REACH)]
+  // `1.2 × 10^3` and JMH's `≈ 10⁻⁶`
+  const power = /^(?: ?[×x*·] ?10(?=[\^⁰-⁹⁻¹²³]))?(?:\^-?\d+|[⁰-⁹⁻¹²³]+)/.exec(after)?.[0]
+  return { lines, row, column, digits, before, after, problem: power ? unclear(digits + power) : problem }
+}
+
+const unclear = (text: string): Reason => because('reading.unclear', text.slice(0, 40))
+
+/** The number that comes next in a line. */
+export function sightingFrom(lines: string[], row: number, from: number): Sighting | undefined {
+  const rest = (lines[row] ?? '').slice(from, from + 2 * REACH)
+  const [taken, digits] = LEADING_NUMBER.exec(rest) ?? []
+  if (taken === undefined || digits === undefined) return undefined
+  const more = /^(?:[:/x]\d+| \d{3}(?![\d\p{L}]))/u.exec(rest.slice(taken.length))?.[0]
+  const problem = more === undefined ? undefined : unclear(digits + more)
+  return sightingAt(lines, row, from + taken.length - digits.length, digits, problem)
+}
+
+export const noNumberAt = (lines: string[], row: number, column: number, seen: string): Sighting =>
+  sightingAt(lines, row, column, '', because('reading.notNumber', seen.trim().slice(0, 60)))
+
+/** `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key (ms): 1.5` or `key 1.5` at its start, after any decoration. */
+export function inLines(text: string, key: string): Sighting[] {
+  const name = `${escapeRegExp(key.trim())}(?: ?[([][^()[\\]]{1,30}[)\\]])?`
   const tagged = new RegExp(`(?<=[\\s,;])${name}[ \\t]*[=:：]`, 'giu')
   const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
   const named = new RegExp(name, 'iu')
-  return text
-    .split('\n')
-    .filter(line => named.test(line))
-    .flatMap(line => {
-      const valueAt = (index: number): Read | undefined =>
-        leadingQuantity(line.slice(index).trimStart().slice(0, REACH))
-      const tag = line.search(/METRIC[\s:]/i)
-      const pairs = tag < 0 ? [] : [...line.matchAll(tagged)].filter(pair => pair.index > tag)
-      if (pairs.length > 0) {
-        return pairs.map(
-          pair => valueAt(pair.index + pair[0].length) ?? { problem: `"${line.trim().slice(0, 80)}" holds no number` },
-        )
-      }
-      const label = labelled.exec(line)
-      // Without a colon, a sentence such as "time 3 of 5 began" would count.
-      if (!label || (label[1] && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim()))) return []
-      return valueAt(label[0].length) ?? []
-    })
-}
-
-/** The whole text as JSON, or else each object or list that starts a line of it. */
-export function inJson(text: string, path: string): Read[] {
-  const whole = parsed(text)
-  const documents = whole === undefined ? jsonPieces(text).map(parsed) : [whole]
-  const steps = path.replace(/^\$?\.?(?=.)/, '').match(/[^.[\]"']+/g) ?? []
-  return documents.flatMap(document => {
-    const value = member(document, path) ?? steps.reduce(member, document)
-    if (value === undefined) return []
-    const read = typeof value === 'number' || typeof value === 'string' ? leadingQuantity(`${value}`.trim()) : undefined
-    return read ?? { problem: `it is ${JSON.stringify(value).slice(0, 60)}, not a number` }
+  return linesOf(text).flatMap((line, row, lines) => {
+    if (!named.test(line)) return []
+    const tag = line.search(/METRIC[\s:]/i)
+    const pairs = tag < 0 ? [] : [...line.matchAll(tagged)].filter(pair => pair.index > tag)
+    if (pairs.length > 0) {
+      return pairs.map(({ 0: label, index }) => {
+        const at = index + label.length
+        return sightingFrom(lines, row, at) ?? noNumberAt(lines, row, at, line.slice(index, at + 40))
+      })
+    }
+    const label = labelled.exec(line)
+    // Without a colon, a sentence such as "time 3 of 5 began" would count.
+    if (!label || (label[1] && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim()))) return []
+    return sightingFrom(lines, row, label[0].length) ?? []
   })
-}
-
-function jsonPieces(text: string): string[] {
-  const pieces: string[] = []
-  let open: string[] | undefined
-  for (const line of text.split('\n').map(each => each.trimEnd())) {
-    if (/^[{[]$/.test(line)) open = [line]
-    else if (open && /^[}\]]$/.test(line)) {
-      pieces.push(`${open.join('\n')}${line}`)
-      open = undefined
-    } else if (open && /^\s/.test(line)) open.push(line)
-    else if (/^(?:# )?\s*(?:\{\s*".*\}|\[\s*[-\d{"[].*\])$/.test(line)) pieces.push(line.replace(/^# /, ''))
-  }
-  return pieces
-}
-
-/** Python writes NaN and Infinity bare. They are quoted, so that they are refused by name. */
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text.replace(/([:,[]\s{0,200})(-?(?:NaN|Infinity))(?=\s*[,}\]])/g, '$1"$2"'))
-  } catch {
-    return undefined
-  }
-}
-
-function member(value: unknown, step: string): unknown {
-  if (Array.isArray(value)) return /^-?\d+$/.test(step) ? value.at(Number(step)) : undefined
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, step)
-    ? (value as Record<string, unknown>)[step]
-    : undefined
 }
 
 type TextRange = [start: number, end: number]
 
 /** The pattern is a model's, so it runs under a time limit. */
-export function inPattern(text: string, pattern: string): Read[] {
-  const reads: Read[] = []
+export function inPattern(text: string, pattern: string): Sighting[] {
+  const matches: [TextRange, TextRange][] = []
   const search = (): void => {
-    for (const { indices } of text.matchAll(new RegExp(pattern, 'dgm'))) {
-      if (indices?.[0] && indices[1]) reads.push(captured(text, indices[0], indices[1]))
+    for (const { indices } of text.replaceAll('\r', '\n').matchAll(new RegExp(pattern, 'dgm'))) {
+      if (indices?.[0] && indices[1]) matches.push([indices[0], indices[1]])
     }
   }
   try {
-    runInNewContext('search()', { search }, { timeout: PATTERN_LIMIT_MS })
+    runInNewContext('search()', { search }, { timeout: (PATTERN_LIMIT_MS * (1 + text.length / 2 ** 21)) | 0 })
   } catch {
-    return [{ problem: 'the pattern takes too long on this output; start it with fixed text and nest no repeats' }]
+    return [sightingAt([], 0, 0, '', because('reading.slowPattern'))]
   }
-  return reads
+  const lines = linesOf(text)
+  let [row, offset] = [0, 0]
+  return matches.map(([match, group]) => {
+    const start = group[0] + Math.max(0, text.slice(...group).search(/\S/))
+    while (row < lines.length - 1 && start >= offset + (lines[row]?.length ?? 0)) offset += lines[row++]?.length ?? 0
+    return captured(lines, row, [match[0] - offset, match[1] - offset], [start - offset, group[1] - offset])
+  })
 }
 
-/** The whole number that the group touches: `(\d+) ns` must not read 5 from `12.5 ns`. */
-function captured(text: string, match: TextRange, [start, end]: TextRange): Read {
-  const isSeparator = (index: number): boolean =>
-    index >= match[0] && index < match[1] && /[,/:]/.test(text[index] ?? '')
+/** The whole number that the group touches: `(\d+) ns` must not read 5 from `12.5 ns`, nor `m([\d.]+)s` 2 from `1m2s`. */
+function captured(lines: string[], row: number, match: TextRange, [start, end]: TextRange): Sighting {
+  const line = lines[row] ?? ''
+  const caught = line.slice(start, end).trimEnd()
+  if (/^\d{1,3}(?: \d{3})+(?:[.,]\d+)?$/.test(caught)) return sightingAt(lines, row, start, caught)
+  const isSeparator = (index: number): boolean => index >= match[0] && index < match[1] && line[index] === ','
   const from = isSeparator(start - 1) ? start : Math.max(0, start - 40)
-  const around = text.slice(from, isSeparator(end) ? end : end + REACH).split('\n')
-  let offset = from
-  for (const line of around) {
-    for (const number of line.matchAll(new RegExp(NUMBER, 'giu'))) {
-      const at = offset + number.index
-      if (at + number[0].length <= start || at >= end) continue
-      if (`${text.slice(at, start)}${text.slice(end, at + number[0].length)}`.includes(',')) {
-        return {
-          problem: `the group takes part of "${number[0].slice(0, 40)}"; put the comma in the group, or beside it if it parts columns`,
-        }
-      }
-      // What the group leaves out of "3/4" or of a row of columns is not part of its number.
-      const after = line.slice(number.index + number[0].length)
-      const isApart = at + number[0].length >= end && /^[:/ ]\d/.test(after)
-      const read = leadingQuantity(number[0] + (isApart ? '' : after))
-      if (read) return read
+  const around = line.slice(from, isSeparator(end) ? end : Math.min(end, start + REACH) + REACH)
+  for (const { 0: digits, index } of around.matchAll(ANY_NUMBER)) {
+    const [at, to] = [from + index, from + index + digits.length]
+    if (at >= end) break
+    if (to <= start) continue
+    const more = /^[:/]\d+/.exec(line.slice(to, end))?.[0]
+    if (more) return sightingAt(lines, row, at, digits, unclear(digits + more))
+    if (!`${line.slice(at, start)}${line.slice(end, to)}`.includes(',')) return sightingAt(lines, row, at, digits)
+    // `4.39,3.48` is no number, so its comma parts columns.
+    if (marksOf(digits).length === 0 && line[end] === ',' && at >= start) {
+      return sightingAt(lines, row, at, line.slice(at, end))
     }
-    offset += line.length + 1
+    return sightingAt(lines, row, at, digits, because('reading.partOfNumber', digits.slice(0, 40)))
   }
-  return { problem: `the pattern's group caught "${text.slice(start, end).slice(0, 40)}", which is not a number` }
+  return noNumberAt(lines, row, start, caught)
 }
