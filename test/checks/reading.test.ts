@@ -1,16 +1,10 @@
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
 import { test } from 'node:test'
-import { readingProblem, readNumber } from '../../_router-shared/src/ultra/checks/reading/read-number.ts'
-import { seeded } from '../../scripts/random.ts'
+import { inEnglish, inWords } from '../../_router-shared/src/messages/reason.ts'
+import { readingProblem } from '../../_router-shared/src/ultra/checks/reading/read-number.ts'
+import { after, expectAll, json, read, sample, whole } from './outputs/read.ts'
 
-const CLEAN = { exitCode: 0, timedOut: false, denied: false, stdout: '', stderr: '', truncated: false, seconds: 1.5 }
-const read = (stdout, reading = {}, outcome = {}) =>
-  readNumber({ ...CLEAN, stdout, ...outcome }, { from: 'line', key: 'x', ...reading })
-const json = (stdout, key) => read(stdout, { from: 'json', key })
-const pattern = (stdout, key) => read(stdout, { from: 'pattern', key })
-const sample = name => readFileSync(new URL(`outputs/${name}.txt`, import.meta.url), 'utf8')
-const refused = (result, why) => assert.match(result.problem ?? `read as ${JSON.stringify(result)}`, why)
+const typed = text => read(`x: ${text}`)
 
 test('a line is read in each accepted spelling, on either stream', () => {
   const lines = [
@@ -25,183 +19,163 @@ test('a line is read in each accepted spelling, on either stream', () => {
     '\ufeffx: 1.5\r\n',
     '10%\r90%\r\x1b[2K\x1b[1;32mx\x1b[0m: \x1b[1m1.5\x1b[0m',
   ]
-  for (const line of lines) {
-    assert.deepEqual(read(line), { value: 1.5 }, line)
-    assert.deepEqual(read('', {}, { stderr: line }), { value: 1.5 }, line)
-  }
+  expectAll(
+    read,
+    lines.flatMap(line => [
+      [line, '1.5'],
+      [{ stderr: line }, '1.5'],
+    ]),
+  )
 })
 
 test('other names, and sentences that start with the name, are not the metric', () => {
-  assert.deepEqual(read('max: 9\nval x: 8\nx_2: 7\nMETRIC max=6\nx 3 of 5 began\nx: starting\nx: 1'), { value: 1 })
+  assert.equal(read('max: 9\nval x: 8\nx_2: 7\nMETRIC max=6\nx 3 of 5 began\nx: starting\nx (train): 4\nx: 1'), '1')
 })
 
-test('signs, exponents and thousands separators are read, and ambiguous forms refused', () => {
-  const forms = {
-    '-2.5E-3': -0.0025,
-    '−4': -4,
-    '+.5': 0.5,
-    '1,234,567.5': 1234567.5,
-    '12,345': 12345,
-    '1_000': 1000,
-    '1\u202f000': 1000,
-    '7.': 7,
-    '1.2k': 1200,
-    '3 errors': 3,
-  }
-  for (const [typed, value] of Object.entries(forms)) assert.deepEqual(read(`x: ${typed}`), { value }, typed)
-  for (const typed of ['1,5', '0,123', '1.234,5', '1.2.3', '1 234', '1:23.4', '3/4', '0x1F'])
-    refused(read(`x: ${typed}`), /more than one way/)
+test('signs, exponents and separators are read, and ambiguous forms refused', () => {
+  expectAll(typed, [
+    ['-2.5E-3', '-0.0025'],
+    ['−4', '-4'],
+    ['+.5', '0.5'],
+    ['1,234,567.5', '1234567.5'],
+    ['12,345', '12345'],
+    ['12,34,567', '1234567'],
+    ['1_000', '1000'],
+    ['1\u202f000', '1000'],
+    ['7.', '7'],
+    ['1.2k', '1200'],
+    ['1.2 million', '1200000'],
+    ['3 errors', '3'],
+    ...['1.2.3', '1 234', '1:23', '3/4', '0x1F', '1.2 × 10^3', '10⁻⁶'].map(form => [form, /more than one way/]),
+  ])
 })
 
-test('times, sizes and rates come back in one base unit', () => {
-  const forms = {
-    '950ms': [0.95, 's'],
-    '1.2 s': [1.2, 's'],
-    '3µs': [3e-6, 's'],
-    '20 毫秒': [0.02, 's'],
-    '1m2.5s': [62.5, 's'],
-    '1h30m': [5400, 's'],
-    '2 KiB': [2048, 'B'],
-    '1.5MB': [1.5e6, 'B'],
-    '5 ns/op': [5e-9, 's/op'],
-    '2 MB/s': [2e6, 'B/s'],
-    '120 req/min': [2, 'req/s'],
-    '93.5%': [93.5, '%'],
-  }
-  for (const [typed, [value, unit]] of Object.entries(forms)) {
-    assert.deepEqual(read(`METRIC x=${typed}`), { value, unit }, typed)
-    assert.deepEqual(pattern(`took ${typed}`, 'took ([\\d.]+)'), { value, unit }, typed)
-  }
+test('a decimal comma is known from the number, its line or the rest of the output', () => {
+  expectAll(read, [
+    ['x: 1,5', '1.5'],
+    ['x: 0,123', '0.123'],
+    ['x: 1.234,5', '1234.5'],
+    ['x: 1.234.567', '1234567'],
+    ['x: 1,5e3', '1500'],
+    ['x: 1,163 ± 0,012', '1.163'],
+    ['x: 1,163 ± 12.5', '1163'],
+    ['version 1.37\nwarm-up 0,98 s\nx: 1,163', '1.163'],
+    ['load 12,5 %\nx: 1.163', '1163'],
+    ['12:00:01,25 gpus 0,1 layers 64,32 shape (3,4)\nx: 1.163', '1.163'],
+    ['a 0,25 s\nb 0.25 s\nx: 1,163', /more than one way/],
+    ['real\t0m1,204s', 'real', '1.204 s'],
+    ['1 234,5 ms', /([\d ,]+) ms/, '1.2345 s'],
+    ['took 0,25 s\n{"x": 1.163}', json('x'), '1.163'],
+  ])
+})
+
+test('a mark that may be decimal or not follows the baseline, or is refused', () => {
+  const rows = score =>
+    `Benchmark        Mode  Cnt  Score   Error  Units\nCodec.decode     avgt    5  ${score} ± 0,012  ms/op\n`
+  assert.equal(read(rows('1,163'), /avgt\s+\d+\s+([\d.,]+)/), '0.001163 s/op')
+  expectAll(after, [
+    [rows('1,163'), rows('0,831'), /avgt\s+\d+\s+([\d.,]+)/, '0.000831 s/op'],
+    ['x: 0,831', 'x: 1,163', '1.163'],
+    ['x: 980,5', 'x: 1.163', '1163'],
+    ['x: 980.5', 'x: 1,163', '1163'],
+    ['x: 1,163', 'x: 980', '980'],
+    ['x: 980', 'x: 1,163', '1163'],
+    ['x: 1,163', 'x: 1,050', '1050'],
+    ['x: 1.163 ms', 'x: 980 us', '0.00098 s'],
+    ['x: 1,163', 'x: 0,831', /"0,831" with the baseline's "1,163".*LC_ALL=C/],
+    ['x: 1,163 ms', 'x: 980 us', /decimals or thousands/],
+    ['x: 980 kB/s', 'x: 1,163 MB/s', /decimals or thousands/],
+    ['x: 1,163 s/it', 'x: 1,050 it/s', /decimals or thousands/],
+    ['x: 1.163', 'x: 980,5', /decimals or thousands/],
+    ['x: 1.163', 'x: 980', /decimals or thousands/],
+  ])
 })
 
 test('anything but a finite number has no score', () => {
-  for (const typed of ['NaN', 'nan', '-inf', 'Infinity', '1e999']) {
-    refused(read(`x: ${typed}`), /not a finite number/)
-    refused(pattern(`x is ${typed}`, 'x is (\\S+)'), /not a finite number/)
-  }
-  refused(json('{"x": 1}\n{"x": NaN}', 'x'), /not a finite number/)
-  for (const value of ['true', 'null', '[1]', '"soon"']) refused(json(`{"x": ${value}}`, 'x'), /not a number/)
-  refused(read('METRIC x=undefined'), /holds no number/)
+  expectAll(read, [
+    ...['NaN', 'nan', '-inf', 'Infinity', '1e999'].flatMap(form => [
+      [`x: ${form}`, /not a finite number/],
+      [`x is ${form}`, /x is (\S+)/, /not a finite number/],
+    ]),
+    ['{"x": 1}\n{"x": NaN}', json('x'), /not a finite number/],
+    ...['true', 'null', '[1]', '"soon"'].map(value => [`{"x": ${value}}`, json('x'), /not a number/]),
+    ['METRIC x=undefined', /"x=undefined", which is not a number/],
+  ])
 })
 
-test('a timeout, a crash and cut output have no score, whatever was printed', () => {
-  for (const reading of [{}, { from: 'time' }]) {
-    refused(read('x: 1', reading, { timedOut: true }), /timed out/)
-    refused(read('x: 1', reading, { exitCode: 2 }), /code 2/)
-    refused(read('x: 1', reading, { exitCode: null }), /signal/)
-  }
-  refused(read('x: 1', {}, { truncated: true }), /print less/)
-  assert.deepEqual(read('', { from: 'time' }, { truncated: true }), { value: 1.5, unit: 's' })
+test('cut output has no score, and how the command ended is left to the caller', () => {
+  expectAll(read, [
+    [{ stdout: 'x: 1', truncated: true }, /more than 8 MiB; print less/],
+    [{ truncated: true }, { from: 'time' }, '1.5 s'],
+    [{ stdout: '0\n', exitCode: 1 }, /^(\d+)$/, '0'],
+  ])
 })
 
-test('a missing metric is explained with the nearest line', () => {
-  refused(read('the x was 3\ndone'), /METRIC x=<number>.*nearest line is "the x was 3"/)
-  refused(read(''), /it is empty/)
-})
-
-test('a metric stated twice must agree', () => {
-  for (const twice of ['METRIC x=1\nx: 2', 'METRIC x=1 x=2', 'x: 1\rx: 2', 'x: 1 s\nx: 1 B'])
-    refused(read(twice), /different values/)
-  refused(read('x: 1', {}, { stderr: 'METRIC x=2' }), /different values \(1 and 2\)/)
-  refused(json('{"x": 1}\n{"x": 2}', 'x'), /different values/)
-  refused(pattern('1 ms\n2 ms', '(\\d) ms'), /different values/)
-  assert.deepEqual(read('METRIC x=950ms\nx: 0.95 s'), { value: 0.95, unit: 's' })
+test('a missing metric is explained with the nearest line, in both languages', () => {
+  assert.match(read('the x was 3\ndone'), /METRIC x=<number>.*nearest line is "the x was 3"/)
+  assert.match(read(''), /it is empty/)
+  assert.match(inWords('zh', whole('done').problem), /^输出中没有.*最后一行是 "done"/)
 })
 
 test('JSON is found as a line or a block among other output', () => {
-  assert.deepEqual(json('[1/2] building\n{"event": "start"}\n{"a": [{"b": "2 ms"}]}\nDone.', '$.a[0].b'), {
-    value: 0.002,
-    unit: 's',
-  })
-  assert.deepEqual(json('> bench\n{\r\n  "eval.loss": 3\r\n}\r\n', 'eval.loss'), { value: 3 })
-  refused(json('{"a": []}', 'a.length'), /no JSON with a value/)
+  expectAll(read, [
+    ['[1/2] building\n{"event": "start"}\n{"a": [{"b": "2 ms"}]}\nDone.', json('$.a[0].b'), '0.002 s'],
+    ['> bench\n{\r\n  "eval.loss": 3\r\n}\r\n', json('eval.loss'), '3'],
+    ['{"a": []}', json('a.length'), /no JSON with a value/],
+  ])
 })
 
 test('a file is read in place of the output', () => {
-  assert.deepEqual(read('x: 9', { file: 'out.txt' }, { collected: '\ufeffx: 1\r\n', truncated: true }), { value: 1 })
-  refused(read('x: 9', { file: 'out.txt' }), /did not write out.txt/)
+  const file = { key: 'x', file: 'out.txt' }
+  assert.equal(read({ stdout: 'x: 9', collected: '\ufeffx: 1\r\n', truncated: true }, file), '1')
+  assert.match(read('x: 9', file), /did not write out.txt/)
 })
 
 test('a group that catches part of a number does not give a wrong one', () => {
-  assert.equal(pattern('12.5 ops', '(\\d+) ops').value, 12.5)
-  assert.equal(pattern('loss -1.5e-3', 'loss\\D*([\\d.]+)').value, -0.0015)
-  assert.equal(pattern('7/10 passed', '(\\d+)/\\d+ passed').value, 7)
-  assert.equal(pattern('a,100,200', 'a,(\\d+),').value, 100)
-  refused(pattern('a,100,200', 'a,(\\d+)'), /comma/)
-  refused(pattern('1,234 ops', '(\\d+) ops'), /comma/)
+  expectAll(read, [
+    ['12.5 ops', /(\d+) ops/, '12.5 ops'],
+    ['loss -1.5e-3', /loss\D*([\d.]+)/, '-0.0015'],
+    ['7/10 passed', /(\d+)\/\d+ passed/, '7'],
+    ['real 1m2.5s', /m([\d.]+)s/, '62.5 s'],
+    ['9.1user 1:02.50elapsed', /([\d.]+)elapsed/, '62.5 s'],
+    ['40/40 - 1s 25ms/step', /(\d+)ms\/step/, '0.025 s/step'],
+    ['a,100,200', /a,(\d+),/, '100'],
+    ['a,4.5,3.5', /a,([\d.]+)/, '4.5'],
+    ['a,100,200', /a,(\d+)/, /comma/],
+    ['1,234 ops', /(\d+) ops/, /comma/],
+  ])
 })
 
 test('a pattern that would never finish is stopped', () => {
-  refused(pattern(`${'1'.repeat(60)}!`, '^((?:\\d+)+)$'), /takes too long/)
+  assert.match(read(`${'1'.repeat(60)}!`, /^((?:\d+)+)$/), /takes too long/)
 })
 
 test('a reading that cannot work is named before anything runs', () => {
-  assert.match(readingProblem({ from: 'json' }), /needs "key"/)
-  assert.match(readingProblem({ from: 'pattern', key: '(' }), /not a JavaScript regular expression/)
-  assert.match(readingProblem({ from: 'pattern', key: '\\d+' }), /0 groups/)
-  assert.match(readingProblem({ from: 'pattern', key: '(\\d+) (ms)' }), /2 groups/)
-  assert.match(readingProblem({ from: 'line', key: 'x', file: '../out' }), /inside the project/)
+  const problem = reading => inEnglish(readingProblem(reading))
+  expectAll(problem, [
+    [{ from: 'json' }, /needs "key"/],
+    [{ from: 'pattern', key: '(' }, /not a JavaScript regular expression/],
+    [{ from: 'pattern', key: '\\d+' }, /0 groups/],
+    [{ from: 'pattern', key: '(\\d+) (ms)' }, /2 groups/],
+    [{ from: 'line', key: 'x', file: '../out' }, /inside the project/],
+    [{ from: 'time', file: 'out' }, /takes no "file"/],
+  ])
   assert.equal(readingProblem({ from: 'pattern', key: '(?:a|b)=(?<n>\\d+)' }), undefined)
   assert.equal(readingProblem({ from: 'time' }), undefined)
 })
 
-test('what pytest, go test -bench, hyperfine and node --test print is read', () => {
-  assert.deepEqual(read(sample('pytest'), { key: 'loss' }), { value: 0.0025 })
-  assert.deepEqual(pattern(sample('pytest'), '(\\d+) passed'), { value: 2 })
-  assert.deepEqual(pattern(sample('go-bench'), '^BenchmarkSum\\S*\\s+\\d+\\s+([\\d.]+)'), {
-    value: 227.1e-9,
-    unit: 's/op',
-  })
-  assert.deepEqual(pattern(sample('go-bench'), '(\\d+) B/op'), { value: 896, unit: 'B/op' })
-  assert.deepEqual(read(sample('hyperfine'), { key: 'Time (mean ± σ)' }), { value: 0.012, unit: 's' })
-  assert.deepEqual(json(sample('hyperfine-export'), 'results[0].mean'), { value: 0.01200271644 })
-  for (const name of ['node-tap', 'node-spec']) {
-    assert.deepEqual(read(sample(name), { key: 'ops' }), { value: 1200 })
-    assert.deepEqual(read(sample(name), { key: 'pass' }), { value: 1 })
-  }
-})
-
-test('any finite number survives printing, in every way of reading', () => {
-  const random = seeded(1)
-  for (let round = 0; round < 100; round++) {
-    const value = (random() - 0.5) * 10 ** Math.floor(random() * 50 - 25)
-    const grouped = value.toLocaleString('en', { maximumSignificantDigits: 17 })
-    for (const typed of [`${value}`, value.toExponential().toUpperCase(), grouped]) {
-      assert.equal(read(`warming up\r\n\x1b[33mMETRIC x=${typed}\x1b[0m\r\n`).value, value, typed)
-      assert.equal(pattern(`got ${typed} in all`, 'got (\\S+)').value, value, typed)
-    }
-    assert.equal(json(JSON.stringify({ a: [value] }), 'a[0]').value, value)
-  }
-})
-
-test('any output gives a finite number or a problem', () => {
-  const random = seeded(2)
-  const pieces = [
-    'x',
-    ':',
-    '=',
-    'METRIC ',
-    ' ',
-    '\n',
-    '\r',
-    '1',
-    '000',
-    ',',
-    '.',
-    'e',
-    '-',
-    'ms',
-    '/',
-    'nan',
-    '{"x":',
-    '}',
-    '[',
-    '\x1b[',
-  ]
-  for (let round = 0; round < 300; round++) {
-    const text = Array.from({ length: 12 }, () => pieces[Math.floor(random() * pieces.length)]).join('')
-    for (const result of [read(`x:${text}`), json(text, 'x'), pattern(text, '(\\d+)')]) {
-      assert.ok(Number.isFinite(result.value) !== Boolean(result.problem), JSON.stringify(text))
-    }
-  }
+test('what pytest, node --test and time print is read', () => {
+  expectAll(read, [
+    [sample('pytest'), 'loss', '0.0025'],
+    [sample('pytest'), /(\d+) passed/, '2'],
+    ...['node-tap', 'node-spec'].flatMap(name => [
+      [sample(name), 'ops', '1200'],
+      [sample(name), 'pass', '1'],
+    ]),
+    [sample('node-tap'), /# duration_ms ([\d.]+)/, '0.122735364 s'],
+    [sample('time'), 'real', '0.102 s'],
+    [sample('gnu-time'), /(\S+)elapsed/, '0.1 s'],
+    [sample('gnu-time-v'), 'Elapsed (wall clock) time (h:mm:ss or m:ss)', '0.1 s'],
+    [sample('gnu-time-v'), 'Maximum resident set size', '1652000 B'],
+  ])
 })

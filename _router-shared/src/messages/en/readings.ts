@@ -30,13 +30,16 @@ export const READINGS = {
   'reading.decimalMark':
     'cannot compare "{0}" with the baseline\'s "{1}": the comma or point may mark decimals or thousands; run the command with LC_ALL=C, or print the number like 1234.5',
   'reading.otherUnit': 'its unit ({0}) cannot be converted to the expected one ({1}); print the same unit every time',
+  'reading.unitElsewhere':
+    'the output names the unit "{0}" where the baseline\'s named "{1}", and it may be this number\'s; print the unit right after the number, or fix the unit with an option of the tool',
   'reading.otherRow': 'it is in the row "{0}", but the baseline\'s was in "{1}"; put the row\'s name in the pattern',
   'reading.second': 'it has different values ({0} and {1}), where the baseline printed only one; remove the extra line',
   'reading.labels':
     'it matches rows with different labels ({0}); use a pattern that names the one you mean, or print only that one',
   'reading.several':
     'it has different values ({0} and {1}), and nothing says which counts; print it once, or start the lines with "step 1", "step 2" (the last counts) or "run 1", "run 2" (the mean counts)',
-  'reading.skippedStep': 'a later line has a value that does not match, so the last match is not the result: "{0}"',
+  'reading.skippedRow':
+    'the line "{0}" belongs with those that match, but its value does not match; if that value is valid, let the pattern take any sign and unit',
   'reading.twoStreams':
     'it ends at {0} on standard output and at {1} on standard error, and their order is unknown; print it to one of them',
 }

@@ -44,13 +44,34 @@ function unitField(holders: unknown[], steps: string[]): string | undefined {
       const unit = typeof value === 'string' ? value : member(value, key)
       return subject === undefined || typeof unit !== 'string' ? [] : { subject, unit }
     })
-    const isTime = STATISTIC.test(key) || TIMING.test(key)
+    const isTime = STATISTIC.test(key) || TIMING.test(key) || /^(?:score|value)$/.test(key)
     const found =
       units.find(({ subject }) => subject && below.includes(subject)) ??
       units.find(({ subject }) => !NO_UNIT.test(key) && (subject === '' || (subject === 'time' && isTime)))
     if (found) return found.unit
   }
   return undefined
+}
+
+const UNIT_FIELD = /\b(\w{0,20}units?)["']?\s*[:=]\s*["']?([^\s"',}]+)/gi
+
+/** The same for a field that a pattern or a key found: in its line, or in the lines of its printed object. */
+export function unitInRecord({ lines, row, before, after }: Sighting): string | undefined {
+  const key = /(\w+)["']?\s*[:=]\s*$/.exec(before.slice(-60))?.[1]
+  if (key === undefined) return undefined
+  const record = [before.slice(before.lastIndexOf('{') + 1), after.split('}')[0]]
+  const indent = /^ +"(?=\w+": $)/.exec(before)?.[0]
+  for (const step of indent ? [-1, 1] : []) {
+    for (
+      let at = row + step;
+      Math.abs(at - row) < 40 && lines[at]?.startsWith(indent?.slice(0, -1) ?? '');
+      at += step
+    ) {
+      if (lines[at]?.startsWith(indent ?? '')) record.push(lines[at]?.slice(0, 200))
+    }
+  }
+  const fields = [...record.join('\n').matchAll(UNIT_FIELD)].map(([, name, unit]) => [name, unit])
+  return fields.length > 0 ? unitField([Object.fromEntries(fields)], [key]) : undefined
 }
 
 function jsonPieces(text: string): string[] {

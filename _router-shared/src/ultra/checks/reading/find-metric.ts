@@ -3,6 +3,8 @@ import { runInNewContext } from 'node:vm'
 import { because, type Reason } from '../../../messages/reason.ts'
 import { escapeRegExp } from '../../../text.ts'
 import { marksOf, NUMBER } from './digits.ts'
+import { isPlain, unitNamed } from './units.ts'
+import { EITHER_COUNTER, STEP_COUNTER } from './vocabulary.ts'
 
 /** One place where the number is stated. */
 export interface Sighting {
@@ -54,25 +56,38 @@ export function sightingFrom(lines: string[], row: number, from: number): Sighti
 export const noNumberAt = (lines: string[], row: number, column: number, seen: string): Sighting =>
   sightingAt(lines, row, column, '', because('reading.notNumber', seen.trim().slice(0, 60)))
 
-/** `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key (ms): 1.5` or `key 1.5` at its start, after any decoration. */
-export function inLines(text: string, key: string): Sighting[] {
-  const name = `${escapeRegExp(key.trim())}(?: ?[([][^()[\\]]{1,30}[)\\]])?`
+/**
+ * `METRIC key=1.5` anywhere in a line; `key: 1.5`, `key (ms): 1.5` or `key 1.5` at its start, after any decoration.
+ * With `inSteps`, also `epoch 3, key: 1.5`.
+ */
+export function inLines(text: string, key: string, inSteps = false): Sighting[] {
+  const name = `${escapeRegExp(key.trim())}(?: ?[([（](?:in )?(?<unit>[^()[\\]]{1,30})[)\\]）])?`
   const tagged = new RegExp(`(?<=[\\s,;])${name}[ \\t]*[=:：]`, 'giu')
-  const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|([ \\t]))`, 'iu')
-  const named = new RegExp(name, 'iu')
+  // After a word, as in `val loss`, it would be another name.
+  const inStep = new RegExp(
+    `(?<=(?:\\d\\S{0,9} |[-,;:|[\\]{\\t]) {0,9}["']?)${name}["']?(?:[ \\t]*[=:：]|(?= +[-\\d]))`,
+    'giu',
+  )
+  const labelled = new RegExp(`^${DECORATION}${name}(?:["']?[ \\t]*[=:：]|(?<space>[ \\t]))`, 'iu')
+  const named = new RegExp(escapeRegExp(key.trim()), 'iu')
+  // Brackets with anything but a unit, as in `loss (train)`, make another name too.
+  const isKey = ({ groups }: RegExpExecArray): boolean => !groups?.unit || isPlain(unitNamed(groups.unit))
   return linesOf(text).flatMap((line, row, lines) => {
     if (!named.test(line)) return []
     const tag = line.search(/METRIC[\s:]/i)
-    const pairs = tag < 0 ? [] : [...line.matchAll(tagged)].filter(pair => pair.index > tag)
-    if (pairs.length > 0) {
-      return pairs.map(({ 0: label, index }) => {
+    const isStep = inSteps && tag < 0 && (STEP_COUNTER.test(line) || EITHER_COUNTER.test(line))
+    const pairs = tag < 0 && !isStep ? [] : [...line.matchAll(isStep ? inStep : tagged)]
+    const found = pairs.filter(pair => pair.index > tag && isKey(pair))
+    if (found.length > 0) {
+      return found.map(({ 0: label, index }) => {
         const at = index + label.length
         return sightingFrom(lines, row, at) ?? noNumberAt(lines, row, at, line.slice(index, at + 40))
       })
     }
     const label = labelled.exec(line)
+    if (!label || !isKey(label)) return []
     // Without a colon, a sentence such as "time 3 of 5 began" would count.
-    if (!label || (label[1] && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim()))) return []
+    if (label.groups?.space && !/^\S+(?: \S+)?$/.test(line.slice(label[0].length).trim())) return []
     return sightingFrom(lines, row, label[0].length) ?? []
   })
 }

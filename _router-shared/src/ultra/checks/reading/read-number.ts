@@ -6,7 +6,8 @@ import type { Reading } from '../check.ts'
 import { type CommandOutcome, MAX_OUTPUT_BYTES } from '../shell.ts'
 import { inJson } from './find-in-json.ts'
 import { inLines, inPattern, linesOf } from './find-metric.ts'
-import { type NumberRead, type Printed, valueAmong } from './value.ts'
+import type { Printed } from './printed.ts'
+import { type NumberRead, valueAmong } from './value.ts'
 
 export type { NumberRead, Printed }
 
@@ -38,10 +39,13 @@ export function readNumber(outcome: CommandOutcome, reading: Reading, baseline?:
   if (from === 'time') return { value: outcome.seconds, unit: 's', printed: { count: 1, unit: 's' } }
   const texts = (file === undefined ? [outcome.stdout, outcome.stderr] : [outcome.collected ?? '']).map(plain)
   const place = file ?? because('reading.output')
-  const sightings = texts.flatMap(text => FINDERS[from](text, key))
+  const usual = baseline?.inSteps ? [] : texts.flatMap(text => FINDERS[from](text, key))
+  // The baseline settles where a key is looked for, or a line added later would replace every step's value.
+  const inSteps = (baseline ? baseline.inSteps : from === 'line' && usual.length === 0) || undefined
+  const sightings = inSteps ? texts.flatMap(text => inLines(text, key, true)) : usual
   const last = sightings.at(-1)
   if (!last) return { problem: because(`reading.missing.${from}`, place, key, hint(texts, key)) }
-  const read = valueAmong({ sightings, last, texts }, baseline)
+  const read = valueAmong({ key, texts, sightings, last, inSteps }, baseline)
   return 'problem' in read ? { problem: because('reading.at', key, place, read.problem) } : read
 }
 

@@ -12,6 +12,8 @@ export interface TablePlace {
   names: string[]
   cells: string[]
   column: number
+  /** The row has a cell for each name. */
+  isComplete: boolean
   /** The lines without numbers above the table, the header first. */
   titles: string[]
 }
@@ -55,6 +57,7 @@ export function placeInTable({ lines, row, column: at }: Sighting): TablePlace |
     names: names.map(({ text }) => text),
     cells: names.map((name, index) => cells[isComplete ? index : nearest(cells, name)]?.text ?? ''),
     column: isComplete ? own : nearest(names, cells[own]),
+    isComplete,
     titles: [header, ...above.filter(isTitle)],
   }
 }
@@ -65,7 +68,7 @@ function nearest(cells: TableCell[], to: TableCell | undefined): number {
 }
 
 /** A ratio in brackets and an error after ± belong to the cell before them. */
-const ATTACHED = '\\s+[([][^()[\\]]*[)\\]]|\\s*(?:±|\\+/?-)\\s*\\d\\S*'
+const ATTACHED = '(?: |\\s+(?=.[>\\d]))[([][^()[\\]]{0,40}[)\\]]|\\s*(?:±|\\+/?-)\\s*\\d\\S*'
 const WIDE_CELL = new RegExp(`\\S+(?:${ATTACHED}|(?<![\\d)]) \\S+| [^\\s\\d]\\S*)*`, 'g')
 const NARROW_CELL = new RegExp(`\\S+(?:${ATTACHED})*`, 'g')
 

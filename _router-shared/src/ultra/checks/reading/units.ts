@@ -44,15 +44,29 @@ const WORD = '(?:%|#|\\p{L}{1,24}(?![\\p{L}\\d_]))'
 export const UNIT = `(?:(${[...MULTIPLES.keys()].join('|')}) (?=\\p{L}+(?:/| per )|(?:bytes|ops)\\b))?(${WORD}|(?=/\\p{L}))(?:(?: ?/ ?| per )(${WORD}))?`
 const WHOLE_UNIT = new RegExp(`^${UNIT}$`, 'u')
 
+/** A long log names the same few units again and again. */
+const remembered = new Map<string, PrintedUnit | undefined>()
+
 export function unitNamed(text: string): PrintedUnit | undefined {
+  if (remembered.size > 1000) remembered.clear()
+  if (!remembered.has(text)) remembered.set(text, parsedUnit(text))
+  return remembered.get(text)
+}
+
+function parsedUnit(text: string): PrintedUnit | undefined {
   const [, multiple = '', top, bottom] = WHOLE_UNIT.exec(text) ?? []
   if (top === undefined) return undefined
   const upper = termOf(top, bottom !== undefined)
   const scale = (MULTIPLES.get(multiple) ?? 1) * upper.scale
-  if (bottom === undefined) return { ...upper, scale }
+  // timeit's `usec per loop` is a plain time.
+  if (bottom === undefined || text.endsWith(' per loop')) return { ...upper, scale }
   const lower = termOf(bottom, true)
   return { scale: scale / lower.scale, name: `${upper.name ?? upper.word ?? ''}/${lower.name ?? lower.word ?? ''}` }
 }
+
+/** `train/loss` and `I/O` look like rates, but have no known unit in them. */
+export const isPlain = (unit: PrintedUnit | undefined): boolean =>
+  /^(?:s|B|bit|%|Hz|J|Wh?|V|flops|ops)(?:\/|$)|\/(?:s|op)$/.test(unit?.name ?? '')
 
 function termOf(word: string, isInRate: boolean): PrintedUnit {
   if (word === '' || MULTIPLES.has(word)) return { scale: MULTIPLES.get(word) ?? 1 }
