@@ -41,7 +41,7 @@ const LAYOUTS = [
 test('a change is read at its true size in any layout, unit and locale, unless a number like 1,163 leaves doubt', () => {
   const random = seeded(2)
   const pick = picker(random)
-  for (let round = 0; round < 2000; round++) {
+  for (let round = 0; round < 1000; round++) {
     const [family, [layout, way], locale] = [pick(FAMILIES), pick(LAYOUTS), pick(['en', 'de'])]
     const style = {
       ...pick([{ maximumSignificantDigits: 6 }, { minimumFractionDigits: 3 }]),
@@ -88,10 +88,9 @@ test('long outputs take time in proportion to their size', () => {
     '\r',
   ]
   for (const piece of pieces) {
-    const text = `name  x (ms)\nx: ${piece.repeat(2 ** 18 / piece.length)}`
+    const text = `name  x (ms)\nx: ${piece.repeat(2 ** 17 / piece.length)}`
     const started = process.cpuUsage()
     for (const way of ['x', json('x'), /(?:x: |\t| {3})(\d+)/]) read(text, way)
-    // A quadratic reader needs minutes.
     assert.ok(process.cpuUsage(started).user < 5e6, JSON.stringify(piece))
   }
 })

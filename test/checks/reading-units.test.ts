@@ -83,6 +83,7 @@ test('a unit in the label is read', () => {
     ['METRIC sales_us=12', 'sales_us', '12'],
     ['METRIC val/loss=12', 'val/loss', '12'],
     ['METRIC tokens_per_second=1.2k', 'tokens_per_second', '1200 tokens/s'],
+    ['loss 0.5 ktok/s 12', /loss (\S+)/, '0.5'],
     ['took 5 ms 12', /ms (\d+)/, '12'],
     ['  lat (usec): min=2, max=90, avg=5.5, stdev=1', /avg=([\d.]+)/, '0.0000055 s'],
     ['Latency (ms):\n    min:    1.20\n    avg:    2.50', 'avg', '0.0025 s'],

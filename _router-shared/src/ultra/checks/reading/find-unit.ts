@@ -4,7 +4,7 @@ import { unitInRecord } from './find-in-json.ts'
 import type { Sighting } from './find-metric.ts'
 import { placeInTable } from './table.ts'
 import { isPlain, type PrintedUnit, UNIT, unitNamed } from './units.ts'
-import { NO_UNIT, STATISTIC, TIMING } from './vocabulary.ts'
+import { LEARNED, NO_UNIT, STATISTIC, TIMING } from './vocabulary.ts'
 
 const NEXT_UNIT = new RegExp(`^(?<gap>["']?[ \\t\\u00a0\\u202f]*(?:[|│,;([] *"?)?)(?<unit>${UNIT})`, 'u')
 /** `± 0.012`, JMH's `±(99.9%) 0.012`, `(± 2.1%)`, and the rest of `1.2/1.4/1.9 ms` or `1.2 … 1.9 ms`. */
@@ -21,6 +21,9 @@ const PLACES: ((sighting: Sighting) => PrintedUnit | undefined)[] = [
 
 export function unitOf(sighting: Sighting): PrintedUnit {
   if (isDuration(sighting.digits)) return { scale: 1, name: 's' }
+  // In `loss 0.5 tok/s 900`, each word labels the number after it.
+  if (/^ [^\s%]+ [-\d]/.test(sighting.after) && LEARNED.test(/\S* $/.exec(sighting.before.slice(-30))?.[0] ?? ''))
+    return { scale: 1 }
   const beside = unitAfter(sighting.after) ?? { scale: 1 }
   // benchstat prints `1.7µ` under `sec/op`.
   const header = /^[mµn]$/.test(beside.name ?? '') ? placeInTable(sighting)?.titles[0] : undefined

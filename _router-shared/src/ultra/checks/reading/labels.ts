@@ -93,7 +93,7 @@ function rowLabel({ start, sighting: { after } }: MatchedRow, isStep: boolean): 
     return `${leading}|${shapeOf(`0${after.replace(COUNTERS, ' ')}`)}`
   }
   // After a step's value come remarks such as "(best)", of which only the name of a split matters.
-  const remark = /^[^(\d]{0,9}\([\p{L} ]+\)/u.exec(after)?.[0] ?? ''
+  const remark = /^[^(\d]{0,9}\([\p{L} ]+\)|^\D{0,16}$/u.exec(after)?.[0] ?? ''
   return `${shapeOf(start)}|${start.match(PROCESS) ?? ''}|${DATA_SPLIT.exec(remark)?.[0] ?? ''}`
 }
 
@@ -139,6 +139,17 @@ export function differentLabels(rows: MatchedRow[], isStep: boolean): string[] {
     if (labels.set(label, `"${shown.filter(Boolean).join(' > ')}"`).size > 3) break
   }
   return [...labels.values()]
+}
+
+/** Rows that name different benchmarks or splits are no echo of one value, even when their values agree. */
+export function haveDifferentNames(sightings: Sighting[]): boolean {
+  const nameOf = (sighting: Sighting): string | undefined =>
+    rowName(sighting) ??
+    sighting.before
+      .slice(-30)
+      .split(/[^a-z]+/i)
+      .findLast(word => DATA_SPLIT.test(word))
+  return new Set(sightings.map(nameOf).filter(Boolean)).size > 1
 }
 
 /** The name that starts a row of a table, without the number of cores that Go adds to it. */

@@ -4,7 +4,7 @@ import { oneLine } from '../../../text.ts'
 import { type DecimalMark, numberFrom } from './digits.ts'
 import type { Sighting } from './find-metric.ts'
 import { looseUnitsIn, unitInKey, unitOf } from './find-unit.ts'
-import { rowName } from './labels.ts'
+import { haveDifferentNames, rowName } from './labels.ts'
 import { decimalMarkOf, mismatch, type Printed } from './printed.ts'
 import { isTrend, judgeSeries, meanOf, skippedRow, type ValueSummary } from './series.ts'
 import { converted, type PrintedUnit, unitNamed } from './units.ts'
@@ -87,7 +87,9 @@ function summedUp(
 
   const isEcho = /final/i.test(last.before) && valueAt(sightings.at(-2) ?? last) === final
   const series = sightings.length > 1 ? judgeSeries(isEcho ? sightings.slice(0, -1) : sightings, unit.name) : undefined
-  if (other && series && series.labels.length > 1) return because('reading.labels', series.labels)
+  if (series && series.labels.length > 1 && (other || (!baseline && haveDifferentNames(sightings)))) {
+    return because('reading.labels', series.labels)
+  }
   const stated = baseline?.summary ?? series?.summary
   const values = other && stated !== 'last' ? sightings.map(valueAt) : []
   const numbers = values.filter(value => typeof value === 'number')
