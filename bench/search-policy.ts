@@ -1,8 +1,15 @@
 // Drives the search through a simulated world as the engine drives it through a run, with no cap on rounds or plateau.
+import {
+  baselineRunsFirst,
+  concludeConfirmation,
+  pairsToRun,
+  type RunPair,
+} from '../_router-shared/src/ultra/search/confirmation.ts'
 import { Search } from '../_router-shared/src/ultra/search/search.ts'
 import type { Outcome, World } from './search/worlds.ts'
 
 const RESEARCHERS = 4
+const NOTHING: Outcome = { kept: [], gain: 0, interval: [0, 0] }
 
 export default async function policy(world: World): Promise<Outcome> {
   const search = new Search({ slots: 1, remote: false }, async set => world.mergeable(set))
@@ -32,8 +39,18 @@ export default async function policy(world: World): Promise<Outcome> {
   search.learn({ kind: 'pruning' })
   await measure()
   search.learn({ kind: 'chosen', set: search.choice(budget()) })
-  search.learn({ kind: 'confirming', set: search.kept })
-  await measure()
-  const confirmed = search.confirmation()
-  return confirmed ? { kept: search.kept, ...confirmed } : { kept: [], gain: 0, interval: [0, 0] }
+  const { kept } = search
+  if (kept.length === 0) return NOTHING
+  const plan = search.confirmationPlan(kept, budget())
+  const pairs: RunPair[] = []
+  while (pairsToRun(plan, pairs) > 0 && world.timeLeft >= 2) {
+    const pair: RunPair = { baseline: null, result: null }
+    const order = baselineRunsFirst(pairs.length)
+      ? (['baseline', 'result'] as const)
+      : (['result', 'baseline'] as const)
+    for (const tree of order) pair[tree] = world.measure(tree === 'result' ? kept : [])
+    pairs.push(pair)
+  }
+  const found = concludeConfirmation(plan, pairs)
+  return 'gain' in found ? { kept, gain: found.gain, interval: found.interval ?? [found.gain, found.gain] } : NOTHING
 }

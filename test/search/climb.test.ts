@@ -77,18 +77,29 @@ test('of two winners that conflict, the better is kept, even if it comes a round
   assert.deepEqual(chosen, [[1], [0, 4]])
 })
 
+test('with one seed for each block, no set runs twice in a block, and luck with a seed is seen as noise', async () => {
+  const right = await share(20, async seed => {
+    const luck = (...keys) => gaussian(keys.reduce((hash, key) => Math.floor(seeded(hash + key)() * 2 ** 31), seed))()
+    const score = (set, block) => -100 + 10 * luck(block) + luck(block, 1, ...set) + (set.includes(2) ? 4 : 0)
+    const { kept, facts, confirmed } = await drive({ rounds: 2, seeded: true, score })
+    for (const { samples = [] } of facts) assert.equal(new Set(samples.map(each => `${each.set}`)).size, samples.length)
+    return kept.includes(2) && kept.length <= 2 && confirmed.kind === 'gain'
+  })
+  assert.ok(right >= 0.8, `${right}`)
+})
+
 test('a count that reaches zero is followed there', async () => {
   const score = set => set.filter(id => [1, 2, 9].includes(id)).length - 3
   const { kept, confirmed } = await drive({ rounds: 3, score })
   assert.deepEqual([kept, confirmed.gain], [[1, 2, 9], 3])
 })
 
-test('long stalls neither hide a gain nor pass for one', async () => {
+test('long stalls neither hide a good change from the search nor pass for one', async () => {
   const right = await share(30, async seed => {
     const [time, chance] = [timing({ 1: 0.95, 6: 0.95 }, 0.01, seed), seeded(seed + 1)]
     const score = set => time(set) * (chance() < 0.05 ? 1 + 2 * chance() : 1)
     const { kept, confirmed } = await drive({ rounds: 3, score })
-    return holds(kept, 1, 6) && kept.length <= 3 && confirmed.interval[0] > 0
+    return holds(kept, 1, 6) && kept.length <= 3 && confirmed.medianGain > 8
   })
   assert.ok(right >= 0.85, `${right}`)
 })
@@ -178,7 +189,8 @@ test('whatever the problem, time is kept, choices were measured, and a replay as
       const asked = random() < 0.5 && run.asked.find(({ after }) => after === at + 1)
       if (asked) assert.deepEqual(await replay.nextBlocks(asked.budget), asked.blocks, `seed ${seed}`)
     }
-    assert.deepEqual(replay.confirmation(), run.confirmed)
+    const left = { secondsLeft: 1000 }
+    assert.deepEqual(replay.confirmationPlan(run.kept, left), run.search.confirmationPlan(run.kept, left))
     for (const { effect, interval, helps } of factors.flatMap((_, id) => replay.estimate(id) ?? [])) {
       assert.ok(interval[0] <= effect && effect <= interval[1] && helps >= 0 && helps <= 1, `seed ${seed}`)
     }

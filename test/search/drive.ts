@@ -1,5 +1,10 @@
 // Runs the search as the engine does, on a made-up problem.
 import assert from 'node:assert/strict'
+import {
+  baselineRunsFirst,
+  concludeConfirmation,
+  pairsToRun,
+} from '../../_router-shared/src/ultra/search/confirmation.ts'
 import { Search } from '../../_router-shared/src/ultra/search/search.ts'
 import { seeded } from '../../scripts/random.ts'
 
@@ -18,6 +23,16 @@ export function timing(factors, noise, seed) {
   return set => -100 * set.reduce((time, id) => time * (factors[id] ?? 1), 1) * Math.exp(noise * draw())
 }
 
+/** Runs the pairs that the plan asks for. `score` gets the set and the pair's number. */
+export function runPairs(plan, set, score) {
+  const pairs = []
+  for (let left = pairsToRun(plan, pairs); left > 0; left = left - 1 || pairsToRun(plan, pairs)) {
+    const order = baselineRunsFirst(pairs.length) ? ['baseline', 'result'] : ['result', 'baseline']
+    pairs.push(Object.fromEntries(order.map(tree => [tree, score(tree === 'result' ? set : [], pairs.length)])))
+  }
+  return pairs
+}
+
 export const CLUSTER = { slots: 4, remote: true }
 
 /** `score` gets the set and the block's number. Changes are numbered from 0, `perRound` in each round. */
@@ -26,6 +41,7 @@ export async function drive({
   rounds = 1,
   perRound = 4,
   machines = { slots: 1, remote: false },
+  seeded = false,
   mergeable = _set => true,
   guards = _set => true,
   proposalSeconds = 60,
@@ -34,10 +50,14 @@ export async function drive({
   afterRound = _search => {},
 }) {
   const run = { facts: [], asked: [], samples: [], waits: [], guardRuns: 0, merges: 0, secondsLeft: seconds }
-  const search = new Search(machines, async set => {
-    run.merges++
-    return mergeable(set)
-  })
+  const search = new Search(
+    machines,
+    async set => {
+      run.merges++
+      return mergeable(set)
+    },
+    { seeded },
+  )
   let round = 0
   const budget = () => ({ secondsLeft: run.secondsLeft, roundsLeft: rounds - round })
 
@@ -75,10 +95,12 @@ export async function drive({
     learn({ kind: 'chosen', set })
   }
 
-  async function confirm(set) {
-    learn({ kind: 'confirming', set })
-    await measure()
-    return search.confirmation()
+  function confirm(set) {
+    if (set.length === 0) return undefined
+    const plan = search.confirmationPlan(set, budget())
+    const pairs = runPairs(plan, set, (tree, pair) => score(tree, run.facts.length + pair))
+    run.secondsLeft -= (2 * checkSeconds * pairs.length) / machines.slots
+    return concludeConfirmation(plan, pairs)
   }
 
   learn({ kind: 'measured', samples: [{ set: [], score: score([], 0), seconds: checkSeconds }] })
@@ -94,7 +116,7 @@ export async function drive({
   learn({ kind: 'pruning' })
   await measure()
   keep()
-  const confirmed = await confirm(search.kept)
+  const confirmed = confirm(search.kept)
   return { ...run, rounds: round, search, kept: search.kept, confirmed, confirm }
 }
 

@@ -1,5 +1,6 @@
 // What rounds and checks have been seen to cost, and what the time left allows.
 import jStat from 'jstat'
+import { MOST_PAIRS } from './confirmation.ts'
 import type { Sample } from './facts.ts'
 
 export interface TimeLeft {
@@ -9,9 +10,10 @@ export interface TimeLeft {
   roundsLeft: number
 }
 
+/** The share of a run's time that is held back for the confirmation. */
+const RESERVED_SHARE = 0.04
 /** Fewer pairs than this make a t interval too wide to show anything. */
-const FEWEST_PAIRS = 4
-const MOST_RESERVED_PAIRS = 30
+const FEWEST_RESERVED_PAIRS = 4
 /** Nothing is free: a check or a round that reports no time must not buy endless samples. */
 const INSTANT = 1e-3
 
@@ -57,15 +59,11 @@ export class Clock {
     return 2 * (roundsLeft + 1) * this.round
   }
 
-  /** The pairs that the confirmation is owed. The longer a run, the closer it can afford to state its gain. */
-  pairsOwed(secondsToCome = 0): number {
-    const pairs = (this.spent + secondsToCome) / this.pair
-    return Math.min(MOST_RESERVED_PAIRS, Math.max(FEWEST_PAIRS, Math.round(0.5 * Math.sqrt(pairs))))
-  }
-
   /** The time left for the climb once the confirmation has its reserve. */
   spare({ secondsLeft, roundsLeft }: TimeLeft): number {
-    const owed = this.pairsOwed(Math.min(secondsLeft, this.needed(roundsLeft))) * this.pair
+    const wholeRun = this.spent + Math.min(secondsLeft, this.needed(roundsLeft))
+    const pairs = Math.floor((RESERVED_SHARE * wholeRun) / this.pair)
+    const owed = Math.min(MOST_PAIRS, Math.max(FEWEST_RESERVED_PAIRS, pairs)) * this.pair
     return secondsLeft - Math.min(owed, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
   }
 }

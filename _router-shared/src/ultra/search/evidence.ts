@@ -109,9 +109,10 @@ export class Evidence {
     return effect => scoreWithout * Math.expm1(sign * effect)
   }
 
-  /** The noise of ordinary samples in the score's own units, near this score; infinite if it is not known. */
-  spreadAt(score: number): number {
-    return (this.model.noise?.spread ?? Infinity) * (this.#sign ? Math.abs(score) : 1)
+  /** The standard deviation of a run, stalls included, at the level of the latest block; 0 if none has been seen. */
+  get noiseInScoreUnits(): number {
+    const scores = this.#blocks.at(-1)?.rows.map(row => Math.abs(row.score)) ?? [0]
+    return (this.model.noise?.fullSpread ?? 0) * (this.#sign ? jStat.median(scores) : 1)
   }
 
   #short(value: number, of: number): boolean {

@@ -19,7 +19,5 @@ export const SearchFact = Type.Union([
   Type.Object({ kind: Type.Literal('chosen'), set: Ids }),
   /** The climb is over; what follows is one last round with no new changes. */
   Type.Object({ kind: Type.Literal('pruning') }),
-  /** The blocks that follow compare this set with the original tree and take no part in selection. */
-  Type.Object({ kind: Type.Literal('confirming'), set: Ids }),
 ])
 export type SearchFact = Static<typeof SearchFact>

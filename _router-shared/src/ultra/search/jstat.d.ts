@@ -4,8 +4,9 @@ declare module 'jstat' {
     mean(values: number[]): number
     median(values: number[]): number
     sum(values: number[]): number
-    variance(values: number[], ofSample: boolean): number
+    stdev(values: number[], ofSample: boolean): number
     covariance(a: number[], b: number[]): number
+    beta: { inv(probability: number, alpha: number, beta: number): number }
     normal: { cdf(x: number, mean: number, sd: number): number }
     studentt: { inv(probability: number, degreesOfFreedom: number): number }
   }

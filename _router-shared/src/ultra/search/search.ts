@@ -1,6 +1,7 @@
-// The search: which sets of changes to measure, which to keep, and what they gained. See docs/search.md.
+// The search: which sets of changes to measure, and which to keep. See docs/search.md.
+import jStat from 'jstat'
 import { Clock, type TimeLeft } from './clock.ts'
-import { type Confirmation, pairsToShow, Trial } from './confirmation.ts'
+import { type ConfirmationPlan, planConfirmation } from './confirmation.ts'
 import type { SearchFact } from './facts.ts'
 import { Moves } from './moves.ts'
 import { plan } from './plan.ts'
@@ -8,7 +9,7 @@ import { type Estimate, Selection } from './selection.ts'
 import { type ChangeSet, type Mergeable, minus, type SampleBlock, same } from './sets.ts'
 import { Values } from './value.ts'
 
-export type { Confirmation, Estimate, TimeLeft }
+export type { Estimate, TimeLeft }
 
 /** Where blocks run. Remote blocks may land on different machines, up to `slots` at once. */
 export interface Machines {
@@ -32,33 +33,38 @@ const LEFT_OUT_IN_TURN = 12
  *     }
  *     learn({ kind: 'pruning' })
  *     await measure(); await keep()
- *     learn({ kind: 'confirming', set })          // `search.kept`, or one of `await search.fallbacks()`
- *     await measure()
- *     search.confirmation()
+ *     search.confirmationPlan(set, budget())      // for `search.kept`, or one of `await search.fallbacks()`
  *
  *     measure: until `await search.nextBlocks(budget())` is empty, run its blocks and learn 'measured' for each.
  *     keep:    run the guards on `search.choice(budget())`; learn 'failed' and ask again, or learn 'chosen'.
  */
 export class Search {
   readonly #slots: number
+  readonly #seeded: boolean
   readonly #mergeable: Mergeable
   readonly #clock = new Clock()
   readonly #selection: Selection
   #moves: Moves
-  #trial: Trial | undefined
   #pruning = false
   #blocksRun = 0
 
-  constructor({ slots, remote }: Machines, mergeable: Mergeable) {
+  /** `seeded`: all runs of a block get one seed, and each block another. */
+  constructor({ slots, remote }: Machines, mergeable: Mergeable, { seeded = false } = {}) {
     this.#slots = remote ? slots : 1
+    this.#seeded = seeded
     this.#mergeable = mergeable
-    this.#selection = new Selection(remote)
+    this.#selection = new Selection(remote || seeded)
     this.#moves = new Moves(this.#selection, mergeable)
   }
 
   /** The last set chosen: the next round's base. */
   get kept(): ChangeSet {
     return this.#selection.kept
+  }
+
+  /** The time that proposals and samples have taken. */
+  get secondsSpent(): number {
+    return this.#clock.spent
   }
 
   learn(fact: SearchFact): void {
@@ -72,8 +78,7 @@ export class Search {
         break
       case 'measured':
         this.#clock.measured(fact.samples)
-        if (this.#trial) this.#trial.add(fact.samples)
-        else this.#selection.measured(fact.samples)
+        this.#selection.measured(this.#withoutReplays(fact.samples, sample => sample.set))
         this.#blocksRun++
         break
       case 'failed':
@@ -81,9 +86,6 @@ export class Search {
         break
       case 'chosen':
         this.#selection.chosen(fact.set)
-        break
-      case 'confirming':
-        this.#trial = this.#trialOf(fact.set)
         break
       default:
         fact satisfies never
@@ -98,13 +100,13 @@ export class Search {
   /** Up to `slots` blocks that can run side by side; none when this stage has measured enough. */
   async nextBlocks(budget: TimeLeft): Promise<SampleBlock[]> {
     const [clock, slots, selection] = [this.#clock, this.#slots, this.#selection]
-    if (this.#trial) return this.#trial.nextBlocks(slots, Math.floor(budget.secondsLeft / clock.pair))
     const runs = Math.floor(clock.spare(budget) / clock.check)
     const allowance = Math.min(SAMPLES_IN_ROUND.most, Math.max(SAMPLES_IN_ROUND.fewest, clock.proposals / clock.check))
     if (selection.samples.length >= 2 * allowance) return []
     const blocks = await plan({ selection, moves: this.#moves, values: this.#values(budget), slots, runs, allowance })
     // Every other block runs backwards, so that no set always comes first.
     return blocks
+      .map(block => this.#withoutReplays(block, set => set))
       .filter(block => block.length <= runs)
       .map((block, at) => ((this.#blocksRun + at) % 2 ? block.toReversed() : block))
   }
@@ -137,27 +139,31 @@ export class Search {
     return [...sets.sort((a, b) => selection.expectedGain(b) - selection.expectedGain(a)), []]
   }
 
-  /** The gain of the set being confirmed; none if the set is empty, failed to score, or time ran out too soon. */
-  confirmation(): Confirmation | undefined {
-    return this.#trial?.result()
+  /** How many pairs should confirm this set, with the command that the search ran. */
+  confirmationPlan(set: ChangeSet, { secondsLeft }: Pick<TimeLeft, 'secondsLeft'>): ConfirmationPlan {
+    const { evidence } = this.#selection
+    const gain = jStat.sum(set.map(id => this.estimate(id)?.effect ?? 0))
+    return planConfirmation({
+      pairSeconds: this.#clock.pair,
+      secondsSpent: this.#clock.spent,
+      secondsLeft: secondsLeft * this.#slots,
+      expected: { gain, noise: evidence.noiseInScoreUnits, deterministic: evidence.exact },
+    })
+  }
+
+  /** Under one seed a second run of a set repeats the first, and would pass for a sign that there is no noise. */
+  #withoutReplays<Run>(block: Run[], setOf: (run: Run) => ChangeSet): Run[] {
+    if (!this.#seeded) return block
+    return block.filter((run, at) => block.findIndex(other => same(setOf(other), setOf(run))) === at)
   }
 
   #openRound(ids: number[], pruning: boolean): void {
     this.#selection.openRound(ids)
     this.#moves = new Moves(this.#selection, this.#mergeable)
     this.#pruning = pruning
-    this.#trial = undefined
   }
 
   #values(budget: TimeLeft): Values {
     return new Values(this.#selection.evidence, this.#clock, budget, this.#pruning)
-  }
-
-  #trialOf(set: ChangeSet): Trial {
-    const [clock, { evidence }] = [this.#clock, this.#selection]
-    const { noise } = evidence.model
-    const gain = noise ? this.#selection.expectedGain(set) / noise.fullSpread : Infinity
-    const pairs = Math.max(clock.pairsOwed(), pairsToShow(gain, clock.spent / clock.pair))
-    return new Trial(set, { pairs, exact: evidence.exact, spreadAt: score => evidence.spreadAt(score) })
   }
 }

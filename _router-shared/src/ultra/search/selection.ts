@@ -34,10 +34,11 @@ export class Selection {
   /** Changes that a leap left undecided, for the next round to measure afresh. */
   #carried: number[] = []
   #failures = 0
-  readonly #remote: boolean
+  /** Blocks run on different machines or seeds, so scores of two blocks cannot be compared. */
+  readonly #blocksDiffer: boolean
 
-  constructor(remote: boolean) {
-    this.#remote = remote
+  constructor(blocksDiffer: boolean) {
+    this.#blocksDiffer = blocksDiffer
   }
 
   openRound(ids: number[]): void {
@@ -92,7 +93,7 @@ export class Selection {
     if (!this.scored(set)) return false
     const { lost, stood } = this.evidence.duels(set, this.kept)
     if (lost + stood > 0) return stood >= lost
-    if (!this.#remote || this.evidence.exact) return this.evidence.keptUp(set, this.kept)
+    if (!this.#blocksDiffer || this.evidence.exact) return this.evidence.keptUp(set, this.kept)
     // Nodes cannot be compared, but large changes were stacked step by step.
     return contains(set, this.kept) && minus(set, this.kept).every(id => this.evidence.isLarge(id))
   }
