@@ -102,7 +102,7 @@ test('the number of pairs does not depend on the gain that they show', () => {
     const [count, ...others] = [0, -50, 0.5, 50].map(gain => {
       const [draw, chance] = [gaussian(seed), seeded(-seed)]
       const score = set => draw() + gain * set.length - (chance() < 0.05 ? 30 : 0)
-      return runPairs(brief(expecting(5, 1)), [1], score).length
+      return runPairs(brief(expecting(10, 1)), [1], score).length
     })
     assert.deepEqual(others, [count, count, count])
     return count

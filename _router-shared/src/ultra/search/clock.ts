@@ -1,6 +1,5 @@
 // What rounds and checks have been seen to cost, and what the time left allows.
 import jStat from 'jstat'
-import { MOST_PAIRS } from './confirmation.ts'
 import type { Sample } from './facts.ts'
 
 export interface TimeLeft {
@@ -10,8 +9,8 @@ export interface TimeLeft {
   roundsLeft: number
 }
 
-/** The share of a run's time that is held back for the confirmation. */
-const RESERVED_SHARE = 0.04
+/** A run as long as n pairs holds back this times √n of them: the longer it is, the closer it states its gain. */
+const RESERVE = 0.6
 /** Fewer pairs than this make a t interval too wide to show anything. */
 const FEWEST_RESERVED_PAIRS = 4
 /** Nothing is free: a check or a round that reports no time must not buy endless samples. */
@@ -62,8 +61,8 @@ export class Clock {
   /** The time left for the climb once the confirmation has its reserve. */
   spare({ secondsLeft, roundsLeft }: TimeLeft): number {
     const wholeRun = this.spent + Math.min(secondsLeft, this.needed(roundsLeft))
-    const pairs = Math.floor((RESERVED_SHARE * wholeRun) / this.pair)
-    const owed = Math.min(MOST_PAIRS, Math.max(FEWEST_RESERVED_PAIRS, pairs)) * this.pair
+    const pairs = Math.round(RESERVE * Math.sqrt(wholeRun / this.pair))
+    const owed = Math.max(FEWEST_RESERVED_PAIRS, pairs) * this.pair
     return secondsLeft - Math.min(owed, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
   }
 }

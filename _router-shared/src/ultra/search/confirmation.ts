@@ -21,8 +21,8 @@ export interface ConfirmationPlan {
   mostPairs: number
   /** The search saw the check repeat its scores exactly. */
   deterministic: boolean
-  /** The standard error of the mean gain that is small enough, in the score's units. */
-  targetError?: number
+  /** What the search expects, in the score's units. */
+  expectedGain?: number
 }
 
 export interface ConfirmationInputs {
@@ -68,7 +68,7 @@ export type Confirmation =
 
 /** A slow path on a tenth of runs is missed by this many pairs, or shows only once in twice as many, 2% of the time. */
 export const SLOW_PATH_PAIRS = 40
-export const MOST_PAIRS = 200
+const MOST_PAIRS = 200
 /** A t interval from fewer is wide enough to lose a clear gain. These also meet a slow path on every fifth run. */
 const FEWEST_PAIRS = 6
 /** A coarse timer gives each tree the same score twice too often for that to be proof. */
@@ -79,8 +79,8 @@ const ROUTINE_SHARE = 0.2
 const SHORT_WAIT_SECONDS = 60
 /** The expected gain should come to this many standard errors: two to be shown, the rest as it is overestimated. */
 const STANDARD_ERRORS = 5.5
-/** A stall lies this many times as far from the median gain as any other pair. Normal noise hardly ever does. */
-const STALL_DISTANCE = 5
+/** A stall lies this many times as far from the median gain as any other pair. Normal noise does so 2% of the time. */
+const stallDistance = (pairs: number): number => Math.max(2, 30 / pairs)
 const ROUNDING = 1e-9
 
 export function planConfirmation(inputs: ConfirmationInputs): ConfirmationPlan {
@@ -90,13 +90,12 @@ export function planConfirmation(inputs: ConfirmationInputs): ConfirmationPlan {
   const inTime = pairsIn(secondsLeft, 0, MOST_PAIRS)
   const mostPairs = pairsIn(Math.max(secondsSpent, SHORT_WAIT_SECONDS), 2 * FEWEST_PAIRS, inTime)
   const routine = (fewest: number) => pairsIn(ROUTINE_SHARE * secondsSpent, fewest, SLOW_PATH_PAIRS)
-  const targetError = expected && expected.gain > 0 ? expected.gain / STANDARD_ERRORS : undefined
-  const toShowGain = expected && targetError ? pairsFor(Math.SQRT2 * expected.noise, targetError) : SLOW_PATH_PAIRS
+  const { gain = 0, noise = 0, deterministic = false } = expected ?? {}
+  const toShowGain = gain > 0 ? pairsToShow(gain, Math.SQRT2 * noise) : SLOW_PATH_PAIRS
   const pairs = Math.min(mostPairs, Math.max(routine(FEWEST_PAIRS), toShowGain))
   const ifConstant = routine(pairsIn(SHORT_WAIT_SECONDS, FEWEST_CONSTANT_PAIRS, FEWEST_PAIRS))
-  const pairsIfConstant = expected?.noise ? pairs : Math.min(pairs, ifConstant)
-  const plan = { pairs, pairsIfConstant, mostPairs, deterministic: expected?.deterministic ?? false }
-  return targetError ? { ...plan, targetError } : plan
+  const plan = { pairs, pairsIfConstant: noise > 0 ? pairs : Math.min(pairs, ifConstant), mostPairs, deterministic }
+  return gain > 0 ? { ...plan, expectedGain: gain } : plan
 }
 
 /** AB BA, then BA AB: neither a trend nor a cold first run favours one tree. Pairs are counted from 0. */
@@ -119,11 +118,15 @@ function pairsWanted(plan: ConfirmationPlan, pairs: RunPair[]): number {
   const excess = excessFailures(pairs)
   if (excess > 1 || scored.length < 2) return 0
   const { counted, leftOut } = withoutStall(scored)
+  const gains = counted.map(gainOf)
+  const [median, deviation] = [jStat.median(gains), jStat.stdev(gains, true)]
+  // Under normal noise the ratio is 1.5. Slow runs, which the search discounts, may cost half of the expected gain.
+  const heavyTails = deviation > 3 * jStat.median(gains.map(gain => Math.abs(gain - median)))
   const wanted = Math.max(
     isConstant(scored) ? plan.pairsIfConstant : plan.pairs,
     // Only more pairs can tell whether a single stall or failure recurs.
     leftOut.length > 0 || excess > 0 ? 2 * SLOW_PATH_PAIRS : 0,
-    plan.targetError ? pairsFor(jStat.stdev(counted.map(gainOf), true), plan.targetError) : 0,
+    plan.expectedGain ? pairsToShow(plan.expectedGain / (heavyTails ? 2 : 1), deviation) : 0,
   )
   return wanted + pairs.length - scored.length
 }
@@ -167,8 +170,9 @@ const allEqual = (values: number[]): boolean =>
 const isConstant = (pairs: ScoredPair[]): boolean =>
   allEqual(pairs.map(pair => pair.baseline)) && allEqual(pairs.map(pair => pair.result))
 
-/** The pairs that bring the standard error down to `error`, and two more for the t distribution's wider tails. */
-const pairsFor = (deviation: number, error: number): number => Math.ceil((deviation / error) ** 2) + 2
+/** Two are added for the t distribution's wider tails. */
+const pairsToShow = (gain: number, deviation: number): number =>
+  Math.ceil(((STANDARD_ERRORS * deviation) / gain) ** 2) + 2
 
 const failuresOf = (pairs: RunPair[]): PairFailures => ({
   baseline: pairs.filter(pair => pair.baseline === null).length,
@@ -187,8 +191,8 @@ function withoutStall(pairs: ScoredPair[]): { counted: ScoredPair[]; leftOut: Sc
   const median = jStat.median(pairs.map(gainOf))
   const distance = (pair: ScoredPair) => Math.abs(gainOf(pair) - median)
   const [farthest, next] = pairs.toSorted((a, b) => distance(b) - distance(a)) as [ScoredPair, ScoredPair]
-  const isStall = distance(farthest) > STALL_DISTANCE * Math.max(distance(next), ROUNDING * Math.abs(farthest.result))
-  return isStall
+  const others = Math.max(distance(next), ROUNDING * Math.abs(farthest.result))
+  return distance(farthest) > stallDistance(pairs.length) * others
     ? { counted: pairs.toSpliced(pairs.indexOf(farthest), 1), leftOut: [farthest] }
     : { counted: pairs, leftOut: [] }
 }
@@ -201,7 +205,8 @@ function withoutStall(pairs: ScoredPair[]): { counted: ScoredPair[]; leftOut: Sc
 function intervalsOf(pairs: ScoredPair[], gain: number): Pick<MeasuredGain, 'interval' | 'shareInterval'> {
   const gains = pairs.map(gainOf)
   const deviation = jStat.stdev(gains, true)
-  const skewness = deviation && jStat.mean(gains.map(each => ((each - gain) / deviation) ** 3))
+  const hasShape = deviation > 0 && pairs.length >= FEWEST_PAIRS
+  const skewness = hasShape ? jStat.mean(gains.map(each => ((each - gain) / deviation) ** 3)) : 0
   const above = jStat.studentt.inv(0.975, pairs.length - 1) / Math.sqrt(pairs.length)
   const shift = (1.96 ** 2 * Math.max(0, -skewness)) / pairs.length
   const below = shift + Math.hypot(shift, above)
