@@ -44,6 +44,43 @@ test('small gains are still found after a hundredfold one, though the noise stay
   assert.ok(found >= 0.9, `${found}`)
 })
 
+test('a large saving is credited on top of another, though it is a far larger share of what is left', async () => {
+  const search = new Search({ slots: 1, remote: false }, async () => true)
+  const learn = (sets, times) =>
+    search.learn({ kind: 'measured', samples: sets.map((set, at) => ({ set, score: -times[at], seconds: 1 })) })
+  learn([[]], [198])
+  search.learn({ kind: 'proposed', base: [], ids: [1, 2], seconds: 60 })
+  learn([[], [2], [], [1], []], [197.2, 130.7, 197.5, 94.2, 198.3])
+  learn([[], [1], [1, 2]], [195.2, 97.9, 20.9])
+  const [first, second] = [search.estimate(1), search.estimate(2)]
+  assert.ok(first.effect > 95 && first.effect < 106, `${first.effect}`)
+  assert.ok(second.interval[0] > 65 && second.interval[1] < 80, `${second.interval}`)
+  assert.deepEqual(search.choice(), [1, 2])
+})
+
+test('large savings are all credited and kept, whether they and the noise add or multiply', async () => {
+  const shares = [0.4, 0.3, 0.2]
+  const effects = [
+    set => 100 * (1 - total(set.map(id => shares[id] ?? 0))),
+    set => set.reduce((time, id) => time * (1 - (shares[id] ?? 0)), 100),
+  ]
+  for (const timeOf of effects) {
+    for (const noisy of [(time, draw) => time + 0.3 * draw, (time, draw) => time * (1 + 0.005 * draw)]) {
+      for (const seed of seeds(15)) {
+        const draw = gaussian(seed)
+        const afterRound = search => {
+          assert.ok(holds(search.kept, 0, 1, 2), `seed ${seed}`)
+          assert.ok(
+            [0, 1, 2].every(id => search.estimate(id).interval[0] > 5),
+            `seed ${seed}`,
+          )
+        }
+        await drive({ score: set => -noisy(timeOf(set), draw()), afterRound })
+      }
+    }
+  }
+})
+
 test('of three changes that fix the same hot spot, one is kept', async () => {
   const right = await share(20, async seed => {
     const draw = gaussian(seed)

@@ -99,12 +99,15 @@ export class Evidence {
     return !!own?.length && !!other?.length && !this.#short(jStat.median(own), jStat.median(other))
   }
 
-  /** Turns effects of an open change into the score's own units, at the level at which it was last measured. */
+  /** Turns effects of an open change into the score's own units, at the level of the smallest set that holds it. */
   inScoreUnits(id: number): (effect: number) => number {
     const sign = this.#sign
     if (!sign) return effect => effect
-    const rows = this.#blocks.findLast(block => block.varied.includes(id))?.rows ?? []
-    const scoreWith = jStat.median(rows.filter(row => row.set.includes(id)).map(row => row.score))
+    const all = this.#blocks.flatMap(block => block.rows).filter(row => row.set.includes(id))
+    const rows = all.some(row => row.weight > 0.5) ? all.filter(row => row.weight > 0.5) : all
+    // Changes stacked on top of it move the level, and with it what its ratio comes to.
+    const fewest = Math.min(...rows.map(row => row.set.length))
+    const scoreWith = jStat.median(rows.filter(row => row.set.length === fewest).map(row => row.score))
     const scoreWithout = scoreWith * Math.exp(-sign * this.#effect(id))
     return effect => scoreWithout * Math.expm1(sign * effect)
   }
@@ -137,6 +140,8 @@ export class Evidence {
   #supersede(id: number, block: Measured): void {
     const sets = block.rows.map(row => row.set).filter(set => set.includes(id))
     const beneath = [...this.open.keys()].filter(other => this.isLarge(other) && sets.every(set => set.includes(other)))
+    // A block that switches them all on and off together does not say what each adds.
+    if (!block.rows.some(({ set }) => !set.includes(id) && contains(set, minus(beneath, [id])))) return
     const stands = (row: Scored) => !row.set.includes(id) || contains(row.set, beneath)
     this.#blocks = this.#blocks.map(old =>
       old.varied.includes(id) ? tabulate(old.rows.filter(stands), old.round) : old,

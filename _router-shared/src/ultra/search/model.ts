@@ -7,9 +7,9 @@ import {
   openingNoise,
   reweigh,
   spreadLimits,
-  trustSteadyAnchors,
+  trustUsualScores,
 } from './noise.ts'
-import { type Belief, believe, certain, learnPrior, openingGuess, type Prior } from './prior.ts'
+import { type Belief, believe, certain, isClear, learnPrior, openingGuess, type Prior } from './prior.ts'
 import { type BlockTable, type Gaussian, regress } from './regression.ts'
 import type { ChangeSet } from './sets.ts'
 
@@ -64,6 +64,7 @@ export class Model {
     for (const id of tables.flatMap(table => table.varied)) looks.set(id, (looks.get(id) ?? 0) + 1)
     this.#standIns = new Map([...looks.keys()].map(id => [id, this.#standIns.get(id) ?? NO_PRIOR]))
     const limits = spreadLimits(rows, repeats)
+    if (this.noise) trustUsualScores(rows, this.noise)
     for (let pass = 1; ; pass++) {
       const { noise } = this
       const fit = regress(tables, this.#standIns)
@@ -71,14 +72,15 @@ export class Model {
       const findings = [...fit.effects].map(([id, fitted]) => {
         const seen = noise ? this.#withoutStandIn(id, fitted, noise) : exactly(fitted.mean, rows)
         const belief = noise ? believe(this.prior, seen) : certain(seen)
-        if (noise) this.#replaceStandIn(id, seen, belief, noise)
+        // A clear effect needs no prior. One centred on its first samples would make outliers of all that differ.
+        if (isClear(seen)) this.#standIns.set(id, NO_PRIOR)
+        else if (noise) this.#replaceStandIn(id, seen, belief, noise)
         moved = Math.max(moved, Math.abs(belief.mean - fitted.mean) / Math.sqrt(seen.variance))
         return { id, seen, belief, looks: looks.get(id) ?? 0 }
       })
       if (!noise) return findings
       // New samples first get the chance to show an effect, and only then may be called outliers.
       if (pass === 1) continue
-      trustSteadyAnchors(rows)
       const weights = rows.map(row => row.weight)
       this.noise = reweigh(fit.residuals(), noise, limits)
       const ratios = [

@@ -1,4 +1,4 @@
-// The check's noise, pooled over every recent sample: its ordinary spread, and which samples were stalls or flukes.
+// The check's noise, pooled over every recent sample: its ordinary spread, and which samples were stalls.
 import jStat from 'jstat'
 import type { Residual, Row } from './regression.ts'
 
@@ -13,10 +13,9 @@ export interface NoisyRow extends Row {
 export interface Noise {
   /** The standard deviation of ordinary samples. */
   spread: number
-  /** The same with stalls and flukes counted in, up to the size at which they are easily told apart. */
+  /** The same with stalls counted in, up to the size at which they are easily told apart. */
   fullSpread: number
   stalls: number
-  flukes: number
 }
 
 interface Repeats {
@@ -29,28 +28,28 @@ interface Limits {
   most: number
 }
 
-/** Opening guesses at the two rates, worth this many samples. A machine can hold a run up, but hardly speed it. */
-const GUESS = { stalls: 0.05, flukes: 0.004, weight: 20 }
+/** The opening guess at the rate of stalls, worth this many samples. */
+const GUESS = { stalls: 0.05, weight: 20 }
 /** Outliers follow a half-Cauchy law of this many spreads. */
 const OUTLIER_WIDTH = 5
 const ROUNDING = 1e-9
 
-export const openingNoise = (spread: number): Noise => ({ ...GUESS, spread, fullSpread: spread })
+export const openingNoise = (spread: number): Noise => ({ stalls: GUESS.stalls, spread, fullSpread: spread })
 
 /** Judges each sample against what all the others predict, sets its weight, and returns the noise that follows. */
 export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, { least, most }: Limits): Noise {
-  const sums = { squares: 0, freedom: 0, allSquares: 0, allFreedom: 0, stalls: 0, flukes: 0 }
+  const sums = { squares: 0, freedom: 0, allSquares: 0, allFreedom: 0, stalls: 0 }
   for (const { row, error, freedom } of residuals) {
     if (freedom < ROUNDING) continue
     const surprise = error / freedom / noise.spread
     const variance = 1 + (1 - freedom) / (freedom * row.weight)
     const width = Math.sqrt(OUTLIER_WIDTH ** 2 + variance)
     const far = row.trusted ? 0 : 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
-    const high = jStat.normal.cdf(surprise, 0, Math.sqrt(variance))
-    const [stall, fluke] = [noise.stalls * far * (1 - high), noise.flukes * far * high]
+    // A machine can hold a run up, but not speed it: only a low score can be a stall.
+    const stall = noise.stalls * far * jStat.normal.cdf(-surprise, 0, Math.sqrt(variance))
     const ordinary = Math.exp(-(surprise ** 2) / (2 * variance)) / Math.sqrt(2 * Math.PI * variance)
-    const total = stall + fluke + (1 - noise.stalls - noise.flukes) * ordinary || 1
-    const usual = 1 - (stall + fluke) / total
+    const total = stall + (1 - noise.stalls) * ordinary || 1
+    const usual = 1 - stall / total
     row.weight = usual + (1 - usual) / (1 + surprise ** 2)
     const square = (error / freedom / variance) ** 2
     sums.squares += usual * square
@@ -58,31 +57,30 @@ export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, { least, 
     sums.allSquares += Math.min(square, (OUTLIER_WIDTH * noise.spread) ** 2)
     sums.allFreedom += 1 / variance
     sums.stalls += stall / total
-    sums.flukes += fluke / total
   }
   if (sums.freedom < 0.5 || least === Infinity) return noise
   // Few samples tend to understate the spread, which would pass for certainty.
   const cautious = Math.max(sums.freedom - 2, sums.freedom / 2)
   const spread = Math.max(least, Math.min(most, Math.sqrt(sums.squares / cautious)))
-  const rate = (count: number, guess: number) => (count + guess * GUESS.weight) / (residuals.length + GUESS.weight)
   return {
     spread,
     fullSpread: Math.max(spread, Math.sqrt(sums.allSquares / sums.allFreedom)),
-    stalls: Math.min(0.25, rate(sums.stalls, GUESS.stalls)),
-    flukes: Math.min(0.1, rate(sums.flukes, GUESS.flukes)),
+    stalls: Math.min(0.25, (sums.stalls + GUESS.stalls * GUESS.weight) / (residuals.length + GUESS.weight)),
   }
 }
 
 /**
- * Stalls strike at random. If a set without a block's changes looks stalled again and again, it truly is worse, and
- * changes that overlap are hiding each other's gain.
+ * A run with none of its block's changes is no stall if it scores what its set usually does. Without this, any gain
+ * could be explained away as a stall of that run.
  */
-export function trustSteadyAnchors(rows: NoisyRow[]): void {
-  const anchors = rows.filter(row => !row.has.includes(1))
-  const doubted = anchors.filter(row => row.weight < 0.5)
-  for (const { key } of doubted) {
-    const [all, few] = [anchors, doubted].map(some => some.filter(row => row.key === key)) as [NoisyRow[], NoisyRow[]]
-    if (few.length >= 3 && 2 * few.length > all.length) for (const row of few) row.trusted = true
+export function trustUsualScores(rows: NoisyRow[], { spread }: Noise): void {
+  const bySet = new Map<string, NoisyRow[]>()
+  for (const row of rows) bySet.set(row.key, [...(bySet.get(row.key) ?? []), row])
+  for (const runs of bySet.values()) {
+    const median = jStat.median(runs.map(row => row.value))
+    const usual = runs.filter(row => Math.abs(row.value - median) < 2 * spread)
+    const agree = usual.length > Math.max(1, runs.length / 2)
+    for (const row of runs) row.trusted = agree && usual.includes(row) && !row.has.includes(1)
   }
 }
 

@@ -44,7 +44,7 @@ export async function plan(situation: Situation): Promise<SampleBlock[]> {
   // After a leap the smaller changes wait for the next round, which measures the noise anew.
   if (evidence.isLeap(large)) return duel(selection, await moves.best(values, id => large.includes(id)))
   if (evidence.duels(best, kept).lost > 0 && !selection.proven(best)) return duel(selection, best)
-  for (const stage of selection.samples.length < allowance ? [appeal, refine] : []) {
+  for (const stage of selection.samples.length < allowance ? [retest, refine] : []) {
     const blocks = await stage(situation, best)
     if (blocks.length > 0) return blocks
   }
@@ -84,16 +84,19 @@ async function stack({ selection, moves, values, slots }: Situation, large: numb
   return ladder(unchecked[0] || rungs.length === 2 ? rungs : rungs.slice(1), slots)
 }
 
-/** A second run for each change that a single bad sample condemned. */
-async function appeal({ selection, moves, values, slots, runs }: Situation): Promise<SampleBlock[]> {
+/** Another run for each change that may only look harmful because it stalled. */
+async function retest({ selection, moves, values, slots, runs }: Situation): Promise<SampleBlock[]> {
   const sets: ChangeSet[] = []
-  for (const { id, looks, belief } of selection.evidence.open.values()) {
-    const set = plus(selection.kept, [id])
-    const condemned = looks === 1 && belief.harms > CONDEMNED && selection.scored(set)
-    if (condemned && !same(set, selection.kept) && (await moves.usable(set))) sets.push(set)
+  let surplus = 0
+  for (const change of selection.evidence.open.values()) {
+    const set = plus(selection.kept, [change.id])
+    const net = values.ofRetest(change) - values.price
+    const suspect = change.belief.harms > CONDEMNED && selection.scored(set) && !same(set, selection.kept)
+    if (!suspect || net <= 0 || !(await moves.usable(set))) continue
+    sets.push(set)
+    surplus += net
   }
-  const pays = sets.length * values.ofAppeal > (sets.length + 1) * values.price
-  return pays && sets.length < runs ? oneAtATime(selection.kept, sets, 1, slots) : []
+  return surplus > values.price && sets.length < runs ? oneAtATime(selection.kept, sets, 1, slots) : []
 }
 
 async function refine(situation: Situation, best: ChangeSet): Promise<SampleBlock[]> {

@@ -36,6 +36,8 @@ export const openingGuess = (noise: number): Prior => ({ helps: 1 / 3, harms: 1 
 
 const density = (x: number, variance: number): number => Math.exp((-x * x) / (2 * variance)) / Math.sqrt(variance)
 
+export const isClear = (seen: Gaussian): boolean => seen.mean ** 2 > BEYOND_DOUBT ** 2 * seen.variance
+
 export function certain(seen: Gaussian): Belief {
   const [helps, harms] = [Number(seen.mean > 0), Number(seen.mean < 0)]
   return { ...seen, helps, harms, upside: helps * seen.mean, squaredSize: 0 }
@@ -43,7 +45,7 @@ export function certain(seen: Gaussian): Belief {
 
 /** Bayes' rule for one change, given what the samples alone say of it. */
 export function believe(prior: Prior, seen: Gaussian): Belief {
-  if (seen.mean ** 2 > BEYOND_DOUBT ** 2 * seen.variance) {
+  if (isClear(seen)) {
     const fits = WIDTHS.map(({ times, share }) => share * density(seen.mean, seen.variance + (times * prior.size) ** 2))
     const { times } = WIDTHS[fits.lastIndexOf(Math.max(...fits))] ?? { times: 1 }
     return { ...certain(seen), squaredSize: Math.min(Math.abs(seen.mean) / times, 10 * prior.size) ** 2 }

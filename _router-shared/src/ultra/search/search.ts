@@ -1,5 +1,4 @@
 // The search: which sets of changes to measure, and which to keep. See docs/search.md.
-import jStat from 'jstat'
 import { Clock, type TimeLeft } from './clock.ts'
 import { type ConfirmationPlan, planConfirmation } from './confirmation.ts'
 import type { SearchFact } from './facts.ts'
@@ -142,7 +141,7 @@ export class Search {
   /** How many pairs should confirm this set, with the command that the search ran. */
   confirmationPlan(set: ChangeSet, { secondsLeft }: Pick<TimeLeft, 'secondsLeft'>): ConfirmationPlan {
     const { evidence } = this.#selection
-    const gain = jStat.sum(set.map(id => this.estimate(id)?.effect ?? 0))
+    const gain = Math.min(this.#selection.expectedGain(set), this.#selection.greatestGain)
     return planConfirmation({
       pairSeconds: this.#clock.pair,
       secondsSpent: this.#clock.spent,

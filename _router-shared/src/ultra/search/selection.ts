@@ -25,15 +25,17 @@ export class Selection {
   /** Earlier choices, the latest first. */
   earlier: ChangeSet[] = []
   evidence = new Evidence()
-  /** Changes that have yet to be measured on the kept set. */
-  waiting: number[] = []
   /** This round's samples. */
   samples: Sample[] = []
+  /** The changes that this round must measure. */
+  #entrants: number[] = []
   readonly #bans = new Bans()
-  readonly #settled = new Map<number, { estimate: Estimate; effect: number }>()
+  readonly #settled = new Map<number, Estimate>()
   /** Changes that a leap left undecided, for the next round to measure afresh. */
   #carried: number[] = []
   #failures = 0
+  readonly #baselineScores: number[] = []
+  #bestScore = -Infinity
   /** Blocks run on different machines or seeds, so scores of two blocks cannot be compared. */
   readonly #blocksDiffer: boolean
 
@@ -41,10 +43,15 @@ export class Selection {
     this.#blocksDiffer = blocksDiffer
   }
 
+  /** Changes of which there is no sample yet, or none that still counts. */
+  get waiting(): number[] {
+    return this.#entrants.filter(id => !this.evidence.open.has(id))
+  }
+
   openRound(ids: number[]): void {
     this.#record()
     this.evidence.nextRound()
-    this.waiting = plus(this.#carried, ids)
+    this.#entrants = plus(this.#carried, ids)
     this.#bans.retire(this.kept, [...this.waiting, ...this.evidence.open.keys()])
     this.#carried = []
     this.samples = []
@@ -54,7 +61,10 @@ export class Selection {
   measured(samples: Sample[]): void {
     this.samples.push(...samples)
     this.evidence.add(samples)
-    this.waiting = this.waiting.filter(id => !this.evidence.open.has(id))
+    for (const { set, score } of samples) {
+      if (score !== null && set.length === 0) this.#baselineScores.push(score)
+      this.#bestScore = Math.max(this.#bestScore, score ?? -Infinity)
+    }
     const failed = samples.filter(sample => sample.score === null)
     // Where even the kept set has no score, the fault is not the changes'.
     if (failed.some(({ set }) => same(set, this.kept))) return
@@ -69,18 +79,20 @@ export class Selection {
   chosen(set: ChangeSet): void {
     if (this.evidence.isLeap(minus(set, this.kept))) {
       this.#record()
-      const hopeful = [...this.evidence.open.values()].filter(({ belief }) => belief.harms < 0.99).map(({ id }) => id)
-      this.#carried = minus(hopeful, set).filter(id => this.samples.some(sample => sample.set.includes(id)))
+      this.#carried = minus([...this.evidence.open.keys()], set).filter(id =>
+        this.samples.some(sample => sample.set.includes(id)),
+      )
       this.evidence = new Evidence()
     }
+    this.#entrants = []
     if (!same(set, this.kept)) this.earlier = [this.kept, ...this.earlier].slice(0, CHOICES_REMEMBERED)
     this.kept = set
   }
 
-  /** Not ruled out, by a failure or by losing twice to the kept set, whatever its changes promise one by one. */
+  /** Not ruled out, by a failure or by losing three times to the kept set, whatever its changes promise one by one. */
   allows(set: ChangeSet): boolean {
     const { lost, stood } = this.evidence.duels(set, this.kept)
-    return this.#bans.allow(set) && (lost < 2 || stood >= lost)
+    return this.#bans.allow(set) && (lost < 3 || stood >= lost)
   }
 
   /** Measured as a whole in this round. */
@@ -113,12 +125,17 @@ export class Selection {
 
   estimate(id: number): Estimate | undefined {
     const finding = this.evidence.open.get(id)
-    return finding ? this.#estimate(finding) : this.#settled.get(id)?.estimate
+    return finding ? this.#estimate(finding) : this.#settled.get(id)
   }
 
-  /** What a set is expected to gain, on the scale of the evidence. */
+  /** The sum of a set's effects, in the score's units. */
   expectedGain(set: ChangeSet): number {
-    return jStat.sum(set.map(id => this.evidence.open.get(id)?.belief.mean ?? this.#settled.get(id)?.effect ?? 0))
+    return jStat.sum(set.map(id => this.estimate(id)?.effect ?? 0))
+  }
+
+  /** How far the best run so far lies above the baseline. Effects that stalls have inflated can add up to more. */
+  get greatestGain(): number {
+    return this.#baselineScores.length > 0 ? this.#bestScore - jStat.median(this.#baselineScores) : Infinity
   }
 
   #estimate({ id, belief }: EffectEstimate): Estimate {
@@ -130,7 +147,7 @@ export class Selection {
 
   #record(): void {
     for (const finding of this.evidence.open.values()) {
-      this.#settled.set(finding.id, { estimate: this.#estimate(finding), effect: finding.belief.mean })
+      this.#settled.set(finding.id, this.#estimate(finding))
     }
   }
 }

@@ -56,9 +56,10 @@ export class Values {
     return loss / (4 * noise.spread ** 2 * information)
   }
 
-  /** The value of measuring again a change that one bad sample condemned, as that sample may have been a stall. */
-  get ofAppeal(): number {
+  /** The value of measuring again a change that looked harmful each time, as each of those runs may have stalled. */
+  ofRetest({ looks }: EffectEstimate): number {
     const { noise, prior } = this.#evidence.model
-    return noise ? (noise.stalls / (noise.stalls + prior.harms)) * prior.helps * prior.size : 0
+    const allStalled = (noise?.stalls ?? 0) ** looks
+    return (allStalled / (allStalled + prior.harms)) * prior.helps * prior.size
   }
 }
