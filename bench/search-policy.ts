@@ -1,4 +1,4 @@
-// Drives the search through a simulated world as the engine drives it through a run, with no cap on rounds or plateau.
+// Drives the search through a simulated world as the engine drives it through a run, with no stop on a plateau.
 import {
   baselineRunsFirst,
   concludeConfirmation,
@@ -12,18 +12,22 @@ const RESEARCHERS = 4
 const NOTHING: Outcome = { kept: [], gain: 0, interval: [0, 0] }
 
 export default async function policy(world: World): Promise<Outcome> {
-  const search = new Search({ slots: 1, remote: false }, async set => world.mergeable(set))
-  const budget = () => ({ secondsLeft: world.timeLeft, roundsLeft: Infinity })
+  const search = new Search({ slots: 1, remote: false }, async set => world.mergeable(set), { seeded: world.seeded })
+  const budget = () => ({ secondsLeft: world.timeLeft, roundsLeft: world.roundsLeft })
+  let lastSeed = 0
 
   function timed<Result>(work: () => Result): [result: Result, seconds: number] {
     const before = world.timeLeft
     return [work(), before - world.timeLeft]
   }
 
+  const scoreWithRetry = (set: number[], seed: number) => world.measure(set, seed) ?? world.measure(set, seed)
+
   async function measure(): Promise<void> {
     for (let [block] = await search.nextBlocks(budget()); block; [block] = await search.nextBlocks(budget())) {
+      const seed = ++lastSeed
       const samples = block.map(set => {
-        const [score, seconds] = timed(() => world.measure(set))
+        const [score, seconds] = timed(() => scoreWithRetry(set, seed))
         return { set, score, seconds }
       })
       search.learn({ kind: 'measured', samples })
@@ -39,16 +43,18 @@ export default async function policy(world: World): Promise<Outcome> {
   search.learn({ kind: 'pruning' })
   await measure()
   search.learn({ kind: 'chosen', set: search.choice(budget()) })
+
   const { kept } = search
   if (kept.length === 0) return NOTHING
   const plan = search.confirmationPlan(kept, budget())
   const pairs: RunPair[] = []
   while (pairsToRun(plan, pairs) > 0 && world.timeLeft >= 2) {
+    const seed = ++lastSeed
     const pair: RunPair = { baseline: null, result: null }
-    const order = baselineRunsFirst(pairs.length)
-      ? (['baseline', 'result'] as const)
-      : (['result', 'baseline'] as const)
-    for (const tree of order) pair[tree] = world.measure(tree === 'result' ? kept : [])
+    const trees = ['baseline', 'result'] as const
+    for (const tree of baselineRunsFirst(pairs.length) ? trees : trees.toReversed()) {
+      pair[tree] = scoreWithRetry(tree === 'result' ? kept : [], seed)
+    }
     pairs.push(pair)
   }
   const found = concludeConfirmation(plan, pairs)

@@ -4,7 +4,8 @@ import type { Policy } from './worlds.ts'
 
 function keepIfBetter(samples: number, parallel: number): Policy {
   return world => {
-    const score = (ids: number[]) => jStat.median(Array.from({ length: samples }, () => world.measure(ids)))
+    const score = (ids: number[]) =>
+      jStat.median(Array.from({ length: samples }, () => world.measure(ids) ?? -Infinity))
     const kept: number[] = []
     const baseline = score([])
     let record = baseline

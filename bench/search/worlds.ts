@@ -5,12 +5,15 @@ import { seeded } from '../../scripts/random.ts'
 export interface World {
   readonly proposalTime: number
   readonly timeLeft: number
+  readonly roundsLeft: number
+  /** Whether a score is fixed by the tree and the seed. */
+  readonly seeded: boolean
   /** Up to four researchers work side by side on the tree with the changes in `base`; returns their changes' ids. */
   propose(count: number, base: number[]): number[]
   /** As with patches: a change applies only over the very edit that its author saw at that spot. */
   mergeable(ids: number[]): boolean
-  /** One noisy run of the check on the original tree plus these changes. */
-  measure(ids: number[]): number
+  /** One noisy run of the check on the original tree plus these changes; null if it fails. */
+  measure(ids: number[], seed?: number): number | null
 }
 
 export interface Outcome {
@@ -43,7 +46,8 @@ export const conditionsFor = (proposalTime: number): Conditions[] => [
 ]
 
 const exponential = (random: () => number): number => -Math.log(1 - random())
-const normal = (random: () => number): number => Math.sqrt(2 * exponential(random)) * Math.cos(2 * Math.PI * random())
+export const normal = (random: () => number): number =>
+  Math.sqrt(2 * exponential(random)) * Math.cos(2 * Math.PI * random())
 
 interface Change {
   effect: number
@@ -89,6 +93,8 @@ export function createWorld(
 
   const world: World = {
     proposalTime,
+    roundsLeft: Infinity,
+    seeded: false,
     get timeLeft() {
       return timeLeft
     },

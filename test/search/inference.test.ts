@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { Evidence } from '../../_router-shared/src/ultra/search/evidence.ts'
 import { believe, learnPrior } from '../../_router-shared/src/ultra/search/prior.ts'
+import { HARD_WORLDS, scoreHardWorld } from '../../bench/search/hard-worlds.ts'
 import { ONE_AT_A_TIME } from '../../bench/search/peers.ts'
 import { score } from '../../bench/search/score.ts'
 import { createWorld, DEFAULT_ODDS } from '../../bench/search/worlds.ts'
@@ -74,3 +75,10 @@ test('in simulation the search gains more than one change at a time does, keeps 
   }
   assert.ok(own.covered >= 0.9 && Math.abs(own.overclaim) < 0.05 && own.width < 4, JSON.stringify(own))
 })
+
+for (const [name, kind] of Object.entries(HARD_WORLDS)) {
+  test(`in the "${name}" world, false gains are rare and a gain of 30% is rarely lost`, async () => {
+    const { falseGains, lostGains } = await scoreHardWorld(policy, kind, 300, seeds(30))
+    assert.ok(falseGains <= 2 / 30 && lostGains <= 2 / 30, `${falseGains} ${lostGains}`)
+  })
+}
