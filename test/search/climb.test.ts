@@ -66,7 +66,7 @@ test('large savings are all credited and kept, whether they and the noise add or
   ]
   for (const timeOf of effects) {
     for (const noisy of [(time, draw) => time + 0.3 * draw, (time, draw) => time * (1 + 0.005 * draw)]) {
-      for (const seed of seeds(15)) {
+      for (const seed of seeds(60)) {
         const draw = gaussian(seed)
         const afterRound = search => {
           assert.ok(holds(search.kept, 0, 1, 2), `seed ${seed}`)

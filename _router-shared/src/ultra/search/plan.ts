@@ -68,12 +68,13 @@ async function screen({ selection, moves, slots, runs }: Situation): Promise<Sam
 }
 
 /** Two large gains may be the same gain, and one may be luck: each is measured again on top of the larger ones. */
-async function stack({ selection, moves, values, slots }: Situation, large: number[]): Promise<SampleBlock[]> {
+async function stack({ selection, moves, slots }: Situation, large: number[]): Promise<SampleBlock[]> {
   const { kept, evidence } = selection
   const rungs = [kept]
   const unchecked: boolean[] = []
   let top = kept
-  for (const id of large.toSorted((a, b) => values.worth(b) - values.worth(a))) {
+  // Stacking keeps their order in the score's units. As ratios, savings that add up would swap places each time.
+  for (const id of large.toSorted((a, b) => selection.expectedGain([b]) - selection.expectedGain([a]))) {
     const move = await moves.toggle(top, id)
     if (!move) continue
     top = apply(top, move)
