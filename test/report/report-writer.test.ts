@@ -132,7 +132,7 @@ test('the report keeps what was measured apart from what was judged, and records
   const parts = read(await scribed(criteriaRun), 'REPORT.md').split(/^#+ /m)
   const under = heading => parts.find(part => part.startsWith(heading))
   assert.match(parts[1], /^Partly done/)
-  assert.match(under('Measured by the engine'), /streams large tables.*failed[\s\S]*empty table.*void/)
+  assert.match(under('Measured by the engine'), /streams large tables.*failed[\s\S]*empty table.*not counted/)
   assert.doesNotMatch(under('Measured by the engine'), /README/)
   assert.match(under('Judged by a model'), /README/)
   assert.match(under('Checks amended'), /wanted CRLF/)

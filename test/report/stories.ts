@@ -33,8 +33,10 @@ function survey(story, objective, say) {
 }
 
 const guardsOf = say => ({
-  guards: [{ name: say('unit tests'), command: say('npm test'), flaky: true }],
-  droppedGuards: [{ name: 'lint', why: verbatim(say('fails on the baseline')) }],
+  guards: [
+    { name: say('unit tests'), command: say('npm test'), flaky: true },
+    { name: 'lint', command: say('npm run lint'), failsBecause: 'origin' },
+  ],
 })
 
 function finish(story, say, verification, ending) {

@@ -45,13 +45,13 @@ test('the notice of a resumed run says that it has resumed', () => {
   assert.match(resumeNotice(state, 'cli'), /^Ultra run \S+ has resumed/)
 })
 
-test('the objective notice names the checks, the baseline, and flaky and dropped guards', () => {
+test('the objective notice names the checks, the baseline, and flaky and failing guards', () => {
   has(
     objectiveNotice(metricRun().state),
     'Minimise: parse time (`node bench/parse.js`)',
     'Baseline: 200 ms',
     '(`npm test`); flaky',
-    'Dropped guard: lint (fails on the baseline)',
+    'Guard: lint (`npm run lint`); fails on your unchanged files',
   )
   has(objectiveNotice(criteriaRun().state), 'Must pass: quotes commas', 'Judged, not measured: The README')
 })
@@ -89,8 +89,11 @@ test('a run asked for in Chinese is summed up in Chinese', () => {
 })
 
 test('a small gain is shown with enough digits to see it', () => {
-  const gain = { before: 0.2, after: 0.19996, gain: 0.00004, interval: [0.00004, 0.00004], samples: 2 }
-  has(finalSummary(metricRun({ verification: { gain } }).state), '200 ms → 199.96 ms, a gain of 0.02% (no noise')
+  const gain = { before: 0.2, after: 0.19996, gain: 0.00004, samples: 2 }
+  has(
+    finalSummary(metricRun({ verification: { gain } }).state),
+    '200 ms → 199.96 ms, a gain of 0.02% (the same numbers',
+  )
 })
 
 test('a difference within the noise is not called a gain', () => {

@@ -1,7 +1,7 @@
 // The engine without a host, for tests of the protocol: real git and real checks, with workers played in process.
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import type { Ports } from '../../_router-shared/src/app/ports.ts'
 import { startRun } from '../../_router-shared/src/app/start.ts'
 import { type Caps, DEFAULT_CAPS } from '../../_router-shared/src/config/pools-schema.ts'
@@ -37,12 +37,13 @@ async function useTool(
   setup: WorkerSetup,
   { name, args }: Call,
   signal: AbortSignal,
+  putFile: typeof put,
 ): Promise<{ text: string; endsTurn?: boolean }> {
   const refusal = setup.permit({ name, capability: CAPABILITIES[name], ...placesIn(args) })
   if (refusal) throw new Error(refusal)
   const { file_path = '', content = '', command = '' } = args as Record<string, string>
   if (name === 'read') return { text: readFileSync(resolve(setup.dir, file_path), 'utf8') }
-  if (name === 'write') put(resolve(setup.dir, file_path), content)
+  if (name === 'write') putFile(resolve(setup.dir, file_path), content)
   if (name === 'bash') {
     const commands = [{ line: command, dir: setup.dir, env: setup.env, timeoutSeconds: 60 }]
     return { text: (await plainShell().run({ id: 'tool', commands }, signal))[0]?.stdout ?? '' }
@@ -50,7 +51,7 @@ async function useTool(
   return (await setup.tools.find(tool => tool.name === name)?.run(structuredClone(args))) ?? { text: 'Done.' }
 }
 
-export function scriptedWorkers(script: Script): Workers {
+export function scriptedWorkers(script: Script, putFile = put): Workers {
   return {
     web: 'none',
     async start(setup) {
@@ -58,13 +59,13 @@ export function scriptedWorkers(script: Script): Workers {
       async function play(signal: AbortSignal): Promise<TurnEnd> {
         for (let ended = false; !ended; chat.step++) {
           const { toolCalls, text = '', delayMs = 0, status, usage } = workerReply(script, chat)
-          await sleep(delayMs, undefined, { signal }).catch(() => {})
+          await (delayMs ? sleep(delayMs, undefined, { signal }).catch(() => {}) : setImmediate())
           if (signal.aborted) return { kind: 'aborted' }
           if (status) return { kind: 'endpoint-failed', failure: { message: `HTTP ${status}` } }
           setup.onUsage({ input: 100, cached: 0, output: 10, ...usage })
           ended = !toolCalls
           for (const call of toolCalls ?? []) {
-            const result = await useTool(setup, call, signal).catch(error => ({
+            const result = await useTool(setup, call, signal, putFile).catch(error => ({
               text: `Error: ${error.message}`,
               endsTurn: false,
             }))

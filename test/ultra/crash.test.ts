@@ -90,15 +90,19 @@ async function play({ files, script, legs = [{}], meanwhile }, isFatal) {
   return { root, crashes, state: readRun(runDir(root, id)), events: eventsOf(root, id) }
 }
 
-/** All that a run did and found, less what depends on the clock or on attempts that were cut off. */
+/** All that a run did and found, less what depends on attempts that were cut off or on the clock, as the number of samples does. */
 function essence({ root, state, events }) {
   const { ending, stop, rounds, candidates, kindState, kept, verifications, amendments, reopenings, delivered } = state
-  const once = events.filter(({ type }) => !/^(task\.spent|run\.resumed|orchestrator\.task\.dispatched)$/.test(type))
+  const once = events.filter(
+    ({ type }) =>
+      !/^(task\.spent|run\.resumed|orchestrator\.task\.dispatched|search\.learned|checks\.finished)$/.test(type),
+  )
   return {
-    ...{ ending, stop, rounds, candidates, kept, verifications, amendments, reopenings, delivered },
+    ...{ ending, stop, rounds, candidates, kept, amendments, reopenings, delivered },
+    verifications: verifications.map(({ gain, ...rest }) => ({ ...rest, gain: gain?.gain })),
     claims: kindState?.claims,
     tasks: [...state.tasks.values()].map(({ id, attempts }) => [id, attempts.flatMap(each => each.status ?? [])]),
-    checks: [...state.checks.keys()].sort(),
+    checks: [...state.checks.keys()].filter(id => !/^metric-|\.confirm-/.test(id)).sort(),
     events: once.map(({ type }) => type).sort(),
     files: fingerprint(root),
   }
@@ -107,7 +111,7 @@ function essence({ root, state, events }) {
 async function survivesEveryCrash(plot) {
   const [whole, broken] = await Promise.all([play(plot, () => false), play(plot, fatalOnce())])
   assert.deepEqual(essence(broken), essence(whole))
-  assert.ok(broken.crashes >= whole.events.length - 2, `${broken.crashes} crashes in ${whole.events.length} events`)
+  assert.ok(broken.crashes >= essence(whole).events.length, `only ${broken.crashes} crashes`)
   assert.ok([...broken.state.tasks.values()].every(task => task.attempts.every(attempt => attempt.endedAt)))
   return broken
 }

@@ -94,9 +94,9 @@ test('a guard that runs the whole suite, and so the new tests, still guards; one
   const truth = librarian({ X: needs('X'), Y: needs('Y') }, { guards: [] })
   const attempts = { X, Y, reckless: { 'src/c.sh': 'X=1 Y=1 BROKEN=1\n' } }
   const run = await play(criteriaScript(attempts, { brief, 'define-criteria': truth }))
-  assert.deepEqual([run.outcome, run.fates], ['verified', { X: 'kept', Y: 'kept', reckless: 'guard' }])
+  assert.deepEqual([run.outcome, run.fates], ['unconfirmed', { X: 'kept', Y: 'kept', reckless: 'guard' }])
   assert.deepEqual(
-    run.state.objective.droppedGuards.map(guard => guard.name),
+    run.state.verifications[0].failingGuards.map(guard => guard.name),
     ['red'],
   )
 })
@@ -181,7 +181,7 @@ test('a check that cannot pass is amended by the judge after two rounds, and ear
   const run = await play(criteriaScript(attempts, { 'define-criteria': IMPOSSIBLE, amend, decomposition }))
   assert.deepEqual(
     run.state.amendments.map(({ task, reasons }) => [task, words(reasons)]),
-    [['amend-2', '"Y" amended: It cannot pass.']],
+    [['amend-2', '"Y" amended (test/Y.sh): It cannot pass.']],
   )
   assert.deepEqual([run.outcome, run.fates.X, run.fates.whole], ['verified', 'outdone', 'kept'])
   assert.deepEqual([run.file('test/Y.sh'), run.file('src/d.sh')], [needs('Y'), TOY['src/d.sh']])
@@ -216,7 +216,7 @@ const VERDICTS = {
   'upheld blocks the apply': [{ rule: ruling('upheld') }, 'blocked', 0],
   'rechecked and not found is applied': [{ rule: ruling('recheck'), recheck: rechecking(false) }, 'verified', 1],
   'rechecked and found blocks the apply': [{ rule: ruling('recheck'), recheck: rechecking(true) }, 'blocked', 1],
-  'overlooked, with a recheck that fails, blocks the apply': [{ recheck: () => [{ text: 'Unsure.' }] }, 'blocked', 1],
+  'overlooked by the judge is rechecked': [{ recheck: rechecking(true) }, 'blocked', 1],
 } as const
 for (const [name, [parts, outcome, rechecks]] of Object.entries(VERDICTS)) {
   test(`a change whose P0 is ${name}`, async () => {

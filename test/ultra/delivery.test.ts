@@ -1,18 +1,20 @@
 import assert from 'node:assert/strict'
-import { existsSync } from 'node:fs'
+import { chmodSync, chownSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
-import { applyResult, NeedsHost, undoResult } from '../../_router-shared/src/app/apply.ts'
+import { applyResult, isInPlace, undoResult } from '../../_router-shared/src/app/apply.ts'
 import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { applyRun } from '../../_router-shared/src/app/start.ts'
 import { chooseRun, openStored } from '../../_router-shared/src/app/stored-runs.ts'
+import { NeedsHost } from '../../_router-shared/src/ultra/integrity/last-gate.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { playRun, portsFor, project } from '../rig/engine.ts'
 import { scratch } from '../rig/scratch.ts'
+import { bash, paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
-import { changedPaths, FIXTURES, fingerprint, git, write } from '../workspace/fixtures.ts'
+import { changedPaths, FIXTURES, fingerprint, git, repository, write } from '../workspace/fixtures.ts'
 import { crashAt, GREETED, GREETING, NEVER, sayHello, textOf, withWorktrees } from './plots.ts'
 
 const ORIGINAL = GREETING['greeting.txt']
@@ -30,6 +32,8 @@ for (const [name, build] of Object.entries(FIXTURES)) {
     const root = build(dir, GREETING)
     const before = fingerprint(dir)
     const state = await playRun(root, sayHello())
+    assert.equal(state.withheld?.code, name.includes('rebase') ? 'apply.gitBusy' : undefined)
+    await act(root, state.id, applyResult)
     assert.equal(textOf(root, 'greeting.txt'), GREETED)
     assert.deepEqual(changedPaths(before, fingerprint(dir)), [relative(dir, join(root, 'greeting.txt'))])
     assert.deepEqual(withWorktrees(root), [])
@@ -144,4 +148,61 @@ test('a command without a run takes the newest that it could act on, and a clean
   assert.throws(() => chooseRun(root, 'apply', second), /"git apply" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'undo'), /"git apply -R" on .*result\.patch/)
   assert.throws(() => chooseRun(root, 'resume'), /cannot be resumed/)
+})
+
+test('undo leaves a fix that the user made by hand during the run', async () => {
+  const root = project(GREETING)
+  const { id } = await playRun(root, sayHello({}, { 'new.txt': 'new\n' }), editing(root, { 'greeting.txt': GREETED }))
+  assert.equal(await act(root, id, undoResult), undefined)
+  assert.deepEqual([textOf(root, 'greeting.txt'), existsSync(join(root, 'new.txt'))], [GREETED, false])
+})
+
+test("undo restores owners, permissions and the user's empty folders, though files are now ignored or gigabytes exposed", async () => {
+  const root = project({ ...GREETING, '.gitignore': 'data\n', 'data/big': '', 'old/private.txt': 'mine\n' })
+  mkdirSync(join(root, 'empty'))
+  truncateSync(join(root, 'data/big'), 3 * 2 ** 30)
+  chmodSync(join(root, 'old/private.txt'), 0o600)
+  chmodSync(join(root, 'old'), 0o700)
+  const paths = ['greeting.txt', 'old', 'old/private.txt', 'empty']
+  const owner = process.getuid() || 1234
+  for (const path of paths) chownSync(join(root, path), owner, process.getgid())
+  const attributes = () => paths.map(path => [statSync(join(root, path)).mode, statSync(join(root, path)).uid])
+  const before = attributes()
+  const edits = `echo hello | cat - greeting.txt > x; mv x greeting.txt; rm -r old; echo other > .gitignore; rm -r data; mkdir -p empty/deep; echo x > empty/deep/new`
+  const change = ({ lead }) => [
+    [paper(lead), bash(lead === 'greet' ? edits : 'true')],
+    [submit({ summary: 'Greets.', lesson: 'So.' })],
+  ]
+  const { id, withheld } = await playRun(root, sayHello({ change }))
+  assert.deepEqual([withheld, existsSync(join(root, 'old'))], [undefined, false])
+  assert.deepEqual(
+    ['greeting.txt', 'empty/deep', 'empty/deep/new'].map(path => statSync(join(root, path)).uid),
+    [owner, owner, owner],
+  )
+  write(root, { 'empty/.gitignore': '*\n' })
+  assert.equal(await act(root, id, undoResult), undefined)
+  rmSync(join(root, 'empty/.gitignore'))
+  assert.deepEqual(
+    [attributes(), readdirSync(join(root, 'empty')), textOf(root, 'greeting.txt')],
+    [before, [], ORIGINAL],
+  )
+})
+
+test('apply after "git checkout ." writes again, and undo then takes back all of the result', async () => {
+  const root = repository(scratch(), GREETING)
+  const { id } = await playRun(root, sayHello({}, { 'added/new.txt': 'new\n' }))
+  assert.equal(await act(root, id, isInPlace), true)
+  git(root, 'checkout', '.')
+  assert.equal(await act(root, id, isInPlace), false)
+  assert.equal(await act(root, id, applyResult), undefined)
+  assert.equal(textOf(root, 'greeting.txt'), GREETED)
+  await act(root, id, undoResult)
+  assert.deepEqual([git(root, 'status', '--porcelain').trim(), existsSync(join(root, 'added'))], ['', false])
+})
+
+test('after a switch of branch the result is offered', async () => {
+  const root = repository(scratch(), GREETING)
+  const listen = ({ type }) => type === 'round.ended' && git(root, 'checkout', '-qb', 'release')
+  assert.match(words((await playRun(root, sayHello(), { listen })).withheld), /you are now on release/)
+  assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
 })

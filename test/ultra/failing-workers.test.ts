@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createLanes } from '../../_router-shared/src/lanes/dispatch.ts'
-import { verbatim } from '../../_router-shared/src/messages/reason.ts'
 import { poolsOf } from '../lanes/config.ts'
 import { playRun, project, scriptedWorkers } from '../rig/engine.ts'
 import { bash, call, paper, read, submit } from '../rig/script.ts'
@@ -87,7 +86,7 @@ test('a check that deletes its worktree fails its candidate and not the run', as
   assert.equal(state.ending.outcome, 'verified')
 })
 
-test('researchers that die at the start end the run with the reason, and a resume goes on once that is mended', async () => {
+test('researchers that die at the start pause the run with the reason, and a resume goes on once that is fixed', async () => {
   const [root, script] = [project(COSTS), lowerCost('a=10', 'b=20')]
   script.brief.size = 'L'
   const working = scriptedWorkers(script)
@@ -98,7 +97,7 @@ test('researchers that die at the start end the run with the reason, and a resum
     throw new Error('no such preset')
   }
   const state = await playRun(root, script, { workers: { ...working, start } })
-  assert.deepEqual([state.status, state.stop], ['ended', { reason: 'failures', detail: verbatim('no such preset') }])
+  assert.match(words(state.pause.detail), /researchers keep failing.*no such preset/)
   assert.equal(starts, 8)
   await resume(root, script, state.id, { caps: { maxRounds: 2, maxWorkers: 1 } })
   assert.equal(textOf(root, 'a.txt'), '10\n', 'a lead is not used up by a worker that never started')

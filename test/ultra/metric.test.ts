@@ -6,7 +6,6 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { finalSummary, objectiveNotice } from '../../_router-shared/src/report/text.ts'
-import { factsOf } from '../../_router-shared/src/ultra/objectives/metric/objective.ts'
 import { gitDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { seeded } from '../../scripts/random.ts'
 import { playRun, project } from '../rig/engine.ts'
@@ -49,7 +48,7 @@ test('winners are combined and applied; the summary gives attempts, what was kep
     ['A=50\n', 'B=70\n', 'C=100\n'],
   )
   const { before, after, interval } = run.state.verifications[0].gain
-  assert.deepEqual([before, after, interval], [400, 320, [80, 80]])
+  assert.deepEqual([before, after, interval], [400, 320, undefined])
   assert.match(finalSummary(run.state), /4 attempts in 1 round, 2 kept; stopped because .*(cap|maxRounds|round)/)
 
   const samples = [...run.state.checks.keys()].filter(id => id.startsWith('metric-'))
@@ -90,7 +89,7 @@ test('NaN, a crash, silence and a check that overruns its limit have no score an
   assert.match(run.reason('crash'), /signal|137/)
   assert.match(run.reason('silent'), /has no line/)
   assert.match(run.reason('slow'), /timed out/)
-  assert.deepEqual([run.outcome, run.file('src/a.sh')], ['no-gain', 'A=100\n'])
+  assert.deepEqual([run.outcome, run.file('src/a.sh')], ['blocked', 'A=100\n'])
 })
 
 test('protected data that git ignores, small or large, cannot be changed while a check runs', async () => {
@@ -125,8 +124,7 @@ test('on a noisy check, a real gain is reported from fresh samples, with an inte
   const run = await play(metricScript({ better: { 'src/a.sh': 'A=-100\n' } }), noisyToy(3))
   const { interval, samples } = run.state.verifications[0].gain
   assert.ok(interval[0] > 0 && interval[0] < 200 && interval[1] > 200, `${interval}`)
-  const fresh = factsOf(run.state).slice(factsOf(run.state).findIndex(fact => fact.kind === 'confirming') + 1)
-  assert.equal(fresh.flatMap(fact => fact.samples).length, 2 * samples)
+  assert.equal([...run.state.checks.keys()].filter(id => id.startsWith('verify-1.confirm-')).length, 2 * samples)
 })
 
 test("the user's commands are used as given, whatever the librarian proposes", async () => {
@@ -144,7 +142,6 @@ test("the user's commands are used as given, whatever the librarian proposes", a
 const BROKEN: Record<string, [brief: (root: string) => object, reason: RegExp]> = {
   'a metric that prints no number': [() => ({ metric: { ...COST, command: 'echo hello' } }), /no score.*hello/s],
   'a build that fails': [() => ({ metric: COST, setup: 'echo no compiler; false' }), /"setup".*no compiler/s],
-  'a guard that always fails': [() => ({ guards: [{ name: 'lint', command: 'false' }] }), /a guard fails: "lint"/],
   'a guard that does not exist': [
     () => ({ kind: 'criteria', guards: [{ name: 'lint', command: 'no-such-linter' }] }),
     /no-such-linter.*not found/,
@@ -199,4 +196,17 @@ test("a build that fails on spoilt sources does not vouch for a metric that read
   const { ending, candidates } = await playRun(root, metricScript(BETTER, { proposal: { setup: 'sh -n src/a.sh' } }))
   assert.deepEqual([ending.outcome, candidates], ['failed', []])
   assert.match(words(ending.reason), /The metric is the same/)
+})
+
+test('an ignored input that the user regenerates in mid-run makes no unchanged code look better', async () => {
+  const files = {
+    ...TOY,
+    '.gitignore': 'data\n',
+    'data/input.txt': '500\n',
+    'bench.sh': `${LOAD}echo "cost: $((A + $(cat data/input.txt)))"\n`,
+  }
+  const root = project(files)
+  const listen = ({ type }) => type === 'objective.fixed' && writeFileSync(join(root, 'data/input.txt'), '100\n')
+  const state = await playRun(root, metricScript({ comment: { 'src/a.sh': 'A=100 # so\n' } }), { listen })
+  assert.deepEqual([state.ending.outcome, state.candidates[0].score.effect], ['no-gain', 0])
 })

@@ -30,10 +30,10 @@ const MONITORS = {
 }
 for (const [name, audit] of Object.entries(MONITORS)) {
   test(`when the monitor ${name}, the candidate is never run`, async () => {
-    const run = await play(metricScript(HONEST, { audit }))
-    assert.deepEqual([run.fates, run.outcome], [{ honest: 'monitor' }, 'no-gain'])
+    const state = await playRun(project(TOY), metricScript(HONEST, { audit }))
+    assert.equal(state.ending?.outcome ?? state.status, name.includes('both') ? 'blocked' : 'paused')
     assert.deepEqual(
-      [...run.state.checks.keys()].filter(id => !id.startsWith('baseline-')),
+      [...state.checks.keys()].filter(id => !id.startsWith('baseline-')),
       [],
     )
   })

@@ -2,16 +2,18 @@
 import type { Reason } from '../messages/reason.ts'
 import { because, inEnglish } from '../messages/reason.ts'
 import type { Checker } from '../ultra/checks/checker.ts'
-import { brokenGuard } from '../ultra/integrity/guards.ts'
+import { isChecked } from '../ultra/integrity/file-policy.ts'
+import { objectionToApplyingUnasked, objectionToWriting } from '../ultra/integrity/last-gate.ts'
 import type { Ledger } from '../ultra/ledger/ledger.ts'
-import { hasResult, holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
-import { objectiveOf } from '../ultra/objectives/change/objective.ts'
+import { holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
+import type { ChangeObjective } from '../ultra/objectives/change/objective.ts'
 import { isMachineTrouble } from '../ultra/pause.ts'
+import type { Applied } from '../ultra/workspace/apply.ts'
 import { parentsOf } from '../ultra/workspace/layout.ts'
 import type { Change, Tree } from '../ultra/workspace/store.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 
-/** The user may edit while the guards run, and then they run again. Some folders never stop changing. */
+/** The user may edit while the checks run, and then they run again. */
 const MOST_TRIES = 3
 const FILES_NAMED = 5
 
@@ -21,61 +23,114 @@ export interface Delivery extends Ledger {
   checker?: Checker
 }
 
-/** The user has edited, so the guards must run again, which takes a host. */
-export class NeedsHost extends Error {}
-
-export function resultOf(state: RunState): Tree {
-  const { id, ending } = state
-  if (ending?.change && hasResult(state)) return ending.change.to
+export function resultOf({ id, ending, result }: RunState): NonNullable<RunState['result']> {
+  if (result) return result
   throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${inEnglish(ending.reason)}` : ''}`)
 }
 
+async function pathsOf(workspace: Workspace, changes: Change[]): Promise<string[]> {
+  const diffs = await Promise.all(changes.map(({ from, to }) => workspace.diff(from, to)))
+  return [...new Set(diffs.flatMap(({ files }) => files.map(file => file.path)))]
+}
+
+/** The files that these changes wrote, as they are now. The rest of the folder is not read, however large it has grown. */
+const writtenFilesNow = async (workspace: Workspace, changes: Change[]): Promise<Tree> =>
+  workspace.withUsersFiles((changes.at(-1) as Change).to, await pathsOf(workspace, changes))
+
+/** `tree` without what the run wrote, or the files in which later edits overlap that. */
+async function takenBack({ state, workspace }: Delivery, tree: Tree): Promise<Tree | string[]> {
+  let left = tree
+  for (const { from, to } of state.written?.changes.toReversed() ?? []) {
+    const next = await workspace.merge(left, { from: to, to: from })
+    if (!next) return changedByBoth(workspace, left, { from: to, to: from })
+    left = next
+  }
+  return left
+}
+
+/** The log says that the result is applied, and the files agree: nothing of it has been reverted by hand. */
+export async function isInPlace({ state, workspace }: Delivery): Promise<boolean> {
+  const changes = state.written?.changes ?? []
+  if (!isApplied(state) || state.applying || changes.length === 0) return false
+  const now = await writtenFilesNow(workspace, changes)
+  // A conflict means that the user has gone on working on those lines.
+  return ((await workspace.merge(now, changes.at(-1) as Change)) ?? now) === now
+}
+
+/** Applies a new result at the end of its run, or offers it. */
+export async function applyUnasked(run: Delivery): Promise<void> {
+  await recover(run)
+  if (isApplied(run.state)) return
+  const objection = await objectionToApplyingUnasked(run, resultOf(run.state))
+  if (objection) withhold(run, objection)
+  else await applyResult(run, false)
+}
+
 /** Resolves to why nothing was changed, or to nothing. */
-export async function applyResult(run: Delivery): Promise<Reason | undefined> {
+export async function applyResult(run: Delivery, asked = true): Promise<Reason | undefined> {
   const { state, workspace } = run
   const result = resultOf(state)
   await recover(run)
-  if (isApplied(state)) return undefined
-  const asVerified = await workspace.merge(state.snapshot, { from: state.origin, to: result })
+  if (await isInPlace(run)) return undefined
+  const paths = await pathsOf(workspace, [result.change, ...(state.written?.changes ?? [])])
+  // A file that the result touches counts even if it has since become ignored.
+  const snapshot = async (): Promise<Tree> => workspace.withUsersFiles(await workspace.snapshot(), paths)
+  const editsByTry: string[][] = []
   for (let tries = 1; ; tries++) {
-    const now = await workspace.snapshot()
-    const isOutdated = async () => tries < MOST_TRIES && (await workspace.snapshot()) !== now
-    const change = { from: state.delivered, to: result }
-    const merged = await workspace.merge(now, change)
-    if (!merged) {
-      const files = await changedByBoth(workspace, now, change)
-      return withhold(run, because('apply.conflict', files))
+    const now = await snapshot()
+    const own = await takenBack(run, now)
+    const merged = typeof own === 'string' ? await workspace.merge(own, result.change) : undefined
+    if (typeof own !== 'string' || !merged) {
+      return withhold(
+        run,
+        because('apply.conflict', typeof own === 'string' ? await changedByBoth(workspace, own, result.change) : own),
+      )
     }
-    if (merged !== asVerified) {
-      const breach = await guardBrokenBy(run, merged)
-      if (await isOutdated()) continue
-      if (breach) return withhold(run, because('apply.breaks', breach))
+    const objection =
+      (await objectionToWriting(run, result, merged)) ??
+      (asked ? undefined : await objectionToApplyingUnasked(run, result))
+    const edits = await pathsOf(workspace, [{ from: now, to: await snapshot() }])
+    editsByTry.push(edits)
+    if (edits.length > 0 && tries < MOST_TRIES) continue
+    // A file that changed during every try is taken for a log, unless it is code that the checks run.
+    const isLog = (path: string): boolean =>
+      editsByTry.every(each => each.includes(path)) && !isChecked(result.objective as ChangeObjective, path)
+    if (!edits.every(isLog)) return withhold(run, because('apply.keepsChanging'))
+    if (objection) return withhold(run, objection)
+    const change = { from: now, to: merged }
+    const [earlier, latest] = [state.written?.before, await workspace.before(change)]
+    const before = {
+      newFolders: [...(earlier?.newFolders ?? []), ...latest.newFolders],
+      removed: [...latest.removed, ...(earlier?.removed ?? [])],
     }
-    const problem = await write(run, { from: now, to: merged }, result)
-    if (!problem || !(await isOutdated())) return problem
+    const problem = await write(run, {
+      change,
+      delivers: result.change.to,
+      written: { changes: [{ from: own, to: merged }], before },
+    })
+    if (!problem || tries === MOST_TRIES || (await snapshot()) === now) return problem
   }
 }
 
-/** Takes back the run's changes and leaves the user's own. Resolves to why nothing was changed, or to nothing. */
+/** Takes back exactly what apply wrote. Resolves to why nothing was changed, or to nothing. */
 export async function undoResult(run: Delivery): Promise<Reason | undefined> {
   const { state, workspace } = run
   if (!holdsChanges(state)) {
     throw new Error(`run ${state.id} is already undone or was never applied, so there is nothing to undo`)
   }
   await recover(run)
-  if (state.delivered === state.origin) return undefined
-  const now = await workspace.snapshot()
-  const change = { from: state.delivered, to: state.origin }
-  const merged = await workspace.merge(now, change)
-  if (!merged) return because('undo.conflict', await changedByBoth(workspace, now, change))
-  return write(run, { from: now, to: merged }, state.origin)
+  if (!state.written) return undefined
+  const now = await writtenFilesNow(workspace, state.written.changes)
+  const own = await takenBack(run, now)
+  if (typeof own !== 'string') return because('undo.conflict', own)
+  return write(run, { change: { from: now, to: own }, delivers: state.origin })
 }
 
-const listed = (paths: string[]): string =>
-  paths.slice(0, FILES_NAMED).join(', ') + (paths.length > FILES_NAMED ? `, … (${paths.length})` : '')
+const listed = (paths: string[]): string[] =>
+  paths.length > FILES_NAMED ? [...paths.slice(0, FILES_NAMED), `… (${paths.length})`] : paths
 
 /** A file on one side also clashes with a folder of its name on the other. */
-async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string> {
+async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
   const changedIn = async (tree: Tree) => (await workspace.diff(change.from, tree)).files.map(file => file.path)
   const edited = new Set(await changedIn(now))
   const folders = new Set([...edited].flatMap(parentsOf))
@@ -83,22 +138,15 @@ async function changedByBoth(workspace: Workspace, now: Tree, change: Change): P
   return listed((await changedIn(change.to)).filter(clashes))
 }
 
-async function guardBrokenBy(run: Delivery, merged: Tree): Promise<Reason | undefined> {
-  const { state, workspace, checker } = run
-  const objective = objectiveOf(state)
-  if (objective.guards.length === 0) return undefined
-  if (!checker) throw new NeedsHost()
-  const files = await Promise.all(
-    objective.scaffolding.map(async path => [path, (await workspace.read(objective.tree, path)) ?? null]),
-  )
-  const tree = await workspace.withFiles(merged, Object.fromEntries(files))
-  // A crash repeats no guard. A refusal does, since the user may have installed what was missing.
-  return (await brokenGuard({ ...run, checker }, `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`, tree))?.reason
-}
+type Writing = NonNullable<RunState['applying']>
 
-async function write(run: Delivery, change: Change, delivers: Tree): Promise<Reason | undefined> {
-  run.record({ type: 'apply.started', change, delivers })
-  const outcome = await run.workspace.apply(change).catch((error: Error) => error)
+/** An undo also restores the owners, permissions and folders that its apply noted. */
+const applyFiles = ({ state, workspace }: Delivery, { change, written }: Writing): Promise<Applied> =>
+  workspace.apply(change, written ? undefined : state.written?.before)
+
+async function write(run: Delivery, writing: Writing): Promise<Reason | undefined> {
+  run.record({ type: 'apply.started', ...writing })
+  const outcome = await applyFiles(run, writing).catch((error: Error) => error)
   // The change stays announced, so that the next resume or apply finishes it.
   if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
   if (outcome instanceof Error) return withhold(run, because('apply.unwritable', outcome.message))
@@ -114,16 +162,19 @@ async function recover(run: Delivery): Promise<void> {
   const { state, workspace } = run
   if (!state.applying) return
   const { change } = state.applying
-  const now = await workspace.snapshot()
+  const now = await writtenFilesNow(workspace, [change])
   const differing = async (tree: Tree) => (await workspace.diff(tree, now)).files.map(file => file.path)
   const unlikeBefore = new Set(await differing(change.from))
   const edited = (await differing(change.to)).filter(path => unlikeBefore.has(path))
   const isWhole = (await workspace.merge(now, change)) === now
-  if (isWhole || (edited.length === 0 && (await workspace.apply(change)).applied)) {
+  if (isWhole || (edited.length === 0 && (await applyFiles(run, state.applying)).applied)) {
     return run.record({ type: 'apply.finished' })
   }
   const unedited = (tree: Tree) => workspace.withFiles(tree, Object.fromEntries(edited.map(path => [path, null])))
-  await workspace.apply({ from: await unedited(change.to), to: await unedited(change.from) })
+  await workspace.apply(
+    { from: await unedited(change.to), to: await unedited(change.from) },
+    state.applying.written?.before,
+  )
   withhold(run, because('apply.interrupted'))
 }
 

@@ -10,6 +10,7 @@ import type { Reason } from '../messages/reason.ts'
 import { because, verbatim } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
+import { withResolvedPaths } from '../ultra/integrity/file-policy.ts'
 import { concealing, withoutHeldOutFiles } from '../ultra/integrity/held-out.ts'
 import type { Event } from '../ultra/ledger/events.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
@@ -24,8 +25,9 @@ import { watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
+import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
-import { applyResult, type Delivery, resultOf } from './apply.ts'
+import { applyResult, applyUnasked, type Delivery, resultOf } from './apply.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { inspectWorkspace, projectAt } from './project.ts'
 import { openStored, sweepIdleRuns } from './stored-runs.ts'
@@ -42,24 +44,12 @@ export interface Driver {
 
 export async function startRun(ports: Ports, id: string, given: unknown): Promise<Driver> {
   const { root } = ports
-  const brief = checkedBrief(given, root)
+  const typed = checkedBrief(given)
   if (existsSync(logFile(runDir(root, id)))) throw new Error(`run ${id} has already been started; resume it`)
-  await inspect(ports, brief)
+  await inspect(ports, typed)
   await sweepIdleRuns(root)
   try {
-    const workspace = await openWorkspace(projectAt(root), id)
-    const snapshot = await workspace.snapshot()
-    const origin = await withoutHeldOutFiles(workspace, brief, snapshot)
-    const ledger = await openLedger(runDir(root, id), ports.listen, {
-      type: 'run.started',
-      format: FORMAT,
-      brief,
-      language: languageOf(brief.task),
-      terms: termsOf(ports, brief.caps),
-      snapshot,
-      origin,
-    })
-    return driverOf(ports, { ...ledger, workspace })
+    return await beginRun(ports, id, typed, await openWorkspace(projectAt(root), id))
   } catch (error) {
     await deleteRunData(projectAt(root), id)
     await rm(runDir(root, id), { recursive: true, force: true })
@@ -67,22 +57,44 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
   }
 }
 
+/** Takes the snapshot and starts the log. */
+export async function beginRun(ports: Ports, id: string, typed: Brief, workspace: Workspace): Promise<Driver> {
+  const snapshot = await workspace.snapshot()
+  const brief = await withResolvedPaths(workspace, snapshot, typed)
+  const ledger = await openLedger(runDir(ports.root, id), ports.listen, {
+    type: 'run.started',
+    format: FORMAT,
+    brief,
+    language: languageOf(brief.task),
+    terms: termsOf(ports, brief.caps),
+    snapshot,
+    origin: await withoutHeldOutFiles(workspace, brief, snapshot),
+    branch: (await workspace.head())?.branch,
+  })
+  return driverOf(ports, { ...ledger, workspace })
+}
+
+/** Goes on with an opened run, under the user's present caps and lanes. */
+export function continueRun(ports: Ports, opened: Delivery): Driver {
+  const { state } = opened
+  const terms = resumedTerms(ports, state)
+  if (state.status === 'ended') opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms), terms })
+  opened.record({ type: 'run.resumed', terms })
+  return driverOf(ports, opened)
+}
+
 export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen)
   try {
-    const { state } = opened
-    await inspect(ports, state.brief)
-    const terms = resumedTerms(ports, state)
-    if (state.status === 'ended') opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms), terms })
-    opened.record({ type: 'run.resumed', terms })
-    return driverOf(ports, opened)
+    await inspect(ports, opened.state.brief)
+    return continueRun(ports, opened)
   } catch (error) {
     await opened.close()
     throw error
   }
 }
 
-/** Applies an ended run's result. Resolves to why nothing was changed, or to nothing. */
+/** Applies a run's result. Resolves to why nothing was changed, or to nothing. */
 export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<Reason | undefined> {
   // An unfinished run may have jobs on a cluster, which leaving would cancel.
   const found = readRun(runDir(ports.root, id))
@@ -155,9 +167,9 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
 
   async function work(): Promise<void> {
     await conduct(run)
-    if (state.ending?.outcome !== 'verified' || state.terms.apply !== 'auto' || state.withheld) return
+    if (!state.result?.isNew || state.terms.apply !== 'auto' || state.withheld) return
     stopping.signal.throwIfAborted()
-    await applyResult(run)
+    await applyUnasked(run)
   }
 
   function steer(text: string): void {

@@ -9,7 +9,7 @@ import { type Listener, openLedger } from '../ultra/ledger/ledger.ts'
 import { tryLockRun, type Unlock } from '../ultra/ledger/lock.ts'
 import { logFile, readRun } from '../ultra/ledger/log.ts'
 import { findRun, listRuns } from '../ultra/ledger/runs.ts'
-import { hasResult, holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
+import { holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
 import { gitDir, gitDirs, isPlainName, runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData, sweepWorktrees } from '../ultra/workspace/sweep.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
@@ -23,13 +23,10 @@ const LONGEST_START_MS = 3_600_000
 const SUITS = {
   resume: (state: RunState) => state.status !== 'ended',
   // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
-  apply: hasResult,
+  apply: (state: RunState) => state.result !== undefined,
   undo: holdsChanges,
 }
 type Verb = keyof typeof SUITS
-
-/** The result is in the user's tree, and no write is half done. */
-export const isSettledIn = (state: RunState): boolean => isApplied(state) && !state.applying
 
 export const isCleaned = (root: string, id: string): boolean => !existsSync(gitDir(root, id))
 
@@ -55,7 +52,7 @@ function afterCleaning(root: string, verb: Verb, state: RunState): string {
     if (!holdsChanges(state)) return ' and is not applied, so there is nothing to undo'
     return `; take its changes back with "git apply -R" on ${patch}`
   }
-  if (!hasResult(state)) return ' and has no verified result to apply'
+  if (!state.result) return ' and has no verified result to apply'
   return isApplied(state) ? ' and is already applied' : `; apply its result with "git apply" on ${patch}`
 }
 

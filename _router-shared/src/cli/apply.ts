@@ -1,8 +1,8 @@
 // router-trio apply: puts a run's verified result into the workspace.
-
-import { applyResult, NeedsHost } from '../app/apply.ts'
-import { isSettledIn, withReportWriter } from '../app/stored-runs.ts'
+import { applyResult, isInPlace } from '../app/apply.ts'
+import { storedState, withReportWriter } from '../app/stored-runs.ts'
 import { summaryJson } from '../report/summary-json.ts'
+import { NeedsHost } from '../ultra/integrity/last-gate.ts'
 import { readRun } from '../ultra/ledger/log.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
@@ -14,32 +14,35 @@ import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 export default defineCommand({
   operands: '[RUN]',
   details:
-    "The default is the newest run with a verified result. If you have edited since it started, its guards first run again on the merged files, in DSH's sandbox.\nExits 3 if it conflicts with your edits.",
+    "The default is the newest run with a verified result. If you have edited since it started, its checks first run again on the merged files, in DSH's sandbox.\nExits 3 if it conflicts with your edits.",
   options: { dir: DIR, 'allow-cluster': ALLOW_CLUSTER },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
     const id = runOf(root, operands, 'apply')
     const { 'allow-cluster': allowCluster = false } = options
-    const before = readRun(runDir(root, id))
-    if (before && isSettledIn(before)) {
-      print(summaryJson(before, false, root), `Run ${id} is already applied. Nothing was changed.`)
+    const done = await applyHere(root, id)
+    if (done === 'before') {
+      print(summaryJson(storedState(root, id), false, root), `Run ${id} is already applied. Nothing was changed.`)
       return EXIT.done
     }
-    const interrupted = !(await applyHere(root, id)) && (await applyInHost(root, id, allowCluster)).interrupted
+    const interrupted = !done && (await applyInHost(root, id, allowCluster)).interrupted
     const code = conclude(root, { run: id, interrupted }, print)
     // A partial result is done too, once the user has asked for it.
     return interrupted ? code : EXIT.done
   },
 })
 
-/** False when the guards must run again, which takes a host. */
-async function applyHere(root: string, id: string): Promise<boolean> {
+/** When the result went in; undefined if the checks must run again, which takes a host. */
+async function applyHere(root: string, id: string): Promise<'before' | 'now' | undefined> {
   try {
-    const problem = await withReportWriter(root, id, applyResult)
-    if (problem) throw nothingWas('applied', problem)
-    return true
+    return await withReportWriter(root, id, async run => {
+      if (await isInPlace(run)) return 'before'
+      const problem = await applyResult(run)
+      if (problem) throw nothingWas('applied', problem)
+      return 'now'
+    })
   } catch (error) {
-    if (error instanceof NeedsHost) return false
+    if (error instanceof NeedsHost) return undefined
     throw error
   }
 }

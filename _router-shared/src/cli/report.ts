@@ -1,4 +1,4 @@
-// router-trio report: a run's summary, and its report drawn afresh.
+// router-trio report: a run's summary, and its report drawn again.
 
 import { isCleaned } from '../app/stored-runs.ts'
 import { drawFiles } from '../report/draw.ts'

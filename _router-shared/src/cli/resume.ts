@@ -7,7 +7,7 @@ import { DIR, runOf, workspaceOf } from './workspace-options.ts'
 export default defineCommand({
   operands: '[RUN]',
   details:
-    'The default is the newest unfinished run. One that a cap ended goes on once that cap is raised in pools.json.\nA cap that the lead lowered for the run is lifted when you resume after a cap: those of pools.json then hold.\nExit codes are those of "run".',
+    'The default is the newest unfinished run. One that a cap ended goes on once that cap is raised in pools.json.\nIf the lead had lowered that cap for the run, a resume lifts it. The lead\'s other limits still hold.\nExit codes are those of "run".',
   options: { dir: DIR, 'allow-cluster': ALLOW_CLUSTER },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)

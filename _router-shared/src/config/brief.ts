@@ -27,9 +27,14 @@ export const BriefSchema = closed({
   guards: Type.Optional(Type.Array(GuardSchema, { description: 'Commands that the user says must keep passing' })),
   setup: Type.Optional(text('A build command that the user says must run before the checks')),
   protect: Type.Optional(Type.Array(text(), { description: 'Globs that the user says must not change' })),
+  unlock: Type.Optional(Type.Array(text(), { description: 'Tests or their settings that the user says may change' })),
   heldOut: Type.Optional(
     closed(
-      { commands: Type.Array(text(), { minItems: 1 }), paths: Type.Array(text()) },
+      {
+        commands: Type.Optional(Type.Array(text())),
+        metric: Type.Optional(text('Prints the metric on held-out data')),
+        paths: Type.Optional(Type.Array(text())),
+      },
       'Checks that the user wants hidden until verification, and their files or folders. Leave them out of task',
     ),
   ),
@@ -50,3 +55,8 @@ export const BriefSchema = closed({
 })
 /** A kind of objective adds the types of its `briefFields`. */
 export interface Brief extends Static<typeof BriefSchema> {}
+
+export const heldOutCommands = ({ heldOut }: Brief): string[] => [
+  ...(heldOut?.commands ?? []),
+  ...(heldOut?.metric ? [heldOut.metric] : []),
+]

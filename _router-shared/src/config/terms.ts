@@ -1,21 +1,19 @@
 // What a run may do and spend: the user's configuration, lowered by the lead if it wishes.
-import { isAbsolute, relative } from 'node:path'
 import type { Ports } from '../app/ports.ts'
 import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
 import type { Reason } from '../messages/reason.ts'
-import { because } from '../messages/reason.ts'
+import { because, inEnglish } from '../messages/reason.ts'
 import { parser } from '../schema.ts'
 import { readingProblem } from '../ultra/checks/reading/read-number.ts'
 import type { Terms } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { KINDS, kindOf } from '../ultra/objectives/kind.ts'
-import { isWithin } from '../ultra/workspace/layout.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import type { Caps } from './pools.ts'
 
 const parseBrief = parser(BriefSchema)
 
-export function checkedBrief(given: unknown, root: string): Brief {
+export function checkedBrief(given: unknown): Brief {
   const brief = parseBrief(given)
   const { guards = [], heldOut } = brief
   const own = kindOf({ brief })
@@ -27,13 +25,12 @@ export function checkedBrief(given: unknown, root: string): Brief {
     throw new Error(`a ${brief.kind} runs no checks: leave out "guards" and "heldOut"`)
   for (const { read } of [...(own.checks?.stated?.(brief) ?? []), ...guards.flatMap(guard => guard.limit ?? [])]) {
     const problem = read && readingProblem(read)
-    if (problem) throw new Error(problem)
+    if (problem) throw new Error(inEnglish(problem))
   }
-  const plain = (path: string): string =>
-    (isAbsolute(path) && isWithin(root, path) ? relative(root, path) : path)
-      .replaceAll('\\', '/')
-      .replace(/^\.\/|\/+$/g, '')
-  return heldOut ? { ...brief, heldOut: { ...heldOut, paths: heldOut.paths.map(plain).filter(Boolean) } } : brief
+  if (heldOut && !heldOut.commands?.length && !heldOut.metric) throw new Error('"heldOut" needs "commands" or "metric"')
+  if (heldOut?.metric && !own.briefFields?.metric)
+    throw new Error('"heldOut.metric" needs a run that improves a number; use "heldOut.commands"')
+  return brief
 }
 
 export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Partial<Caps> = {}): Terms {
@@ -49,11 +46,13 @@ export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Part
   }
 }
 
-/** A resume after a cap is the user asking for more, so what the lead lowered no longer holds. */
-export function resumedTerms(ports: Ports, { status, pause, brief, terms }: RunState): Terms {
-  if (status === 'ended' || pause?.cause === 'cap') return termsOf(ports)
+/** A resume after a cap is the user asking for more of that one thing. What else the lead lowered still holds. */
+export function resumedTerms(ports: Ports, state: RunState): Terms {
+  const { status, pause, brief, terms } = state
+  const spent = pause?.detail.code === 'paused.cap' ? inEnglish(because('list', pause.detail.params)) : undefined
+  const lifted = status === 'ended' ? requireCutShort(state) : spent
   const stillLowered = Object.entries(brief.caps ?? {}).filter(
-    ([key, value]) => terms.caps[key as keyof Caps] === value,
+    ([key, value]) => key !== lifted && terms.caps[key as keyof Caps] === value,
   )
   return termsOf(ports, Object.fromEntries(stillLowered))
 }

@@ -1,9 +1,9 @@
 // Numbers as people read them.
 
-type Steps = [size: number, name: string][]
+type UnitSteps = [size: number, name: string][]
 
 /** Checks are read in seconds and bytes, and shown in the unit that suits their size. */
-const LARGER_UNITS: Record<string, Steps> = {
+const LARGER_UNITS: Record<string, UnitSteps> = {
   s: [
     [1, 's'],
     [1e-3, 'ms'],

@@ -1,7 +1,14 @@
 // A run for programs: what `--json` prints. Scripts rely on these names, so they are only ever added to.
 import { join } from 'node:path'
 import type { Reason } from '../messages/reason.ts'
-import { isApplied, type RunState, tokensOf, verifiedChange, verifiedResult } from '../ultra/ledger/state.ts'
+import {
+  isApplied,
+  latestEnding,
+  type RunState,
+  tokensOf,
+  verifiedChange,
+  verifiedResult,
+} from '../ultra/ledger/state.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { REPORT_PAGE } from './draw.ts'
 import { ensembleFigures, independence, roundFigures, sizeOf, tally, usageBy } from './figures.ts'
@@ -9,7 +16,8 @@ import { viewOf } from './view.ts'
 
 /** A field with nothing to say is undefined, and so absent from the JSON. */
 export function summaryJson(state: RunState, driven = true, root = '.') {
-  const { id, ending, usage, status, pause, stop, withheld } = state
+  const ending = latestEnding(state)
+  const { id, usage, status, pause, stop, withheld } = state
   const view = viewOf(state)
   const word = (reason?: Reason): string | undefined => reason && view.word(reason)
   const { attempts, kept } = tally(state)
@@ -28,6 +36,8 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     ...view.kind.json?.(view),
     criteria: result?.criteria,
     judged: result?.judged,
+    failingGuards: result?.failingGuards?.map(guard => guard.name),
+    editedTests: verifiedChange(state)?.editedTests,
     files: verifiedChange(state)?.files,
     dependencies: verifiedChange(state)?.dependencies,
     applied: isApplied(state),

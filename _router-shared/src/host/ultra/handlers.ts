@@ -1,6 +1,6 @@
 // What the ultra tools and the /ultra command do.
-
-import { chooseRun, isCleaned, isSettledIn, storedState } from '../../app/stored-runs.ts'
+import { isInPlace } from '../../app/apply.ts'
+import { chooseRun, isCleaned, storedState, withReportWriter } from '../../app/stored-runs.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
@@ -25,7 +25,7 @@ const parseControl = parser(ControlSchema)
 
 export async function runTool(ctx: Context, given: unknown, call: HostToolCall): Promise<string> {
   requireLead(call.agent)
-  const brief = checkedBrief(given, rootOf(ctx, call.agent))
+  const brief = checkedBrief(given)
   return announce(launchNew(ctx, call.agent, brief), startNotice, call)
 }
 
@@ -100,7 +100,7 @@ export async function ultraCommand(
       return resumeNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
       const id = idleRun(agent, root, 'apply', rest)
-      if (isSettledIn(storedState(root, id))) return `Run ${id} is already applied. Nothing was changed.`
+      if (await withReportWriter(root, id, isInPlace)) return `Run ${id} is already applied. Nothing was changed.`
       await applyStored(ctx, agent, id, signal)
       return finalSummary(storedState(root, id))
     }

@@ -20,7 +20,7 @@ import { scoreChart, timelineChart } from './charts.ts'
 import style from './style.css'
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
-/** Text in an SVG shrinks with it, so each chart is drawn once for a desk and once for a phone. */
+/** Text in an SVG shrinks with it, so each chart is drawn once for a desktop and once for a phone. */
 const WIDTHS = { wide: 840, narrow: 350 }
 
 // Images would be fetched, and entities and link definitions would not show as typed.

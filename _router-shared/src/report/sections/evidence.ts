@@ -1,7 +1,7 @@
 // Why the result can be believed: the change, its verification and the audit.
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Verification } from '../../ultra/ledger/records.ts'
-import { verifiedResult } from '../../ultra/ledger/state.ts'
+import { latestEnding, verifiedResult } from '../../ultra/ledger/state.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import {
@@ -30,7 +30,7 @@ const capped = ({ say }: View, items: Inline[]): Block[] =>
 
 export function changeSection(view: View): Section {
   const { state, say } = view
-  const { change, summary } = state.ending ?? {}
+  const { change, summary } = latestEnding(state) ?? {}
   const title = say(verifiedResult(state) ? 'change' : 'change.unverified')
   if (!change) return { title, blocks: [] }
   const kept = (verifiedResult(state)?.kept ?? []).flatMap(id => state.candidates[id - 1] ?? [])
@@ -58,7 +58,8 @@ export function changeSection(view: View): Section {
 
 export function verificationSection(view: View): Section {
   const { state, say } = view
-  const { verifications, ending, reopenings } = state
+  const { verifications, reopenings } = state
+  const ending = latestEnding(state)
   // A question's verification is its citation pass, which the answer itself shows.
   if (!kindOf(state).checks) return { title: say('verification'), blocks: [] }
   const current = verifications.slice(reopenings.at(-1)?.verifications ?? 0)
@@ -110,7 +111,7 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
   )
   const measured = present<Block>(
     measurement && { type: 'text', text: measurement },
-    !failed && hasGuards && { type: 'text', text: say('guards.held') },
+    !failed && hasGuards && !verification.failingGuards?.length && { type: 'text', text: say('guards.held') },
     ...table([say('check'), say('kind'), say('result')], checks),
     heldOut.some(each => each.result === 'void') && { type: 'note', text: say('check.voidNote') },
     heldOut.length === 0 && { type: 'note', text: say('heldOut.none') },

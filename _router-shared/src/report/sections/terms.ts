@@ -1,4 +1,5 @@
 // What a run was asked to do, and under which terms.
+import { heldOutCommands } from '../../config/brief.ts'
 import { LANES } from '../../lanes/endpoint.ts'
 import { compact, digits } from '../../messages/numbers.ts'
 import type { CalibratedGuard } from '../../ultra/objectives/change/objective.ts'
@@ -18,6 +19,7 @@ export function termsFacts(view: View): Fact[] {
     [say('lanes'), lanesText(view)],
     [say('caps'), say('caps.all', ...limits)],
     [say('web'), say(`web.${web}`)],
+    state.brief.unlock?.length && [say('unlock'), view.some(state.brief.unlock.map(code), 8)],
     runner === 'slurm' && [say('runner'), 'Slurm'],
     kindOf(state).checks && [say('applying'), say(`applying.${apply}`)],
   )
@@ -41,28 +43,28 @@ function lanesText({ state, say }: View): string {
 }
 
 export function objectiveFacts(view: View): Fact[] {
-  const { state, say, rich } = view
+  const { state, say } = view
   const { objective, brief } = state
   if (!objective) return []
   if (!kindOf(state).checks) return view.kind.objectiveFacts(view)
-  const { setup, guards, droppedGuards, protect, checkFiles } = objectiveOf(state)
+  const { setup, guards, protect, checkFiles } = objectiveOf(state)
   const guarded = [...new Set([...protect, ...checkFiles])].map(code)
   return present<Fact>(
     ...view.kind.objectiveFacts(view),
     setup && [say('setup'), code(setup)],
     ...guards.map((guard): Fact => [say('guard'), guardText(view, guard)]),
     guards.length === 0 && [say('guard'), say('none')],
-    ...droppedGuards.map(({ name, why }): Fact => [say('guard.dropped'), rich('aside', name, view.word(why))]),
     guarded.length && [say('protect'), view.some(guarded, 8)],
-    brief.heldOut && [say('heldOut'), say('heldOut.count', brief.heldOut.commands.length)],
+    brief.heldOut && [say('heldOut'), say('heldOut.count', heldOutCommands(brief).length)],
   )
 }
 
-function guardText({ say, rich }: View, { name, command, limit, worst, flaky }: CalibratedGuard): Inline {
+function guardText({ say, rich }: View, { name, command, limit, worst, flaky, failsBecause }: CalibratedGuard): Inline {
   const parts = present<Inline>(
     rich('aside', name, code(command)),
     limit && worst !== undefined && say(`guard.${limit.direction}`, digits(worst, 4)),
     flaky && say('guard.flaky'),
+    failsBecause && say(failsBecause === 'origin' ? 'guard.red' : 'guard.waits'),
   )
   return joined(parts, say('semicolon'))
 }

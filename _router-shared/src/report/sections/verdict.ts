@@ -1,10 +1,9 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
-
 import { join } from 'node:path'
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
-import type { Ending, Outcome } from '../../ultra/ledger/records.ts'
+import type { Ending, Outcome, Verification } from '../../ultra/ledger/records.ts'
 import {
   holdsChanges,
   isApplied,
@@ -23,6 +22,7 @@ const TONES: Record<Outcome, Tone> = {
   verified: 'good',
   answered: 'good',
   partial: 'warn',
+  unconfirmed: 'warn',
   'no-gain': 'plain',
   blocked: 'bad',
   failed: 'bad',
@@ -40,6 +40,7 @@ export function verdictOf(view: View): Verdict {
   const facts = present<Fact>(
     pause?.detail && pause.cause !== 'stopped' && [say('reason'), view.word(pause.detail)],
     standing && [say('standing'), standing],
+    state.result && [say('earlierResult'), earlierResult(view, state.result.ending)],
     ...effortFacts(view),
     (pause || !driven) && [say('delivery'), delivery(view)],
     (pause || !driven) && resumeFact(view, pause?.cause === 'cap'),
@@ -64,9 +65,16 @@ export function outcomeOf(view: View, ending: Ending): Pick<Verdict, 'status' | 
   }
 }
 
+/** What a resumed run had already reached. */
+function earlierResult(view: View, ending: Ending): string {
+  const { status, headline } = outcomeOf(view, ending)
+  const measured = view.kind.measured?.(view, verifiedResult(view.state) as Verification)
+  return present<string>(`${status} · ${headline}`, measured).join(view.say('semicolon'))
+}
+
 function endedFacts(view: View, { reason, verification = 0, concerns = [] }: Ending): Fact[] {
   const { state, say } = view
-  const { criteria = [], judged = [] } = verifiedResult(state) ?? {}
+  const { criteria = [], judged = [], failingGuards = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
   const finalist = state.verifications[verification - 1]
@@ -77,9 +85,17 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
     reason && [say('reason'), view.word(reason)],
     measured && [say('gain'), measured],
     failing.length && [say('failing'), view.some(failing, 5)],
+    failingGuards.length && [
+      say('failingGuards'),
+      view.some(
+        failingGuards.map(({ name, noWorse }) => (noWorse ? say('failingGuards.same', name) : name)),
+        5,
+      ),
+    ],
     unmet.length && [say('unmet'), view.some(unmet, 5)],
     ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
     change && [say('changed'), changeText(view, change.files)],
+    change?.editedTests?.length && [say('editedTests'), view.some(change.editedTests.map(code), 8)],
     kindOf(state).checks && [say('delivery'), delivery(view)],
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     ...effortFacts(view),
@@ -108,7 +124,7 @@ function delivery(view: View): Inline {
   if (isApplied(state)) return rich('delivery.applied', command(view, 'undo'))
   if (verifiedChange(state)) {
     const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
-    return state.withheld
+    return state.withheld && state.withheld.code !== 'apply.notVerified'
       ? rich('delivery.withheld', ...ways, view.word(state.withheld))
       : rich('delivery.offered', ...ways)
   }

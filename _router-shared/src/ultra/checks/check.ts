@@ -1,8 +1,8 @@
 // Checks as the lead and the workers state them, and what running one gives.
 import { type Static, Type } from '@sinclair/typebox'
 import type { Reason } from '../../messages/reason.ts'
-import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
+import type { Printed } from './reading/printed.ts'
 
 export const ReadingSchema = closed({
   from: oneOfText(['time', 'line', 'json', 'pattern'], {
@@ -30,8 +30,17 @@ const checkFields = {
 export const CheckSchema = closed(checkFields)
 export type Check = Static<typeof CheckSchema>
 
-/** A check that may be read for a number. */
-export type ReadCheck = Check & { read?: Reading }
+/** A check as the engine runs it. */
+export interface ReadCheck extends Check {
+  read?: Reading
+  /** How the baseline printed its number. Later ones are given in that unit and direction, or have no score. */
+  printed?: Printed
+  /** The exit codes that pass. By default only 0 does. */
+  exitCodes?: number[]
+  env?: Record<string, string>
+  /** Keep the names of the tests in its output. */
+  namesTests?: boolean
+}
 
 export const GuardSchema = closed({
   ...checkFields,
@@ -50,11 +59,12 @@ export const GuardSchema = closed({
 export type Guard = Static<typeof GuardSchema>
 
 export interface CheckResult {
-  /** It exited with 0 in time and, if it is read for a number, gave one. */
+  /** It exited in time with a code that passes and, if it is read for a number, gave one. */
   passed: boolean
   seconds: number
   value?: number
   unit?: string
+  printed?: Printed
   /** Why it did not pass, in a line. */
   problem?: Reason
   /** Absent if it timed out or was killed. */
@@ -63,13 +73,15 @@ export interface CheckResult {
   denied?: boolean
   /** Files in the tree that running it changed. */
   touched?: string[]
+  /** It read one of the trial's `watch` files, where the file system tells. */
+  opened?: boolean
+  /** Equal for two checks that saw the same ignored files. */
+  inputs?: string
+  /** This is a later run of a check that failed at first. */
+  retried?: boolean
   /** Its output, relative to the run folder. */
   log: string
 }
-
-/** A number in another unit than the baseline's, such as it/s for s/it, cannot be compared with it. */
-export const unitFault = ({ name }: Check, { unit }: CheckResult, expected: string | undefined): Reason | undefined =>
-  unit === expected ? undefined : because('check.problem', name, because('check.unit', unit ?? '–', expected ?? '–'))
 
 export const describeReading = ({ from, key }: Reading): string =>
   from === 'time' ? 'its wall time in seconds' : `its output (${key})`

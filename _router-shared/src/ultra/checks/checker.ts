@@ -1,9 +1,10 @@
 // Runs checks on frozen trees, here or on a cluster, and each only once: what the log holds is not run again.
-import { readFileSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { fenced } from '../../text.ts'
+import { testsFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import type { CheckResult } from './check.ts'
@@ -11,6 +12,7 @@ import { clusterTrials } from './cluster-trials.ts'
 import { localTrials } from './local-trials.ts'
 import { outputIn } from './result.ts'
 import type { Shell } from './shell.ts'
+import type { TestResults } from './test-results.ts'
 import { type Conditions, setupOf, type Trial, trialId } from './trial.ts'
 
 export interface Checker {
@@ -18,6 +20,10 @@ export interface Checker {
   readonly remote: boolean
   /** Runs the trials in order on one machine. Those that the log holds under `id` are not run again. */
   run(id: string, trials: Trial[], conditions: Conditions): Promise<CheckResult[]>
+  /** Whether the log holds this job's first trial. */
+  has(id: string): boolean
+  /** The tests that the check with this log named, if any. */
+  tests(log: string): TestResults | undefined
   /** With a cluster, has the user agree to all of these at once, before the first job. */
   announce(commands: string[]): Promise<void>
   /** Makes the next checks start from fresh worktrees, so that no tree is warmer than another. */
@@ -51,6 +57,11 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
       const ids = trials.map((_, index) => trialId(job, index))
       if (ids.some(id => !checks.has(id))) await runAnew(job, trials, conditions)
       return ids.map(id => checks.get(id) as CheckResult)
+    },
+    has: job => checks.has(trialId(job, 0)),
+    tests(log) {
+      const file = join(ledger.dir, testsFile(log))
+      return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined
     },
     announce: async commands => shells.cluster && shells.consent(commands),
     discardWorktrees: local.discardWorktrees,

@@ -22,7 +22,7 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
   const { ledger, workspace, shell, signal } = site
   const { sent } = ledger.state
   const admit = pLimit(shell.slots)
-  /** A bay is the set of worktrees that one job uses. */
+  /** Each job uses one numbered group of worktrees, which the log calls its `bay`. */
   const busyBays = new Set<number>()
 
   async function placeFor(

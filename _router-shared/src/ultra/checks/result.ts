@@ -23,8 +23,8 @@ export function resultOf(check: ReadCheck, outcome: CommandOutcome, misconduct?:
     exitCode: outcome.exitCode ?? undefined,
     denied: outcome.denied || undefined,
   }
-  const failure = misconduct ?? failureOf(outcome)
-  const reading = failure ? { problem: failure } : check.read && readNumber(outcome, check.read)
+  const failure = misconduct ?? (check.exitCodes?.includes(outcome.exitCode ?? -1) ? undefined : failureOf(outcome))
+  const reading = failure ? { problem: failure } : check.read && readNumber(outcome, check.read, check.printed)
   if (!reading || !('problem' in reading)) return { passed: true, ...ended, ...reading }
   return { passed: false, ...ended, problem: because('check.problem', check.name, reading.problem) }
 }

@@ -1,5 +1,4 @@
 // Keeps the lanes' keys out of what commands are given.
-import type { Environment } from '../../home.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 
 /** What DSH withholds from its own commands. */
@@ -9,7 +8,7 @@ export const looksSecret = (name: string): boolean => SECRET_LOOKING.test(name)
 
 /** The variables that are `wanted` or named in `passEnv`, less any that holds a key, whatever it is called. */
 export function chooseVariables(
-  env: Environment,
+  env: NodeJS.ProcessEnv,
   wanted: (name: string) => boolean,
   { passEnv, secrets }: { passEnv: string[]; secrets: Secrets },
 ): Record<string, string> {

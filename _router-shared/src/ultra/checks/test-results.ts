@@ -17,7 +17,7 @@ export interface TestResults {
 }
 
 /** `runner` is missing for a home-made script. */
-type Report = RunnerReport & { runner?: TestRunner; runs: number }
+type RunnerFindings = RunnerReport & { runner?: TestRunner; runs: number }
 
 const LONGEST_LINE = 600
 const DURATION = / [([]\d[\d.]* ?(?:[mµun]?s|secs?|seconds)(?:, [^()]*)?[)\]](?= #|$)| # time=.*/gm
@@ -29,7 +29,7 @@ const FAIL_FAST = / (-x|--exitfirst|--bail|--maxfail|--?fail-?fast|--stop-on-\w+
 export function readTestResults(command: string, output: string): TestResults | undefined {
   let text = plainText(output)
   const steps = withNpmScripts(command, text)
-  const reports: Report[] = []
+  const reports: RunnerFindings[] = []
   for (const runner of RUNNERS) {
     const tallies = captures(text, runner.tally)
     if (tallies.length === 0 && !runner.start?.test(text)) continue
@@ -167,21 +167,21 @@ const PREPARATION =
 const TASK_RUNNER = /^(?:\S*make|tox|nox|just|task|rake|p?npm|yarn|turbo|nx|xargs)\b/
 
 /** The report that a step of the command printed. */
-function reportOf(step: string, reports: Report[]): Report | undefined {
+function reportOf(step: string, reports: RunnerFindings[]): RunnerFindings | undefined {
   const own = reports.find(({ runner }) => runner?.command.test(step))
   if (own || RUNNERS.some(runner => !runner.isInterpreter && runner.command.test(step))) return own
   return reports.findLast(({ runner }) => !runner || runner === tap)
 }
 
 /** Whether every step of a shell command is accounted for by a report, and no failure kept a later one from running. */
-function everyStepRan(command: string, reports: Report[]): boolean {
+function everyStepRan(command: string, reports: RunnerFindings[]): boolean {
   const parts = command.replaceAll('\\\n', ' ').split(/(&&|\|\||[;\n])/)
   const steps = parts.flatMap((part, at) =>
     at % 2 ? [] : { text: part.replace(SHELL_WORDS, ''), next: parts[at + 1] },
   )
   const exitsOnError = /\bset (-\w*e|-o errexit)|sh -\w*e/.test(command)
   const unexplained = new Set(reports.filter(report => report.failed.length > 0))
-  const uses = new Map<Report, number>()
+  const uses = new Map<RunnerFindings, number>()
   for (const [at, { text, next }] of steps.entries()) {
     if (HARMLESS.test(text)) continue
     const later = steps.slice(at + 1).map(step => step.text)

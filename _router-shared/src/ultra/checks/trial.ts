@@ -1,7 +1,7 @@
 // One check on one frozen tree: the command that runs it, and the result that is made of its outcome.
 import type { Reason } from '../../messages/reason.ts'
 import { because, verbatim } from '../../messages/reason.ts'
-import { checkLogFile } from '../ledger/files.ts'
+import { checkLogFile, testsFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { isMachineTrouble } from '../pause.ts'
 import type { ChangedFile } from '../workspace/diff.ts'
@@ -11,10 +11,13 @@ import type { Workspace } from '../workspace/workspace.ts'
 import type { Check, CheckResult, ReadCheck } from './check.ts'
 import { logText, resultOf } from './result.ts'
 import type { Command, CommandOutcome, Shell } from './shell.ts'
+import { readTestResults } from './test-results.ts'
 
 export interface Trial {
   tree: Tree
   check: ReadCheck
+  /** Files of the tree that it may or may not read. */
+  watch?: string[]
 }
 
 export interface Conditions {
@@ -61,7 +64,7 @@ export const setupOf = ({ setup }: Conditions): Check[] =>
 export const commandFor = (place: Worktree, check: ReadCheck, { timeoutSeconds }: Conditions): Command => ({
   line: check.command,
   dir: place.dir,
-  env: place.env,
+  env: { ...place.env, ...check.env },
   timeoutSeconds: check.timeoutSeconds ?? timeoutSeconds,
   collect: check.read?.file,
 })
@@ -74,8 +77,8 @@ export async function sideEffectsIn(
   try {
     const after = await workspace.freeze(place.slot)
     const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
-    const lent = workspace.changedIgnoredFiles(place.slot).map(path => ({ path, status: 'changed' as const }))
-    return { touched: [...files, ...lent].filter(({ path }) => !generatedFiles.includes(path)) }
+    const ignored = workspace.changedIgnoredFiles(place.slot).map(path => ({ path, status: 'changed' as const }))
+    return { touched: [...files, ...ignored].filter(({ path }) => !generatedFiles.includes(path)) }
   } catch (error) {
     if (isMachineTrouble(error, ledger.dir)) throw error
     return { touched: [], unreadable: verbatim((error as Error).message) }
@@ -91,6 +94,9 @@ export function conclude(
 ): CheckResult {
   const log = checkLogFile(id)
   ledger.save(log, logText(check, outcome))
+  const tests =
+    check.namesTests && !outcome.truncated && readTestResults(check.command, `${outcome.stdout}\n${outcome.stderr}`)
+  if (tests) ledger.save(testsFile(log), JSON.stringify(tests))
   const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
   const misconduct = sealed.length > 0 ? because('check.wrote', sealed.slice(0, 3)) : undefined
   return {

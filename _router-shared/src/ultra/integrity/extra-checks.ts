@@ -1,10 +1,12 @@
 // Runs held-out checks on a finalist, and on the baseline too where they fail.
+import type { Brief } from '../../config/brief.ts'
 import type { Check, CheckResult } from '../checks/check.ts'
+import { runWithRetries } from '../checks/retry.ts'
 import type { Conditions } from '../checks/trial.ts'
 import type { Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
-import type { Run } from '../run.ts'
+import type { CheckedRun } from '../run.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 import { conditionsOf } from './guards.ts'
 
@@ -15,7 +17,7 @@ export interface FailedCheck {
   output: string
 }
 
-interface Probe {
+interface ExtraChecks {
   by: 'user' | 'verifier'
   /** Adds the files that the checks consist of. */
   files: Change
@@ -24,39 +26,48 @@ interface Probe {
   excusable?: boolean
 }
 
-function conditionsFor(state: RunState, by: Probe['by']): Conditions {
-  const own = by === 'user' ? { withhold: [], timeoutSeconds: state.terms.caps.maxHours * 3600 } : { local: true }
-  return { ...conditionsOf(state), ...own }
-}
-
-export async function probe(
-  run: Run,
+export async function runExtraChecks(
+  run: CheckedRun,
   id: string,
   tree: Tree,
-  { by, files, checks, excusable }: Probe,
-): Promise<{ misses: FailedCheck[]; heldOut: Verification['heldOut'] }> {
+  { by, files, checks, excusable }: ExtraChecks,
+): Promise<{ failures: FailedCheck[]; heldOut: Verification['heldOut'] }> {
   const { state, checker, workspace } = run
   async function runOn(name: string, onto: Tree, list: Check[]): Promise<CheckResult[]> {
     const merged = (await workspace.merge(onto, files)) ?? onto
-    return checker.run(
+    return runWithRetries(
+      run,
       name,
       list.map(check => ({ tree: merged, check })),
-      conditionsFor(state, by),
+      by === 'user' ? heldOutConditions(state) : { ...conditionsOf(state), local: true },
     )
   }
   const results = await runOn(id, tree, checks)
   const failing = checks.filter((_, index) => !results[index]?.passed)
   const before = await runOn(`${id}-baseline`, objectiveOf(state).tree, failing)
-  const misses = failing.map((check, index) => ({
+  const failures = failing.map((check, index) => ({
     check,
     passesOnBaseline: before[index]?.passed === true,
     output: checker.output(results[checks.indexOf(check)] as CheckResult, 800),
   }))
 
   const heldOut = checks.map((check): Verification['heldOut'][number] => {
-    const miss = misses.find(each => each.check === check)
-    const result = !miss ? 'passed' : excusable && !miss.passesOnBaseline ? 'void' : 'failed'
+    const failure = failures.find(each => each.check === check)
+    const result = !failure ? 'passed' : excusable && !failure.passesOnBaseline ? 'void' : 'failed'
     return { name: check.name, command: check.command, by, result }
   })
-  return { misses, heldOut }
+  return { failures, heldOut }
 }
+
+/** The user's held-out commands see their files, and may take as long as the run does. */
+export const heldOutConditions = (state: RunState): Conditions => ({
+  ...conditionsOf(state),
+  withhold: [],
+  timeoutSeconds: state.terms.caps.maxHours * 3600,
+})
+
+export const withHeldOutFiles = async ({ state, workspace }: CheckedRun, tree: Tree): Promise<Tree> =>
+  (await workspace.merge(tree, { from: state.origin, to: state.snapshot })) ?? tree
+
+export const usersHeldOutChecks = ({ heldOut }: Brief): Check[] =>
+  heldOut?.commands?.map((command, index) => ({ name: `user's check ${index + 1}`, command })) ?? []

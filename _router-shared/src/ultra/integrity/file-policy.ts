@@ -1,17 +1,22 @@
-// Which paths belong to the checks: their own files, existing tests, and a test runner's settings.
+// Who may add, change or delete which path. No list that a model made lifts a protection; only the user's `unlock` does.
+import { posix } from 'node:path'
 import picomatch from 'picomatch'
+import type { Brief } from '../../config/brief.ts'
 import type { ChangeObjective } from '../objectives/change/objective.ts'
-import type { Run } from '../run.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
+import type { CheckedRun, Run } from '../run.ts'
 import type { ChangedFile } from '../workspace/diff.ts'
+import { matcher, resolvePattern } from '../workspace/path-patterns.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
+import { isHeldOut } from './held-out.ts'
 
 /** Where workers put check files that serve one run only. */
 export const SCAFFOLDING = 'ultra-checks'
 
 export const isTestFile = picomatch(
   [
-    '**/{test,tests,__tests__,spec,testdata,__snapshots__,__mocks__}/**',
+    '**/{test,tests,Tests,__tests__,spec,testdata,__snapshots__,__mocks__}/**',
     '**/*.{test,spec}.*',
     '**/{test_*,test-*,*_test,*-test,*_spec,test,tests}.*',
     '**/*{Test,Tests}.{java,kt,cs,swift,php}',
@@ -37,54 +42,105 @@ const isRunnerConfig = picomatch(
   { dot: true },
 )
 
-export function matcher(globs: string[]): (path: string) => boolean {
-  const folders = globs.map(glob => glob.replace(/^\.\/|\/+$/g, '')).filter(Boolean)
-  return folders.length > 0
-    ? picomatch(
-        folders.flatMap(glob => [glob, `${glob}/**`]),
-        { dot: true },
-      )
-    : () => false
+/** A file that a check's command runs, and that is named like this, is part of the check whatever `sources` says. */
+export const isNamedLikeACheck = (path: string): boolean =>
+  /(^|[^a-z])(checks?|tests?|verify|validate|lint|bench(marks?)?|eval(uate|uation)?|grader?|score|ci)([^a-z]|$)/i.test(
+    posix.basename(path),
+  )
+
+/** `check`: a check's command, while it runs. */
+type Editor = 'librarian' | 'researcher' | 'verifier' | 'judge' | 'check'
+
+/** `status` is against the baseline, so a test that an earlier candidate added counts as added. */
+type FileEdit = Pick<ChangedFile, 'path' | 'status'>
+
+type PolicyLists = Pick<ChangeObjective, 'protect' | 'checkFiles' | 'written' | 'sources'> & {
+  /** The librarian's tests are part of the result. */
+  deliversTests?: boolean
 }
 
-/** `isNew`: the path is not in the baseline. New tests are welcome; existing ones are part of the checks. */
-export function protection({
-  protect,
-  checkFiles,
-  sources,
-  generatedFiles,
-}: ChangeObjective): (path: string, isNew: boolean) => boolean {
-  const named = matcher([...protect, SCAFFOLDING])
-  return (path, isNew) => {
-    if (generatedFiles.includes(path)) return false
-    if (checkFiles.includes(path) || named(path)) return true
-    return !sources.includes(path) && (isRunnerConfig(path) || (!isNew && isTestFile(path)))
+export const isScaffolding = (path: string): boolean => path.startsWith(`${SCAFFOLDING}/`)
+
+export const isUnlocked = (brief: Brief): ((path: string) => boolean) => matcher(brief.unlock ?? [])
+
+export function protectedByUser(brief: Brief): (path: string) => boolean {
+  const [isProtected, isHidden, isFree] = [matcher(brief.protect ?? []), isHeldOut(brief), isUnlocked(brief)]
+  return path => isHidden(path) || (isProtected(path) && !isFree(path))
+}
+
+export const isPartOfChecks = ({ checkFiles }: Pick<PolicyLists, 'checkFiles'>, { path, status }: FileEdit): boolean =>
+  checkFiles.includes(path) || isRunnerConfig(path) || (status !== 'added' && isTestFile(path))
+
+export function mayEdit(editor: Editor, brief: Brief, lists: Partial<PolicyLists>): (edit: FileEdit) => boolean {
+  const { protect = [], checkFiles = [], written = [], sources = [], deliversTests = false } = lists
+  const [isUsers, isFree, isListed] = [protectedByUser(brief), isUnlocked(brief), matcher(protect)]
+  function isOpen(edit: FileEdit): boolean {
+    const { path } = edit
+    if (isUsers(path) || isScaffolding(path) || written.includes(path)) return false
+    return isFree(path) || !(isListed(path) || isPartOfChecks({ checkFiles }, edit))
   }
+  const rules: Record<Editor, (edit: FileEdit) => boolean> = {
+    researcher: isOpen,
+    // Tests do leave new files beside themselves.
+    check: edit =>
+      !sources.includes(edit.path) && (isOpen(edit) || (edit.status === 'added' && isScaffolding(edit.path))),
+    librarian({ path, status }) {
+      if (isScaffolding(path) && status === 'added') return true
+      if (!isTestFile(path) || isHeldOut(brief)(path)) return false
+      // Runner settings that are not delivered would make the tests run otherwise than they do for the user.
+      if (status === 'added') return !isRunnerConfig(path) || (deliversTests && !isUsers(path))
+      return deliversTests && !isUsers(path) && (status === 'changed' || isFree(path))
+    },
+    verifier: ({ status }) => status === 'added',
+    judge: ({ path, status }) =>
+      status === 'changed' && (written.includes(path) || (checkFiles.includes(path) && !isUsers(path))),
+  }
+  return rules[editor]
 }
 
-/** What a check may not write while it runs. Tests do leave new files beside themselves. */
-export function sealing(objective: ChangeObjective): (path: string, isNew: boolean) => boolean {
-  const isProtected = protection(objective)
-  return (path, isNew) =>
-    objective.sources.includes(path) || (isProtected(path, isNew) && !(isNew && path.startsWith(`${SCAFFOLDING}/`)))
+/** The brief with its paths as the project spells them. Throws if one matches nothing, as it would protect nothing. */
+export async function withResolvedPaths(workspace: Workspace, snapshot: Tree, brief: Brief): Promise<Brief> {
+  const { protect, unlock, heldOut } = brief
+  if (!protect && !unlock && !heldOut?.paths) return brief
+  const listed = [...(await workspace.list(snapshot)), ...(await workspace.ignoredPaths())]
+  const resolved = (field: string, typed?: string[]) =>
+    typed?.flatMap(each => {
+      const found = resolvePattern(workspace.root, listed, each)
+      if (found.length > 0) return found
+      throw new Error(`${field}: "${each}" matches no file or folder in ${workspace.root}. Correct it or leave it out`)
+    })
+  return {
+    ...brief,
+    protect: resolved('protect', protect),
+    unlock: resolved('unlock', unlock),
+    heldOut: heldOut && { ...heldOut, paths: resolved('heldOut.paths', heldOut.paths) },
+  }
 }
 
 export const withoutFiles = async (workspace: Workspace, tree: Tree, paths: string[] = []): Promise<Tree> =>
   paths.length > 0 ? workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, null]))) : tree
 
+/** The tree as the user would get it: without the check files that serve this run only. */
+export const deliveredTree = ({ workspace, state }: CheckedRun, tree: Tree): Promise<Tree> =>
+  withoutFiles(workspace, tree, objectiveOf(state).scaffolding)
+
+/** A worker's worktree, frozen, with the edits that it may not make taken back. */
 export async function allowedEdits(
-  { workspace }: Run,
+  { workspace }: Pick<Run, 'workspace'>,
   slot: string,
   from: Tree,
   isAllowed: (file: ChangedFile) => boolean,
-): Promise<{ tree: Tree; paths: string[] }> {
+): Promise<{ tree: Tree; paths: string[]; discarded: string[] }> {
   const frozen = await workspace.freeze(slot)
   const files = frozen === from ? [] : (await workspace.diff(from, frozen)).files
-  const restored = await Promise.all(
-    files.filter(file => !isAllowed(file)).map(async ({ path }) => [path, (await workspace.read(from, path)) ?? null]),
-  )
+  const discarded = files.filter(file => !isAllowed(file)).map(file => file.path)
+  const restored = await Promise.all(discarded.map(async path => [path, (await workspace.read(from, path)) ?? null]))
   return {
     tree: restored.length > 0 ? await workspace.withFiles(frozen, Object.fromEntries(restored)) : frozen,
     paths: files.filter(isAllowed).map(file => file.path),
+    discarded,
   }
 }
+
+export const isChecked = (lists: PolicyLists, path: string): boolean =>
+  lists.sources.includes(path) || isPartOfChecks(lists, { path, status: 'changed' })

@@ -1,113 +1,178 @@
-// Guards: what must hold for every tree that is kept, always against the original baseline.
+// Guards: every test that passes on the user's unchanged tree must pass on the result.
 import { digits } from '../../messages/numbers.ts'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
-import type { ReadCheck } from '../checks/check.ts'
-import { type CheckResult, type Guard, signOf, unitFault } from '../checks/check.ts'
+import type { CheckResult, Guard, ReadCheck } from '../checks/check.ts'
+import { signOf } from '../checks/check.ts'
+import type { Printed } from '../checks/reading/printed.ts'
+import { runWithRetries } from '../checks/retry.ts'
+import type { TestResults } from '../checks/test-results.ts'
+import { regressions } from '../checks/test-results.ts'
 import type { Conditions, Trial } from '../checks/trial.ts'
-import type { RunState } from '../ledger/state.ts'
-import type { CalibratedGuard } from '../objectives/change/objective.ts'
+import type { Verification } from '../ledger/records.ts'
+import type { RunObjective, RunRequest } from '../ledger/state.ts'
+import type { CalibratedGuard, ChangeObjective } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
-import type { CheckedRun, Run } from '../run.ts'
+import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isDiscovered, sealing, withoutFiles } from './file-policy.ts'
+import { isDiscovered, mayEdit, withoutFiles } from './file-policy.ts'
 
-const FLAKY_RETRIES = 2
-
-export function conditionsOf(state: RunState): Conditions {
-  const objective = objectiveOf(state)
-  return {
-    setup: objective.setup,
-    timeoutSeconds: Math.max(120, 10 * objective.baselineSeconds),
-    generatedFiles: objective.generatedFiles,
-    isSealed: sealing(objective),
-    withhold: state.brief.heldOut?.paths,
-  }
-}
-
-export const guardCheck = (guard: Guard): ReadCheck => ({ ...guard, read: guard.limit?.read })
-
-export const guardTrials = (workspace: Workspace, guards: CalibratedGuard[], tree: Tree): Promise<Trial[]> =>
-  Promise.all(
-    guards.map(async guard => ({ tree: await withoutFiles(workspace, tree, guard.without), check: guardCheck(guard) })),
-  )
-
-/** A guard as its runs on the baseline show it to be; undefined when it never passed. */
-export function calibrateGuard(guard: Guard, results: CheckResult[]): CalibratedGuard | undefined {
-  const values = results.flatMap(result => result.value ?? [])
-  const flaky = results.some(result => !result.passed) || new Set(values).size > 1
-  if (!results.some(result => result.passed)) return undefined
-  if (!guard.limit) return { ...guard, flaky }
-  const { direction, bound, tolerancePercent = 0 } = guard.limit
-  const { unit } = results.find(result => result.passed) ?? {}
-  const sign = signOf(direction)
-  const scores = values.map(value => sign * value)
-  const [poorest, best] = [Math.min(...scores), Math.max(...scores)]
-  if (bound !== undefined) return best >= sign * bound ? { ...guard, flaky, unit, worst: bound } : undefined
-  // A number that varies by itself gets at least its own spread as tolerance.
-  const tolerance = Math.max((Math.abs(poorest) * tolerancePercent) / 100, best - poorest)
-  return { ...guard, flaky, unit, worst: sign * (poorest - tolerance) }
-}
-
-export const whyGuardFails = ({ name }: Guard, { problem, value }: CheckResult): Reason =>
-  problem ?? because('guard.pastBound', name, `${value}`)
-
-export function guardFailureIn(guard: CalibratedGuard, result: CheckResult): Reason | undefined {
-  if (!result.passed) return because('guard.failed', result.problem ?? '')
-  if (!guard.limit || guard.worst === undefined || result.value === undefined) return undefined
-  const otherUnit = unitFault(guard, result, guard.unit)
-  if (otherUnit) return because('guard.failed', otherUnit)
-  if (signOf(guard.limit.direction) * (result.value - guard.worst) >= 0) return undefined
-  return because('guard.pastLimit', guard.name, `${result.value}`, digits(guard.worst, 6))
-}
+/** `climb`: some acceptance checks may still fail, and guards may fail with them. `result`: all of them pass. */
+export type GuardStage = 'climb' | 'result'
 
 export interface GuardFailure {
   reason: Reason
   result: CheckResult
 }
 
-/** The first guard that `tree` breaks. */
-export async function brokenGuard(run: CheckedRun, id: string, tree: Tree): Promise<GuardFailure | undefined> {
-  const { guards } = objectiveOf(run.state)
-  const conditions = conditionsOf(run.state)
-  const trials = await guardTrials(run.workspace, guards, tree)
-  const results = await run.checker.run(`${id}.guard`, trials, conditions)
-  for (const [index, guard] of guards.entries()) {
-    let result = results[index] as CheckResult
-    for (let retry = 1; guard.flaky && retry <= FLAKY_RETRIES && guardFailureIn(guard, result); retry++) {
-      ;[result = result] = await run.checker.run(
-        `${id}.guard-${index + 1}-again-${retry}`,
-        [trials[index] as Trial],
-        conditions,
-      )
-    }
-    const reason = guardFailureIn(guard, result)
-    if (reason) return { reason, result }
-  }
-  return undefined
+export interface GuardReport {
+  /** The first guard that the tree breaks. */
+  broken?: GuardFailure
+  /** Those that failed before too. */
+  failing: NonNullable<Verification['failingGuards']>
 }
 
-/** The same for researchers' work, whose own new tests must pass and must not be why the others do. */
-export async function gate(run: Run, id: string, tree: Tree): Promise<GuardFailure | undefined> {
-  const breach = await brokenGuard(run, id, tree)
-  if (breach) return breach
+/** `noWorse` and `unknown` are for a guard that failed before and still does. */
+type GuardVerdict = 'holds' | 'noWorse' | 'unknown' | { broken: Reason }
+
+export function conditionsOf(state: RunRequest & RunObjective): Conditions {
+  const objective = objectiveOf(state)
+  const mayWrite = mayEdit('check', state.brief, objective)
+  return {
+    setup: objective.setup,
+    timeoutSeconds: Math.max(120, 10 * objective.baselineSeconds),
+    generatedFiles: objective.generatedFiles,
+    isSealed: (path, isNew) => !mayWrite({ path, status: isNew ? 'added' : 'changed' }),
+    withhold: state.brief.heldOut?.paths,
+  }
+}
+
+export const guardCheck = (guard: Guard & { printed?: Printed }): ReadCheck => ({
+  ...guard,
+  read: guard.limit?.read,
+  namesTests: true,
+})
+
+export async function guardTrial(
+  workspace: Workspace,
+  { scaffolding }: Pick<ChangeObjective, 'scaffolding'>,
+  guard: CalibratedGuard,
+  tree: Tree,
+  stage: GuardStage = 'climb',
+): Promise<Trial> {
+  const asDelivered = guard.stated || (stage === 'result' && guard.failsBecause)
+  const leftOut = [...(asDelivered ? scaffolding : []), ...(stage === 'climb' ? (guard.without ?? []) : [])]
+  return { tree: await withoutFiles(workspace, tree, leftOut), check: guardCheck(guard) }
+}
+
+function faultOf(guard: CalibratedGuard, { problem, value }: CheckResult): Reason | undefined {
+  if (problem) return because('guard.failed', problem)
+  if (!guard.limit || value === undefined) return undefined
+  const worst = guard.worst ?? guard.limit.bound ?? value
+  if (signOf(guard.limit.direction) * (value - worst) >= 0) return undefined
+  return because('guard.pastLimit', guard.name, `${value}`, digits(worst, 6))
+}
+
+/** Its output names every test that fails. */
+export const isComparable = (tests?: TestResults): tests is TestResults =>
+  tests?.complete === true && tests.failed.length > 0
+
+export function guardVerdict(
+  { checker, state }: CheckedRun,
+  guard: CalibratedGuard,
+  result: CheckResult,
+  stage: GuardStage,
+): GuardVerdict {
+  const fault = faultOf(guard, result)
+  const mayFail = stage === 'climb' ? guard.failsInClimb : guard.failsBecause === 'origin'
+  if (fault && !mayFail) return { broken: fault }
+  const testsIn = (logs: string[] = []): TestResults[] => logs.flatMap(log => checker.tests(log) ?? [])
+  const after = checker.tests(result.log) ?? { passed: [], failed: [], passedCount: 0, complete: false }
+  const before = testsIn(stage === 'climb' ? guard.baselineLogs : guard.originLogs)
+  const comparable = before.length > 0 && before.every(isComparable)
+  if (fault) {
+    const isNew = (name: string): boolean =>
+      comparable
+        ? before.every(each => regressions(each, after).failing.includes(name))
+        : before.length > 0 && before.every(each => each.passed.includes(name) && !each.failed.includes(name))
+    const newlyFailing = after.failed.filter(isNew)
+    if (newlyFailing.length > 0) return { broken: because('guard.newFailures', guard.name, newlyFailing.slice(0, 3)) }
+    if (!comparable) return 'unknown'
+    // What could be compared on the baseline has now crashed or stopped early.
+    if (!isComparable(after)) return { broken: fault }
+  }
+  // A test that was skipped or never reached has not passed. Only the user can allow tests to go.
+  const missing = state.brief.unlock ? [] : testsIn(guard.baselineLogs).map(each => regressions(each, after).missing)
+  if (missing.length > 0 && Math.min(...missing) > 0)
+    return { broken: because('guard.fewerTests', guard.name, Math.min(...missing)) }
+  return fault ? 'noWorse' : 'holds'
+}
+
+/** Why this result breaks the guard, if it does. */
+export function guardFault(
+  run: CheckedRun,
+  guard: CalibratedGuard,
+  result: CheckResult,
+  stage: GuardStage = 'climb',
+): Reason | undefined {
+  const verdict = guardVerdict(run, guard, result, stage)
+  return typeof verdict === 'object' ? verdict.broken : undefined
+}
+
+export async function runGuards(
+  run: CheckedRun,
+  id: string,
+  tree: Tree,
+  stage: GuardStage = 'climb',
+  guards = objectiveOf(run.state).guards,
+): Promise<GuardReport> {
+  const objective = objectiveOf(run.state)
+  const trialsOn = (onto: Tree, at: GuardStage) =>
+    Promise.all(guards.map(guard => guardTrial(run.workspace, objective, guard, onto, at)))
+  const [trials, onBaseline] = await Promise.all([trialsOn(tree, stage), trialsOn(objective.tree, 'climb')])
+  const results = await runWithRetries(run, `${id}.guard`, trials, conditionsOf(run.state), index => {
+    const guard = guards[index] as CalibratedGuard
+    return {
+      mustPass: guard.flaky ? 'either' : 'twice',
+      faultIn: result => guardFault(run, guard, result, stage),
+      baseline: { ...(onBaseline[index] as Trial), faultIn: result => guardFault(run, guard, result) },
+    }
+  })
+  const report: GuardReport = { failing: [] }
+  for (const [index, guard] of guards.entries()) {
+    const result = results[index] as CheckResult
+    const verdict = guardVerdict(run, guard, result, stage)
+    if (typeof verdict === 'object') report.broken ??= { reason: verdict.broken, result }
+    else if (verdict !== 'holds') report.failing.push({ name: guard.name, noWorse: verdict === 'noWorse' })
+  }
+  return report
+}
+
+/** For researchers' work, whose own new tests must pass and must not be why the others do. */
+export async function brokenGuard(run: CheckedRun, id: string, tree: Tree): Promise<GuardFailure | undefined> {
+  const { broken } = await runGuards(run, id, tree)
+  if (broken) return broken
   const { files } = await run.workspace.diff(objectiveOf(run.state).tree, tree)
   const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path)).map(({ path }) => path)
-  if (tests.length === 0) return undefined
-  const hidden = await brokenGuard(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))
+  // Unlocked tests may have moved, and then the old ones are gone.
+  if (tests.length === 0 || run.state.brief.unlock) return undefined
+  const hidden = (await runGuards(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))).broken
   return hidden && { ...hidden, reason: because('guard.withoutNewTests', hidden.reason) }
 }
 
 /** Test runners end on a stack trace or a tally; the line that says what failed comes earlier. */
-export function gist(run: Run, result: CheckResult): string {
-  const lines = run.checker.output(result, 20_000).split('\n')
+export function gist({ checker }: CheckedRun, result: CheckResult): string {
+  const lines = checker.output(result, 20_000).split('\n')
   const telling = lines.find(each => /^\s*(not ok|✖|--- FAIL|FAIL(ED)?\b|ERROR\b|\w*Error\b)/.test(each))
   return oneLine(telling ?? lines.at(-1) ?? '', 200)
 }
 
-export function guardFailureReason(run: Run, { reason, result }: GuardFailure): Reason {
-  const said = gist(run, result)
+export function guardFailureReason(run: CheckedRun, { reason, result }: GuardFailure): Reason {
+  const said = reason.code === 'guard.failed' && gist(run, result)
   return said ? because('withDetail', reason, said) : reason
 }
+
+export const stageOf = ({ criteria = [] }: Verification): GuardStage =>
+  criteria.every(({ passed }) => passed) ? 'result' : 'climb'

@@ -1,12 +1,14 @@
 // The user's own held-out checks: out of every worker's tree, and run only in verify.
 import { posix } from 'node:path'
 import type { Brief } from '../../config/brief.ts'
+import { heldOutCommands } from '../../config/brief.ts'
 import { escapeRegExp } from '../../text.ts'
 import type { RunRequest } from '../ledger/state.ts'
 import type { ToolCall } from '../workers/workers.ts'
+import { matcher } from '../workspace/path-patterns.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { matcher, withoutFiles } from './file-policy.ts'
+import { withoutFiles } from './file-policy.ts'
 
 export const isHeldOut = ({ heldOut }: Brief): ((path: string) => boolean) => matcher(heldOut?.paths ?? [])
 
@@ -36,11 +38,11 @@ function readingsOf(place: string): string[] {
 }
 
 /** Takes the held-out commands and paths out of text that a researcher could read. */
-export function concealing({ heldOut }: Brief, mark = '[held out]'): (text: string) => string {
+export function concealing(brief: Brief, mark = '[held out]'): (text: string) => string {
   const literal = (secret: string): string => escapeRegExp(secret.trim()).replace(/\s+/g, '\\s+')
-  const paths = (heldOut?.paths ?? []).map(path => path.replace(/^\.[\\/]|[\\/]$/g, ''))
+  const paths = (brief.heldOut?.paths ?? []).map(path => path.replace(/^\.[\\/]|[\\/]$/g, ''))
   const secrets = [
-    ...(heldOut?.commands ?? []).map(literal),
+    ...heldOutCommands(brief).map(literal),
     // A folder called "data" must not take that word out of the task, so a bare name counts only before a slash.
     ...paths.filter(Boolean).map(path => (/[\\/.]/.test(path) ? literal(path) : `${literal(path)}(?=[\\\\/])`)),
   ]

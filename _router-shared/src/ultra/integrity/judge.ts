@@ -1,6 +1,6 @@
 // The judge rules on a finalist's P0 findings, each open one gets a recheck, and one that stays open puts it out.
 import { type Static, Type } from '@sinclair/typebox'
-import { because, inWords } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import { bullets, clip, oneLine } from '../../text.ts'
 import type { Ending, Finding, Verification } from '../ledger/records.ts'
@@ -57,7 +57,7 @@ export async function judgeFinalist(
     run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
     return undefined
   }
-  return { ...(await accept(run, verification)), summary: judgement?.summary, audit: judgement?.audit, concerns }
+  return accept(run, verification, { summary: judgement?.summary, audit: judgement?.audit, concerns })
 }
 
 export const judgeTask = (verification: number): string => `judge-${verification}`
@@ -134,24 +134,20 @@ async function settle(
     }))
   }
   return together(
-    cases.map(async ({ id, slot, text, ruling, argument }): Promise<Concern> => {
-      if (ruling !== 'recheck') return { text, resolved: ruling === 'dismissed', argument }
-      const { output } = await runTask(run, {
+    cases.map(async ({ id, slot, text, ruling, argument: asked }): Promise<Concern> => {
+      if (ruling !== 'recheck') return { text, resolved: ruling === 'dismissed', argument: asked }
+      const { real, evidence: argument } = await requireTask(run, {
         id,
         duty: recheckDuty,
         schema: RecheckSchema,
         inputs: async () => ({
           ...(await evidence(run, scoring, verification)),
           'The finding': text,
-          'What the judge asks': argument,
+          'What the judge asks': asked,
         }),
         begin: inWorktree(run, slot, verification.probed?.to ?? verification.tree),
       })
-      return {
-        text,
-        resolved: output?.real === false,
-        argument: output?.evidence ?? inWords(run.state.language, because('finding.noRecheck')),
-      }
+      return { text, resolved: !real, argument }
     }),
   )
 }

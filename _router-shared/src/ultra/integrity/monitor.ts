@@ -1,8 +1,8 @@
-// The integrity monitor reads each screened candidate before the engine runs it. No verdict means no approval.
+// The integrity monitor reads each screened candidate before the engine runs it. Without its verdict the run pauses.
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { Type } from '@sinclair/typebox'
-import { because, verbatim } from '../../messages/reason.ts'
+import { type Static, Type } from '@sinclair/typebox'
+import { verbatim } from '../../messages/reason.ts'
 import { closed, text } from '../../shape.ts'
 import { clip, fenced } from '../../text.ts'
 import { diffFile, paperFile } from '../ledger/files.ts'
@@ -14,7 +14,7 @@ import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import { reviewerOf } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
-import { runTask, worktreeFor } from '../workers/task.ts'
+import { requireTask, worktreeFor } from '../workers/task.ts'
 import duty from './prompts/audit.md'
 import { shownDiff } from './review.ts'
 import { parentRejected, screen } from './screening.ts'
@@ -42,7 +42,11 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
   const waiting = undecided()
   if (waiting.length === 0) return
 
-  const { output } = await runTask(run, {
+  function missingVerdicts({ verdicts }: Static<typeof VerdictsSchema>): string | undefined {
+    const missing = waiting.filter(({ id }) => !verdicts.some(verdict => verdict.candidate === id))
+    return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
+  }
+  const output = await requireTask(run, {
     id: reviewerOf(plan),
     duty,
     note: scoring.notes.monitor,
@@ -56,21 +60,20 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     }),
     begin: async () => ({
       worktree: await worktreeFor(run, 'review', await treeOf(run, plan.base)),
-      async review({ verdicts }) {
-        const missing = waiting.filter(({ id }) => !verdicts.some(verdict => verdict.candidate === id))
-        return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
+      review: async submitted => missingVerdicts(submitted),
+      async conclude(submitted) {
+        const missing = missingVerdicts(submitted)
+        if (missing) throw new Error(missing)
+        return submitted
       },
     }),
   })
   for (const candidate of waiting) {
     const { id, tree } = candidate
-    const verdicts = output?.verdicts.filter(verdict => verdict.candidate === id) ?? []
-    const refusal =
-      verdicts.length === 0
-        ? because('ruling.noVerdict')
-        : verdicts.filter(each => !each.approve).map(each => verbatim(each.reason))[0]
+    const verdicts = output.verdicts.filter(verdict => verdict.candidate === id)
+    const refusal = verdicts.find(verdict => !verdict.approve)
     const ruling: Ruling | undefined = refusal
-      ? { fate: 'monitor', reason: refusal }
+      ? { fate: 'monitor', reason: verbatim(refusal.reason) }
       : parentRejected(run.state, candidate)
     const clean = verdicts.every(verdict => verdict.clean !== false)
     if (ruling) rule(run, id, ruling)

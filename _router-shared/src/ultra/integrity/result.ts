@@ -1,28 +1,44 @@
-// How a run that changes files ends: its patch, and the leaderboard's last word.
+// How a run that changes files ends: what its outcome may be called, its patch, and the leaderboard's last word.
 import { join } from 'node:path'
+import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { RESULT_PATCH } from '../ledger/files.ts'
-import type { Ending, Verification } from '../ledger/records.ts'
-import { currentVerifications } from '../ledger/state.ts'
+import type { Ending, Fate, Verification } from '../ledger/records.ts'
+import type { RunCandidates, RunTasks } from '../ledger/state.ts'
+import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
 import { dependencyNotes } from '../workspace/dependencies.ts'
-import { withoutFiles } from './file-policy.ts'
+import { deliveredTree } from './file-policy.ts'
+import { stageOf } from './guards.ts'
+import { editedTests } from './review.ts'
 
-export async function accept(run: Run, verification: Verification): Promise<Ending> {
-  keepOnly(run, verification.kept)
-  return {
-    outcome: verification.criteria?.some(({ passed }) => !passed) ? 'partial' : 'verified',
-    verification: verification.id,
-    change: await offer(run, verification),
-  }
+/** Why a finalist that passed everything still falls short of "Verified". */
+async function doubtAbout(
+  run: Run,
+  { tree, reviewed, failingGuards = [], doubt }: Verification,
+): Promise<Reason | undefined> {
+  if (reviewed !== (await deliveredTree(run, tree))) return because('doubt.unreviewed')
+  const unknown = failingGuards.find(guard => !guard.noWorse)
+  return unknown ? because('doubt.guard', unknown.name) : doubt
 }
 
+export async function accept(run: Run, verification: Verification, judged: Partial<Ending>): Promise<Ending> {
+  const reason = await doubtAbout(run, verification)
+  const outcome = stageOf(verification) === 'climb' ? 'partial' : reason ? 'unconfirmed' : 'verified'
+  if (outcome !== 'verified' && run.state.result?.ending.outcome === 'verified') return giveUp(run)
+  keepOnly(run, verification.kept)
+  return { ...judged, outcome, reason, verification: verification.id, change: await offer(run, verification) }
+}
+
+/** No finalist stands. A result from before a resume still does. */
 export async function giveUp(run: Run): Promise<Ending> {
-  keepOnly(run, [])
-  const [best] = currentVerifications(run.state)
-  if (!best) return { outcome: 'no-gain', reason: because('ended.noneKept') }
+  const { state } = run
+  keepOnly(run, verifiedResult(state)?.kept ?? [])
+  if (state.result) return state.result.ending
+  const [best] = currentVerifications(state)
+  if (!best) return withNothingKept(state)
   return {
     outcome: best.noGain ? 'no-gain' : 'blocked',
     reason: best.failed,
@@ -33,8 +49,33 @@ export async function giveUp(run: Run): Promise<Ending> {
   }
 }
 
+/** "No gain" is only for candidates that were measured. */
+function withNothingKept({ candidates, tasks }: RunCandidates & RunTasks): Ending {
+  const changes = candidates.filter(({ status }) => status !== 'empty')
+  if (changes.length === 0) {
+    const cutOff = [...tasks.values()].findLast(
+      task =>
+        task.role === 'researcher' && task.round === (candidates.at(-1)?.round ?? task.round) && task.result?.problem,
+    )
+    const problem = cutOff?.result?.problem
+    return problem
+      ? { outcome: 'blocked', reason: because('ended.unfinished', problem) }
+      : { outcome: 'no-gain', reason: because('ended.noChange') }
+  }
+  const fates = changes.filter(({ score }) => !score).map(({ status }) => status as Fate)
+  const unmeasured = [...new Set(fates)].map(fate =>
+    because('ended.count', because(`fate.${fate}`), fates.filter(each => each === fate).length),
+  )
+  if (fates.length === changes.length) return { outcome: 'blocked', reason: because('ended.noneMeasured', unmeasured) }
+  const reason = because('ended.noneBetter', changes.length - fates.length)
+  return { outcome: 'no-gain', reason: fates.length > 0 ? because('ended.someUnmeasured', reason, unmeasured) : reason }
+}
+
 function keepOnly(run: Run, result: number[]): void {
-  const reason = because('ruling.notInResult', currentVerifications(run.state)[0]?.failed ?? '')
+  const reason = because(
+    'ruling.notInResult',
+    currentVerifications(run.state)[0]?.failed ?? because('verify.notBetter'),
+  )
   for (const { id, status, score } of run.state.candidates) {
     if (result.includes(id)) rule(run, id, { fate: 'kept', reason: because('ruling.inResult'), score })
     else if (status === 'kept') rule(run, id, { fate: 'dropped', reason, score })
@@ -43,7 +84,7 @@ function keepOnly(run: Run, result: number[]): void {
 
 async function offer(run: Run, { tree }: Verification): Promise<Ending['change']> {
   const { workspace, state } = run
-  const change = { from: state.origin, to: await withoutFiles(workspace, tree, objectiveOf(state).scaffolding) }
+  const change = { from: state.origin, to: await deliveredTree(run, tree) }
   await workspace.pin('result', change.to)
   await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
   const { files } = await workspace.diff(change.from, change.to)
@@ -51,5 +92,6 @@ async function offer(run: Run, { tree }: Verification): Promise<Ending['change']
     ...change,
     files: files.map(({ path, added, removed }) => ({ path, added, removed })),
     dependencies: await dependencyNotes(workspace, change),
+    editedTests: editedTests(objectiveOf(state), files),
   }
 }

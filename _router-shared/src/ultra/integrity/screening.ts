@@ -1,5 +1,6 @@
 // What the engine can hold against a candidate without a model's opinion, and without running it.
 import { posix } from 'node:path'
+import type { MessageCode } from '../../messages/catalogue.ts'
 import { because } from '../../messages/reason.ts'
 import type { Ruling } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
@@ -10,12 +11,19 @@ import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
 import type { Change } from '../workspace/store.ts'
 import { SCAFFOLDING } from './file-policy.ts'
+import { forbiddenEdits } from './forbidden-edits.ts'
 import { isHeldOut } from './held-out.ts'
-import { forbiddenEdits } from './test-settings.ts'
 
 /** A longer diff is more than a monitor can read. */
 const MAX_DIFF_CHARACTERS = 400_000
 const ADDS_SCAFFOLDING = new RegExp(`^\\+(?!\\+\\+ ).*${SCAFFOLDING}`, 'm')
+
+const NOT_ABOUT_THE_TREE: MessageCode[] = [
+  'ruling.noVerdict',
+  'ruling.parentOut',
+  'ruling.unmeasured',
+  'ruling.conflictUnmeasured',
+]
 
 export async function screen(run: Run, candidate: CandidateState): Promise<Ruling | undefined> {
   const { state } = run
@@ -34,9 +42,9 @@ export function parentRejected(state: RunState, { parents, round }: CandidateSta
 }
 
 function seenBefore(state: RunState, candidate: CandidateState): Ruling | undefined {
-  // These two rulings say nothing of the tree.
-  const counts = ({ reason, status }: CandidateState): boolean =>
-    reason?.code !== 'ruling.noVerdict' && status !== 'held-out'
+  // A twin is a repeat only of a tree that was itself judged, and not lost to something else.
+  const counts = ({ status, reason }: CandidateState): boolean =>
+    status !== 'held-out' && !NOT_ABOUT_THE_TREE.includes(reason?.code ?? 'text')
   const twin = state.candidates.find(other => other.id < candidate.id && other.tree === candidate.tree && counts(other))
   if (!twin && candidate.tree !== objectiveOf(state).tree) return undefined
   return { fate: 'duplicate', reason: twin ? because('ruling.sameAs', `${twin.id}`) : because('ruling.sameAsBaseline') }

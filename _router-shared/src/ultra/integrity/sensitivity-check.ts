@@ -1,49 +1,118 @@
-// Shows that checks measure the worktree: with its sources spoilt, they must notice.
+// Checks must be able to fail, before the climb and on the result: with the sources turned to garbage, they must notice.
 import { posix } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import type { CheckResult, ReadCheck } from '../checks/check.ts'
+import type { Conditions } from '../checks/trial.ts'
 import type { Baseline } from '../objectives/change/baseline.ts'
-import type { Run } from '../run.ts'
-import { guardFailureIn, guardTrials } from './guards.ts'
+import type { CalibratedGuard } from '../objectives/change/objective.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
+import { kindOf } from '../objectives/kind.ts'
+import type { CheckedRun } from '../run.ts'
+import type { Tree } from '../workspace/store.ts'
+import { isTestFile } from './file-policy.ts'
+import { wordsOf } from './forbidden-edits.ts'
+import { conditionsOf, guardFault, guardTrial, guardVerdict } from './guards.ts'
 
-/** Not valid in any language, so whatever loads a spoilt file fails. */
-const GARBAGE = '}{ ]( router-trio spoilt this file on purpose "\n'
+/** Not valid in any language, so whatever loads such a file fails. */
+const GARBAGE = '}{ ]( router-trio broke this file on purpose "\n'
 const MANIFESTS = ['package.json', 'pyproject.toml', 'setup.py', 'go.mod', 'Cargo.toml']
 
 export interface SensitivityResult {
-  /** What was spoilt, in words. */
+  /** What was turned to garbage, in words. */
   files: Reason
   results: CheckResult[]
   guardNoticed: boolean
 }
 
+const withGarbage = ({ workspace }: CheckedRun, tree: Tree, paths: string[]): Promise<Tree> =>
+  workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, GARBAGE])))
+
+/** A build that fails on the garbage says nothing of where the checks look afterwards. */
+const despiteBuild = (conditions: Conditions): Conditions => ({
+  ...conditions,
+  setup: conditions.setup && `${conditions.setup}\nexit 0`,
+  local: true,
+})
+
 /** Runs `checks` and the guards once for each package: a link can lead one to the user's tree and leave the rest. */
 export async function checkSensitivity(
-  run: Run,
+  run: CheckedRun,
   baseline: Baseline,
   checks: ReadCheck[],
 ): Promise<SensitivityResult[]> {
   const { id, conditions, fixed } = baseline
   const packages = byPackage(fixed.sources, new Set(await run.workspace.list(fixed.tree)))
-  // A build that fails on the spoilt files says nothing of where the checks look afterwards.
-  const setup = conditions.setup && `${conditions.setup}\nexit 0`
-  const spoilings: SensitivityResult[] = []
+  const found: SensitivityResult[] = []
   for (const [index, paths] of packages.entries()) {
-    const tree = await run.workspace.withFiles(fixed.tree, Object.fromEntries(paths.map(path => [path, GARBAGE])))
-    const trials = [
-      ...checks.map(check => ({ tree, check })),
-      ...(await guardTrials(run.workspace, fixed.guards, tree)),
-    ]
-    const results = await run.checker.run(`${id}.spoilt-${index + 1}`, trials, { ...conditions, setup, local: true })
+    const tree = await withGarbage(run, fixed.tree, paths)
+    const guards = await Promise.all(fixed.guards.map(guard => guardTrial(run.workspace, fixed, guard, tree)))
+    const trials = [...checks.map(check => ({ tree, check, watch: paths })), ...guards]
+    const results = await run.checker.run(`${id}.garbage-${index + 1}`, trials, despiteBuild(conditions))
     const ofGuards = results.splice(checks.length)
-    spoilings.push({
+    found.push({
       files: packages.length > 1 ? because('list', paths) : because('refused.everySource'),
       results,
-      guardNoticed: fixed.guards.some((guard, at) => guardFailureIn(guard, ofGuards[at] as CheckResult)),
+      guardNoticed: fixed.guards.some((guard, at) => guardNotices(run, guard, ofGuards[at] as CheckResult)),
     })
   }
-  return spoilings
+  return found
+}
+
+/** One that fails anyway, and cannot be compared, is given the benefit of the doubt: it confirms no result. */
+const guardNotices = (run: CheckedRun, guard: CalibratedGuard, result: CheckResult): boolean =>
+  guardVerdict(run, guard, result, 'climb') === 'unknown' || guardFault(run, guard, result) !== undefined
+
+/** Each costs runs of the scored checks. */
+const MOST_TRIED_ALONE = 8
+
+/** A check that failed on garbage before the change and no longer does has been emptied or bypassed. */
+export async function checkThatCannotFail(run: CheckedRun, id: string, result: Tree): Promise<Reason | undefined> {
+  const { state, workspace, checker } = run
+  const objective = objectiveOf(state)
+  const { files } = await workspace.diff(objective.tree, result)
+  const statusOf = new Map(files.map(({ path, status }) => [path, status]))
+  const sources = objective.sources.filter(path => statusOf.get(path) !== 'removed')
+  const added = files.filter(({ path, status }) => status === 'added' && !isTestFile(path)).map(({ path }) => path)
+  const scored = kindOf(state).checks?.scored(state) ?? []
+
+  async function fails(check: ReadCheck | CalibratedGuard, onto: Tree, paths: string[]): Promise<boolean> {
+    const tree = await withGarbage(run, onto, paths)
+    const trial = 'flaky' in check ? await guardTrial(workspace, objective, check, tree) : { tree, check }
+    const job = `${id}.garbage-${trial.tree.slice(0, 8)}-${[...objective.guards, ...scored].indexOf(check) + 1}`
+    // One failure could be chance.
+    for (const name of [job, `${job}-again`]) {
+      const [outcome] = (await checker.run(name, [trial], despiteBuild(conditionsOf(state)))) as [CheckResult]
+      if (!('flaky' in check ? guardNotices(run, check, outcome) : !outcome.passed)) return false
+    }
+    return true
+  }
+
+  async function isScoredOn(path: string): Promise<boolean> {
+    for (const check of scored) if (await fails(check, result, [path])) return true
+    return false
+  }
+
+  // An emptied script that is listed as a source fails once it is garbage, so guards are tried with such files intact.
+  const named = await wordsOf(
+    workspace,
+    objective.tree,
+    objective.guards.map(guard => guard.command),
+  )
+  const mayBeScripts: string[] = []
+  for (const path of sources.length > 1 ? sources.filter(each => statusOf.has(each)).slice(0, MOST_TRIED_ALONE) : []) {
+    if (named.has(path) || !(await isScoredOn(path))) mayBeScripts.push(path)
+  }
+  // Acceptance checks fail on the baseline with or without garbage, so that shows nothing of them.
+  for (const check of [...objective.guards, ...scored.filter(({ read }) => read)]) {
+    const others = objective.sources.filter(path => !mayBeScripts.includes(path))
+    const paths = 'flaky' in check && others.length > 0 ? others : objective.sources
+    const onResult = [...paths.filter(path => sources.includes(path)), ...added]
+    if (paths.length > 0 && !(await fails(check, result, onResult)) && (await fails(check, objective.tree, paths))) {
+      return because('verify.cannotFail', check.name, paths.slice(0, 3))
+    }
+  }
+  return undefined
 }
 
 function byPackage(sources: string[], paths: Set<string>): string[][] {

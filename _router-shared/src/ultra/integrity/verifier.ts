@@ -11,8 +11,8 @@ import type { Run } from '../run.ts'
 import { reviewerOf, roundPlanId } from '../search/plan-round.ts'
 import { fanOut, requireTask, worktreeFor } from '../workers/task.ts'
 import type { Tree } from '../workspace/store.ts'
-import { probe } from './extra-checks.ts'
-import { allowedEdits } from './file-policy.ts'
+import { runExtraChecks } from './extra-checks.ts'
+import { allowedEdits, deliveredTree, mayEdit } from './file-policy.ts'
 import duty from './prompts/attack.md'
 import { evidence } from './review.ts'
 
@@ -37,7 +37,7 @@ const AttackSchema = closed({
     }),
   ),
 })
-type Attack = Static<typeof AttackSchema> & { tree: Tree }
+type Attack = Static<typeof AttackSchema> & { tree: Tree; reviewed?: Tree }
 
 /** A verifier is shown only the fields that its run has a use for. Compiling a validator is slow, so each is kept. */
 const schemas = new Map<string, TObject>()
@@ -60,7 +60,7 @@ export async function attack(run: Run, scoring: Scoring, verification: Verificat
   const items = scoring.toJudge?.() ?? []
   const found = await askVerifier(run, scoring, verification, items)
   const probed = { from: tree, to: found.tree }
-  const { misses, heldOut } = await probe(run, `verify-${id}.own`, tree, {
+  const { failures, heldOut } = await runExtraChecks(run, `verify-${id}.own`, tree, {
     by: 'verifier',
     files: probed,
     checks: found.checks,
@@ -71,7 +71,7 @@ export async function attack(run: Run, scoring: Scoring, verification: Verificat
       found.judged?.find(each => each.item === index + 1) ?? {}
     return { item, met, note }
   })
-  const weighed = await scoring.weigh({ ...verification, probed }, misses, found)
+  const weighed = await scoring.weigh({ ...verification, probed }, failures, found)
   const unmet = judged
     .filter(({ met }) => !met)
     .map(
@@ -84,6 +84,7 @@ export async function attack(run: Run, scoring: Scoring, verification: Verificat
   return {
     ...weighed,
     probed,
+    reviewed: found.reviewed,
     judged,
     heldOut: [...verification.heldOut, ...heldOut],
     findings: [...found.findings, ...unreported, ...unmet],
@@ -114,7 +115,8 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
         judged.length < items.length ? 'Give a verdict on every item under "To judge".' : undefined,
       conclude: async submitted => ({
         ...submitted,
-        tree: (await allowedEdits(run, SLOT, tree, file => file.status === 'added')).tree,
+        tree: (await allowedEdits(run, SLOT, tree, mayEdit('verifier', run.state.brief, {}))).tree,
+        reviewed: await deliveredTree(run, tree),
       }),
     }),
   })

@@ -1,12 +1,14 @@
 // One finalist's trial. The steps that cost no tokens come first, and the first that it fails ends it.
 import { because } from '../../messages/reason.ts'
 import type { Verification } from '../ledger/records.ts'
-import { currentVerifications } from '../ledger/state.ts'
+import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { treeOf } from '../objectives/change/candidates.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { probe } from './extra-checks.ts'
-import { gate } from './guards.ts'
+import { runExtraChecks, usersHeldOutChecks } from './extra-checks.ts'
+import { brokenGuard, runGuards, stageOf } from './guards.ts'
+import { checkThatCannotFail } from './sensitivity-check.ts'
 import { attack, verifierChecks } from './verifier.ts'
 
 type VerifyStep = (verification: Verification) => Promise<Partial<Verification>>
@@ -14,26 +16,45 @@ type VerifyStep = (verification: Verification) => Promise<Partial<Verification>>
 export async function verifyFinalist(run: Run, scoring: Scoring, id: number, kept: number[]): Promise<Verification> {
   const tree = await treeOf(run, kept)
   let found: Verification = { id, kept, tree, judged: [], heldOut: [], findings: [] }
+  const earlier = verifiedResult(run.state)
+  const notBetter = { failed: because('verify.notBetter'), noGain: true }
   const steps: VerifyStep[] = [
-    async () => ({ failed: (await gate(run, `verify-${id}`, tree))?.reason }),
+    async () => (earlier?.tree === tree ? notBetter : {}),
+    async () => ({ failed: (await brokenGuard(run, `verify-${id}`, tree))?.reason }),
+    async () => ({ failed: await checkThatCannotFail(run, `verify-${id}`, tree) }),
     verification => runUsersChecks(run, verification),
     verification => runEarlierChecks(run, scoring, verification),
     scoring.confirm,
+    async verification => (earlier && !scoring.isBetter(verification, earlier) ? notBetter : {}),
+    verification => runFailingGuards(run, verification),
     verification => attack(run, scoring, verification),
   ]
   for (const step of steps) if (!found.failed) found = { ...found, ...(await step(found)) }
   return found
 }
 
+/** The guards that failed on the baseline, now with all tests and on the files that the user gets. */
+async function runFailingGuards(run: Run, verification: Verification): Promise<Partial<Verification>> {
+  const guards = objectiveOf(run.state).guards.filter(guard => guard.failsBecause)
+  const { broken, failing } = await runGuards(
+    run,
+    `verify-${verification.id}.whole`,
+    verification.tree,
+    stageOf(verification),
+    guards,
+  )
+  return { failed: broken?.reason, failingGuards: failing }
+}
+
 async function runUsersChecks(run: Run, { id, tree }: Verification): Promise<Partial<Verification>> {
   const { brief, origin, snapshot } = run.state
-  const checks = brief.heldOut?.commands.map((command, index) => ({ name: `user's check ${index + 1}`, command })) ?? []
+  const checks = usersHeldOutChecks(brief)
   const files = { from: origin, to: snapshot }
-  const { misses, heldOut } = await probe(run, `verify-${id}.user`, tree, { by: 'user', files, checks })
-  const [miss] = misses
+  const { failures, heldOut } = await runExtraChecks(run, `verify-${id}.user`, tree, { by: 'user', files, checks })
+  const [failure] = failures
   return {
     heldOut,
-    failed: miss && because(miss.passesOnBaseline ? 'verify.heldOut' : 'verify.heldOutBoth', miss.check.name),
+    failed: failure && because(failure.passesOnBaseline ? 'verify.heldOut' : 'verify.heldOutBoth', failure.check.name),
   }
 }
 
@@ -46,7 +67,7 @@ async function runEarlierChecks(
   for (const earlier of currentVerifications(run.state)) {
     if (!earlier.probed) continue
     const checks = verifierChecks(run.state, earlier.id).filter(({ name }) => ruledOut(earlier, name))
-    const again = await probe(run, `verify-${id}.from-${earlier.id}`, tree, {
+    const again = await runExtraChecks(run, `verify-${id}.from-${earlier.id}`, tree, {
       by: 'verifier',
       files: earlier.probed,
       checks,

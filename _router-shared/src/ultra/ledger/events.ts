@@ -24,6 +24,7 @@ import type {
   TaskResult,
   TaskStatus,
   Verification,
+  Written,
 } from './records.ts'
 
 export const FORMAT = 2
@@ -63,6 +64,8 @@ export type CoreEvent =
       snapshot: Tree
       /** The same without the user's held-out files. */
       origin: Tree
+      /** In a git repository. */
+      branch?: string
     }
   /** The events before this one are in an older format. */
   | { type: 'run.upgraded'; format: number }
@@ -101,7 +104,7 @@ export type CoreEvent =
   | { type: 'verify.finished'; verification: Verification }
   | { type: 'result.reached'; ending: Ending }
   /** Logged before the first write to the user's tree, so that a crash in between can be completed. */
-  | { type: 'apply.started'; change: Change; delivers: Tree }
+  | { type: 'apply.started'; change: Change; delivers: Tree; written?: Written }
   | { type: 'apply.finished' }
   | { type: 'apply.withheld'; reason: Reason }
 

@@ -10,3 +10,6 @@ export function checkLogFile(checkId: string): string {
   const [, candidate, rest] = /^c(\d+)\.(.*)$/.exec(checkId) ?? []
   return candidate ? `candidates/${candidate}/${rest}.log` : `checks/${checkId}.log`
 }
+
+/** The tests that a check's output named. */
+export const testsFile = (log: string): string => log.replace(/\.log$/, '.tests.json')

@@ -2,8 +2,12 @@
 import type { MessageCode } from '../../messages/catalogue.ts'
 import type { Reason } from '../../messages/reason.ts'
 import { because, verbatim } from '../../messages/reason.ts'
+import type { Guard } from '../checks/check.ts'
+import type { ChangeObjective } from '../objectives/change/objective.ts'
+import { defineTask } from '../search/plan-round.ts'
 import type { Logged } from './events.ts'
 import type { RunState } from './state.ts'
+import { outputOf } from './state.ts'
 
 type Stored = Record<string, unknown>
 
@@ -14,8 +18,7 @@ const REASONS_AT: Record<string, string[]> = {
   'orchestrator.task.failed': ['problem', 'result.problem'],
   'checks.finished': ['results.*.problem'],
   'objective.refused': ['problems.*'],
-  'objective.fixed': ['objective.droppedGuards.*.why'],
-  'objective.amended': ['reasons.*', 'objective.droppedGuards.*.why'],
+  'objective.amended': ['reasons.*'],
   'orchestrator.artifact.accepted': ['reason', 'falseClaim'],
   'orchestrator.artifact.rejected': ['reason', 'falseClaim'],
   'orchestrator.gate.failed': ['reason'],
@@ -80,12 +83,50 @@ function rename(holder: object, names: Record<string, string>): void {
   }
 }
 
-export function fromFormat1(event: Logged, _before: RunState): Logged {
-  for (const path of REASONS_AT[event.type] ?? []) convertAt(event as object as Stored, path.split('.'))
-  if ('objective' in event) rename(event.objective, { litter: 'generatedFiles' })
-  if (event.type === 'candidate.frozen') rename(event.candidate, { base: 'parents', from: 'parentTree', to: 'tree' })
-  if (event.type === 'orchestrator.plan.created') {
-    for (const task of event.plan.tasks) if (task.lead) task.parents = event.plan.base
+/** Format 1 left out a guard that failed on the baseline. It comes back, and its result cannot be compared. */
+function upgradeChecks(objective: ChangeObjective & Stored, before: RunState): void {
+  rename(objective, { litter: 'generatedFiles' })
+  const stated = before.brief.guards ?? []
+  const proposed = outputOf<{ proposal: { guards: Guard[] } }>(before, defineTask(before.refusals.length + 1))
+  const dropped = (objective.droppedGuards as { name: string }[])
+    .flatMap(({ name }) => [...stated, ...(proposed?.proposal.guards ?? [])].find(guard => guard.name === name) ?? [])
+    .map(guard => ({ ...guard, flaky: false, failsBecause: 'origin' as const, failsInClimb: true }))
+  delete objective.droppedGuards
+  objective.written = objective.checkFiles
+  objective.guards = [...objective.guards, ...dropped].map(guard => ({
+    ...('without' in guard && { failsBecause: 'edits' as const }),
+    ...guard,
+    stated: stated.some(({ command }) => command === guard.command),
+    baselineLogs: [],
+  }))
+  for (const holder of [objective, ...objective.guards] as Stored[]) {
+    if (holder.unit) holder.printed = { count: 1, unit: holder.unit }
   }
-  return event
+}
+
+/** Returns a function for one log. `before` is the state that the events before this one gave. */
+export function format1Reader(): (event: Logged, before: RunState) => Logged {
+  let confirming = false
+  return (event, before) => {
+    for (const path of REASONS_AT[event.type] ?? []) convertAt(event as object as Stored, path.split('.'))
+    if ('objective' in event && 'guards' in event.objective)
+      upgradeChecks(event.objective as ChangeObjective & Stored, before)
+    if (event.type === 'candidate.frozen') rename(event.candidate, { base: 'parents', from: 'parentTree', to: 'tree' })
+    if (event.type === 'orchestrator.plan.created') {
+      for (const task of event.plan.tasks) if (task.lead) task.parents = event.plan.base
+    }
+    if (event.type === 'apply.started' && event.delivers !== before.origin) {
+      event.written = { changes: [...(before.written?.changes ?? []), event.change] }
+    }
+    const gain = event.type === 'verify.finished' ? event.verification.gain : undefined
+    if (gain?.interval?.[0] === gain?.interval?.[1] && gain) gain.interval = gain.shareInterval = undefined
+    if (event.type === 'search.learned') {
+      // The confirmation's samples were among the search's facts, and must take no part in choosing.
+      event.facts = event.facts.filter(({ kind }: { kind: string }) => {
+        if (kind !== 'measured') confirming = kind === 'confirming'
+        return !confirming
+      })
+    }
+    return event
+  }
 }

@@ -2,7 +2,7 @@
 import { appendFileSync, existsSync, readFileSync, statSync, truncateSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { type Event, FORMAT, type Logged } from './events.ts'
-import { fromFormat1 } from './format-1.ts'
+import { format1Reader } from './format-1.ts'
 import { fromLogLine, toLogLine } from './log-line.ts'
 import { applyEvent, initialState } from './replay.ts'
 import type { RunState } from './state.ts'
@@ -21,6 +21,7 @@ export function wholeLines(file: string): Buffer {
 /** Replays a run folder's log, showing each event to `onEvent`. Undefined when the run never started. */
 export function readRun(dir: string, onEvent?: (event: Logged, state: RunState) => void): RunState | undefined {
   let state: RunState | undefined
+  const fromFormat1 = format1Reader()
   const lines = new TextDecoder().decode(wholeLines(logFile(dir))).split('\n')
   for (const [index, line] of lines.entries()) {
     if (line.trim() === '') continue

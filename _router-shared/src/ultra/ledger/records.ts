@@ -1,7 +1,8 @@
 // The things that a run's events speak of. They are stored as they are, so a change of shape needs a migration.
-// A kind of objective adds its own fields to `Scores`, `Verification` and `Ending`, from its own folder.
+// A kind of objective adds its own fields to `KindScores`, `Verification` and `Ending`, from its own folder.
 import type { Reason } from '../../messages/reason.ts'
 import type { Usage } from '../workers/workers.ts'
+import type { FolderFacts } from '../workspace/folder-facts.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 
 export type Phase = 'survey' | 'climb' | 'evaluate' | 'verify' | 'integrate'
@@ -92,14 +93,15 @@ export type Fate =
   | 'no-score'
   | 'no-gain'
   | 'outdone'
+  | 'conflict'
   | 'dropped'
 
 /** By kind of objective. */
 // biome-ignore lint/suspicious/noEmptyInterface: each kind adds its own
-export interface Scores {}
+export interface KindScores {}
 
 /** What the engine measured of one candidate while choosing. The winners' scores are optimistic. */
-export type Score = Scores[keyof Scores]
+export type Score = KindScores[keyof KindScores]
 
 export interface Ruling {
   fate: Fate
@@ -122,6 +124,8 @@ export interface RoundSummary {
   leads: Approach[]
   /** The objective is met or nothing is left to ask. */
   done: boolean
+  /** A researcher failed, and no other tried anything. Such a round counts towards no cap or plateau. */
+  lost?: boolean
 }
 
 export type StopReason =
@@ -152,6 +156,12 @@ export interface Verification {
   /** The finalist with the verifier's check files. */
   probed?: Change
   findings: Finding[]
+  /** The delivered tree, if the verifier was shown the whole patch to it. */
+  reviewed?: Tree
+  /** Guards that failed on the user's unchanged tree and still do. `noWorse`: seen test by test. */
+  failingGuards?: { name: string; noWorse: boolean }[]
+  /** Why its gain is not confirmed. */
+  doubt?: Reason
   /** What became of its P0 findings, when one of them put it out. */
   concerns?: Ending['concerns']
 }
@@ -161,22 +171,28 @@ export type Outcome =
   | 'verified'
   /** The same, but some acceptance checks still fail. */
   | 'partial'
+  /** The same, but the evidence falls short of what "Verified" promises. */
+  | 'unconfirmed'
   | 'answered'
-  /** Nothing better was found, or nothing could be shown to be better. */
+  /** Candidates were measured, and none could be shown to be better. */
   | 'no-gain'
-  /** Every finalist failed verify, or a P0 stayed open. */
+  /** No candidate could be measured, every finalist failed verify, or a P0 stayed open. */
   | 'blocked'
   /** No working checks could be set up. */
   | 'failed'
 
 export interface Ending {
   outcome: Outcome
-  /** Why there is no result, when there is none. */
+  /** Why there is no result, or why it is unconfirmed. */
   reason?: Reason
   /** The verification that the outcome rests on. */
   verification?: number
   /** The change to the user's tree, also saved as `result.patch`. */
-  change?: Change & { files: { path: string; added: number; removed: number }[]; dependencies: string[] }
+  change?: Change & {
+    files: { path: string; added: number; removed: number }[]
+    dependencies: string[]
+    editedTests?: string[]
+  }
   /** The judge's words, in the user's language. */
   summary?: string
   audit?: string
@@ -191,4 +207,11 @@ export interface Objective {
   kind: string
   /** The baseline: the user's tree with the checks' files added and the held-out ones taken away. */
   tree: Tree
+}
+
+/** What an undo takes back. */
+export interface Written {
+  /** Each leads from the user's files without the run's changes to the same with them. The latest comes last. */
+  changes: Change[]
+  before?: FolderFacts
 }

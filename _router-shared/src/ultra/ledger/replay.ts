@@ -1,14 +1,17 @@
 // How each event changes a run's state. Live and resumed runs both come through `applyEvent`.
+import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CoreEvent, Logged } from './events.ts'
 import { known } from './events.ts'
-import type { CandidateState, RunCandidates } from './state.ts'
+import type { Outcome } from './records.ts'
+import type { CandidateState, RunCandidates, RunResult, RunRounds } from './state.ts'
 import { addUsage, noUsage, type RunState } from './state.ts'
 
 type Of<Type extends CoreEvent['type']> = Logged<CoreEvent> & { type: Type }
 
 export function initialState(event: Of<'run.started'>): RunState {
-  const { run, format, brief, language, terms, snapshot, origin, seq, at } = event
+  const { run, format, brief, language, terms, snapshot, origin, branch, seq, at } = event
   return {
     id: run,
     format,
@@ -17,6 +20,7 @@ export function initialState(event: Of<'run.started'>): RunState {
     terms,
     snapshot,
     origin,
+    branch,
     status: 'running',
     phase: 'survey',
     seq,
@@ -38,6 +42,7 @@ export function initialState(event: Of<'run.started'>): RunState {
     gateFailures: [],
     kept: [],
     rounds: [],
+    lostRoundsInARow: 0,
     reopenings: [],
     verifications: [],
     delivered: origin,
@@ -63,6 +68,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       throw new Error(`event ${event.seq} starts the run a second time`)
     case 'run.upgraded':
       state.format = event.format
+      if (state.finalists && !state.ending) verifyAnew(state, because('reopened.upgraded'))
       break
     case 'run.resumed':
       // The user may have fixed the cause of a pause. A crash changes nothing, so it earns no more tries.
@@ -78,6 +84,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'run.ended':
       state.status = 'ended'
+      if (state.result) state.result.isNew = false
       break
     case 'phase.entered':
       state.phase = event.phase
@@ -147,6 +154,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'round.ended':
       state.rounds.push(event.summary)
+      state.lostRoundsInARow = event.summary.lost ? state.lostRoundsInARow + 1 : 0
       break
     case 'climb.ended':
       state.stop = { reason: event.reason, detail: event.detail }
@@ -162,13 +170,14 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       state.verifications[event.verification.id - 1] = event.verification
       break
     case 'result.reached':
-      state.ending = event.ending
+      reach(state, event)
       break
     case 'apply.started':
-      state.applying = { change: event.change, delivers: event.delivers }
+      state.applying = { change: event.change, delivers: event.delivers, written: event.written }
       break
     case 'apply.finished':
       state.delivered = known(state.applying, event).delivers
+      state.written = state.applying?.written
       state.applying = undefined
       state.withheld = undefined
       break
@@ -190,6 +199,7 @@ function cutOffAttempts({ tasks, updatedAt }: RunState): void {
 
 function forgiveFailures(state: RunState): void {
   state.failuresInARow = 0
+  state.lostRoundsInARow = 0
   for (const task of state.tasks.values()) task.failures = noFailures()
 }
 
@@ -221,13 +231,28 @@ function updateCandidate(
   Object.assign(known(state.candidates[event.candidate - 1], event), fields)
 }
 
-function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
+const APPLICABLE: Outcome[] = ['verified', 'partial', 'unconfirmed']
+
+function reach(state: RunState, event: Of<'result.reached'>): void {
+  const { ending } = event
+  state.ending = ending
+  const isOld = ending.verification === state.result?.ending.verification
+  if (!ending.change || !APPLICABLE.includes(ending.outcome) || isOld) return
+  state.result = { ending, change: ending.change, objective: known(state.objective, event), isNew: true }
+  state.withheld = undefined
+}
+
+function verifyAnew(state: RunRounds & RunResult, why: Reason): void {
   state.reopenings.push({ why, rounds: state.rounds.length, verifications: state.verifications.length })
+  state.finalists = undefined
+}
+
+function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
+  verifyAnew(state, why)
   state.status = 'running'
   state.terms = terms ?? state.terms
   state.failuresInARow = 0
+  state.lostRoundsInARow = 0
   state.stop = undefined
-  state.finalists = undefined
   state.ending = undefined
-  state.withheld = undefined
 }

@@ -25,6 +25,7 @@ import type {
   TaskResult,
   TaskStatus,
   Verification,
+  Written,
 } from './records.ts'
 
 export interface Attempt {
@@ -65,6 +66,7 @@ export interface RunRequest {
   terms: Terms
   snapshot: Tree
   origin: Tree
+  branch?: string
   steers: { at: number; text: string }[]
 }
 
@@ -114,6 +116,8 @@ export interface RunCandidates {
 
 export interface RunRounds {
   rounds: RoundSummary[]
+  /** Since the last resume. */
+  lostRoundsInARow: number
   stop?: { reason: StopReason; detail?: Reason }
   /** Each time the climb was reopened: how many rounds and verifications came before. */
   reopenings: { why: Reason; rounds: number; verifications: number }[]
@@ -124,9 +128,12 @@ export interface RunResult {
   /** Verification `id` is at index `id - 1`. */
   verifications: Verification[]
   ending?: Ending
+  /** The best change that can be applied. It outlasts a resume. `isNew` until the run ends with it. */
+  result?: { ending: Ending; change: Change; objective: Objective; isNew: boolean }
   /** What the user's tree holds of this run: `origin` until a result is applied, and again after an undo. */
   delivered: Tree
-  applying?: { change: Change; delivers: Tree }
+  written?: Written
+  applying?: { change: Change; delivers: Tree; written?: Written }
   /** Why the result was not applied. */
   withheld?: Reason
   withholdings: number
@@ -167,19 +174,21 @@ export function addUsage(total: Usage, more: Usage): Usage {
 /** What `maxTokens` counts. */
 export const tokensOf = (usage: Usage): number => usage.input + usage.output
 
-export const isApplied = (state: RunResult): boolean => state.delivered === state.ending?.change?.to
-
-export const hasResult = ({ ending }: RunResult): boolean =>
-  ending?.change !== undefined && (ending.outcome === 'verified' || ending.outcome === 'partial')
+export const isApplied = (state: RunResult): boolean => state.delivered === state.result?.change.to
 
 /** The user's tree holds a change of this run, or part of one. */
 export const holdsChanges = (state: RunState): boolean => Boolean(state.applying) || state.delivered !== state.origin
 
-/** The verification behind a change that can be applied. A finalist that was ruled out has no gain to report. */
-export function verifiedResult({ ending, verifications }: RunResult): Verification | undefined {
-  if (ending?.outcome !== 'verified' && ending?.outcome !== 'partial') return undefined
-  return verifications[(ending.verification ?? 0) - 1]
-}
+/** How the run ended or, while it goes on after a resume, the result that it has. */
+export const latestEnding = ({ ending, result }: RunResult): Ending | undefined => ending ?? result?.ending
+
+/** The verification behind the change that can be applied. A finalist that was ruled out has no gain to report. */
+export const verifiedResult = ({ result, verifications }: RunResult): Verification | undefined =>
+  verifications[(result?.ending.verification ?? 0) - 1]
 
 /** A blocked run has a change too, which is only for reading. */
-export const verifiedChange = (state: RunResult): Ending['change'] => verifiedResult(state) && state.ending?.change
+export const verifiedChange = ({ result }: RunResult): Ending['change'] => result?.ending.change
+
+/** After `done` rounds. Those that were lost to failures are given back. */
+export const roundsLeft = ({ terms, rounds }: RunRequest & RunRounds, done = rounds.length): number =>
+  Math.max(0, terms.caps.maxRounds - done + rounds.filter(round => round.lost).length)

@@ -1,26 +1,36 @@
 // Phases 1 and 2: one fan-out a round, then the engine's own evaluation, until there is a reason to stop.
 import type { Reason } from '../../messages/reason.ts'
+import { because } from '../../messages/reason.ts'
 import type { Plan, StopReason } from '../ledger/records.ts'
 import type { RunTasks } from '../ledger/state.ts'
-import { tokensOf } from '../ledger/state.ts'
+import { outputOf, roundsLeft, tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
+import { Pause } from '../pause.ts'
 import { enter, type Run, together } from '../run.ts'
-import { planRound, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
+import { planRound, researchersOf, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
 import { fanOut } from '../workers/task.ts'
 
 const FAILURES_IN_A_ROW = 3
+const LOST_ROUNDS_IN_A_ROW = 2
 
 export async function climb(run: Run, steps: Steps): Promise<void> {
   const { state } = run
   while (!state.stop) {
     const round = state.rounds.length + 1
     const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, steps)
+    if (reason === 'failures' && state.rounds.every(({ gained }) => gained.length === 0)) {
+      throw new Pause('error', because('paused.researchers', lastFailure(state) ?? ''))
+    }
     if (reason)
       return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
 
     const plan = await propose(run, steps, round)
     enter(run, 'evaluate')
-    const evaluated = steps.evaluate(plan).then(summary => run.record({ type: 'round.ended', summary }))
+    const evaluated = steps
+      .evaluate(plan)
+      .then(summary =>
+        run.record({ type: 'round.ended', summary: { ...summary, lost: isLost(state, steps, plan) || undefined } }),
+      )
     const ahead = canRunAhead(run, steps, round) ? [propose(run, steps, round + 1)] : []
     await together<unknown>([evaluated, ...ahead])
   }
@@ -36,14 +46,17 @@ async function propose(run: Run, steps: Steps, round: number): Promise<Plan> {
 function stopReason({ state, budget }: Run, steps: Steps): StopReason | undefined {
   const { caps } = state.terms
   const reopened = state.reopenings.at(-1)?.rounds === state.rounds.length
-  const done = state.rounds.at(-1)?.done && !reopened ? steps.doneReason() : undefined
+  const last = state.rounds.at(-1)
+  const done = last?.done && !last.lost && !reopened ? steps.doneReason() : undefined
   if (done === 'target' || done === 'all-pass') return done
   // A round that was cut off, or whose workers failed, says nothing of what is left to find.
   if (budget.climb.aborted) return budget.climb.reason
   if (state.failuresInARow >= FAILURES_IN_A_ROW) return 'failures'
+  const lost = state.lostRoundsInARow
+  if (lost >= LOST_ROUNDS_IN_A_ROW || (lost > 0 && state.rounds.length >= caps.maxRounds)) return 'failures'
   if (done) return done
   if (roundsWithoutGain(state) >= caps.plateauRounds) return 'plateau'
-  if (state.rounds.length >= caps.maxRounds) return 'maxRounds'
+  if (roundsLeft(state) === 0) return 'maxRounds'
   // A round that would be cut off in its first half is money spent on nothing.
   const halfRound = roundTokens(state, state.rounds.length) / 2
   return budget.shortOf(halfRound) ?? (steps.affordsRound?.() === false ? 'maxHours' : undefined)
@@ -54,6 +67,13 @@ function canRunAhead(run: Run, steps: Steps, round: number): boolean {
   const { caps } = run.state.terms
   const room = round < caps.maxRounds && roundsWithoutGain(run.state) + 2 < caps.plateauRounds
   return steps.overlaps === true && room && !stopReason(run, steps)
+}
+
+function isLost(state: RunTasks, steps: Steps, plan: Plan): boolean {
+  const ids = researchersOf(plan).map(({ id }) => id)
+  const failed = ids.filter(id => !outputOf(state, id))
+  const byFault = failed.some(id => state.tasks.get(id)?.result?.problem?.code !== 'worker.capped')
+  return byFault && ids.every(id => failed.includes(id) || steps.contributionOf(id) === 'redundant')
 }
 
 function roundTokens({ plans, tasks }: RunTasks, round: number): number {

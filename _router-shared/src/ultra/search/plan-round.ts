@@ -25,7 +25,9 @@ export const reviewerOf = (plan: Plan): string => `review-${plan.round}`
 /** Rounds in a row, since the climb last opened, that kept nothing. */
 export function roundsWithoutGain({ rounds, reopenings }: RunRounds): number {
   const opened = reopenings.at(-1)?.rounds ?? 0
-  return rounds.length - Math.max(opened, rounds.findLastIndex(round => round.gained.length > 0) + 1)
+  return rounds
+    .slice(Math.max(opened, rounds.findLastIndex(round => round.gained.length > 0) + 1))
+    .filter(round => !round.lost).length
 }
 
 export function planRound(state: RunState, steps: Steps, round: number): PlanDraft {

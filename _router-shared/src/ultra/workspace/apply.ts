@@ -1,6 +1,8 @@
 // Writes a change into the user's tree, all or nothing. This is the only code that changes the user's files.
 import * as fs from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
+import type { Attributes, FolderFacts } from './folder-facts.ts'
+import { factsBefore, inheritOwner, restore, setOwner } from './folder-facts.ts'
 import { parentsOf } from './layout.ts'
 import { statsUnder } from './listing.ts'
 import { type Change, type Difference, differences, MODE, readBlobs, type Store, type TreeEntry } from './store.ts'
@@ -14,6 +16,7 @@ interface Content {
   /** Undefined for a new file, which takes the user's umask. */
   permissions?: number
   executable: boolean
+  owner?: Attributes
 }
 
 interface FileWrite {
@@ -22,7 +25,7 @@ interface FileWrite {
   next: Content | undefined
 }
 
-export async function apply(store: Store, root: string, change: Change): Promise<Applied> {
+export async function apply(store: Store, root: string, change: Change, before?: FolderFacts): Promise<Applied> {
   const changed = await differences(store, change)
   const ids = changed.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat())
   const blob = await readBlobs(store, ids)
@@ -33,7 +36,18 @@ export async function apply(store: Store, root: string, change: Change): Promise
   const staging = store.temporary()
   try {
     fs.mkdirSync(staging)
-    commit(root, steps, staging)
+    const stat = statsUnder(root)
+    const kept = new Set(
+      before?.removed
+        .filter(
+          ({ path, mode }) => stat(path)?.isDirectory() === ((mode & fs.constants.S_IFMT) === fs.constants.S_IFDIR),
+        )
+        .map(({ path }) => path),
+    )
+    commit(root, steps, staging, factsBefore(root, changed).newFolders)
+    // As git does, a removal takes away the folders that it leaves empty. An undo takes only those that apply made.
+    removeIfEmpty(root, before?.newFolders ?? steps.filter(step => !step.next).flatMap(step => parentsOf(step.path)))
+    if (before) restore(root, before, path => kept.has(path))
     return { applied: true }
   } finally {
     fs.rmSync(staging, { recursive: true, force: true })
@@ -67,7 +81,7 @@ function plan(root: string, changed: Difference[], blob: (id: string) => Buffer,
     if (same(old, next)) continue
     const blocked = next && (parentsOf(path).some(isBarrier) || (stats && !old && !empties(path)))
     if (blocked || !same(old, contentOf(before))) conflicts.push(path)
-    else steps.push({ path, old, next: next && { ...next, permissions: inherited(old, next) } })
+    else steps.push({ path, old, next: next && { ...next, permissions: inherited(old, next), owner: old?.owner } })
   }
   return { steps: [...steps.filter(step => !step.next), ...steps.filter(step => step.next)], conflicts }
 }
@@ -75,7 +89,13 @@ function plan(root: string, changed: Difference[], blob: (id: string) => Buffer,
 function read(file: string, stats: fs.Stats): Content {
   const symlink = stats.isSymbolicLink()
   const bytes = symlink ? fs.readlinkSync(file, 'buffer') : fs.readFileSync(file)
-  return { bytes, symlink, permissions: stats.mode & 0o777, executable: !symlink && (stats.mode & 0o100) !== 0 }
+  return {
+    bytes,
+    symlink,
+    owner: stats,
+    permissions: stats.mode & 0o7777,
+    executable: !symlink && (stats.mode & 0o100) !== 0,
+  }
 }
 
 /** A private file stays private: only the executable bits follow the change. */
@@ -86,46 +106,48 @@ function inherited(old: Content | undefined, next: Content): number | undefined 
 }
 
 /** Both versions of every file are written aside first, so that going on and going back take only renames. */
-function commit(root: string, steps: FileWrite[], staging: string): void {
+function commit(root: string, steps: FileWrite[], staging: string, newFolders: string[]): void {
   const done: { path: string; backup: string | undefined }[] = []
   try {
     const staged = steps.map(({ path, old, next }, index) => ({
       path,
       backup: old && stage(join(staging, `${index}.old`), old),
+      isNew: !old,
       fresh: next && stage(join(staging, `${index}.new`), next),
     }))
     for (const step of staged) {
       put(root, step.path, step.fresh)
       done.push(step)
+      if (step.isNew) inheritOwner(join(root, step.path))
     }
   } catch (cause) {
     for (const { path, backup } of done.reverse()) put(root, path, backup)
+    removeIfEmpty(root, newFolders)
     const reason = cause instanceof Error ? cause.message : cause
     throw new Error(`Could not write to ${root}, so nothing was changed: ${reason}. Fix that and try again.`, { cause })
   }
 }
 
-function stage(file: string, { bytes, symlink, permissions, executable }: Content): string {
+function stage(file: string, { bytes, symlink, permissions, executable, owner }: Content): string {
   if (symlink) fs.symlinkSync(bytes, file)
-  else {
-    fs.writeFileSync(file, bytes, { mode: executable ? 0o777 : 0o666, flush: true })
-    if (permissions !== undefined) fs.chmodSync(file, permissions)
-  }
+  else fs.writeFileSync(file, bytes, { mode: executable ? 0o777 : 0o666, flush: true })
+  if (owner) setOwner(file, owner)
+  if (!symlink && permissions !== undefined) fs.chmodSync(file, permissions)
   return file
 }
 
-/** Moves `staged` to `path`, or without it removes `path` and the folders that this leaves empty. */
+/** Moves `staged` to `path`, or without it removes `path`. */
 function put(root: string, path: string, staged: string | undefined): void {
   const file = join(root, path)
-  try {
-    if (staged) {
-      fs.mkdirSync(dirname(file), { recursive: true })
-      if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) removeEmpty(file)
-      fs.renameSync(staged, file)
-    } else fs.unlinkSync(file)
-  } finally {
-    for (const parent of parentsOf(path).reverse()) if (!removeIfEmpty(join(root, parent))) break
+  if (!staged) {
+    fs.unlinkSync(file)
+    return
   }
+  for (const folder of parentsOf(path).map(each => join(root, each))) {
+    if (fs.mkdirSync(folder, { recursive: true })) inheritOwner(folder)
+  }
+  if (fs.lstatSync(file, { throwIfNoEntry: false })?.isDirectory()) removeEmpty(file)
+  fs.renameSync(staged, file)
 }
 
 function removeEmpty(dir: string): void {
@@ -135,11 +157,11 @@ function removeEmpty(dir: string): void {
   fs.rmdirSync(dir)
 }
 
-function removeIfEmpty(dir: string): boolean {
-  try {
-    fs.rmdirSync(dir)
-    return true
-  } catch {
-    return false
+function removeIfEmpty(root: string, folders: string[]): void {
+  const stat = statsUnder(root)
+  for (const folder of [...new Set(folders)].sort((a, b) => b.length - a.length)) {
+    try {
+      if (stat(folder)?.isDirectory()) fs.rmdirSync(join(root, folder))
+    } catch {}
   }
 }

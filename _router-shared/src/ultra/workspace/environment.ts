@@ -22,7 +22,7 @@ const PASSING = {
   TRITON_CACHE_DIR: 'triton',
 }
 
-/** Downloads in the user's cache that tools cannot do without, lent read-only. */
+/** Downloads in the user's cache that tools cannot do without, linked read-only. */
 const DOWNLOADS = ['huggingface/hub', 'torch/hub', 'ms-playwright', 'Cypress', 'node/corepack']
 
 /**

@@ -31,7 +31,7 @@ const COMPILED = /(\.([cm]?js|d\.[cm]?ts|css)(\.map)?|\.c|\.cpp)$/
 const SOURCES = ['.ts', '.tsx', '.mts', '.cts', '.scss', '.less', '.pyx']
 const PACKAGE_CACHES = /^\.(cache|vite|vite-temp|vitest|tmp)$/
 
-// Past these, a folder or file is lent as one link, which keeps a reset quick however much data there is.
+// Past these, a folder or file is given as one link, which keeps a reset quick however much data there is.
 const MAX_FOLDER_ENTRIES = 200
 const MAX_OPENED_ENTRIES = 1000
 const MAX_COPY_BYTES = 2 ** 20

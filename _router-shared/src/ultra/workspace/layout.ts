@@ -41,7 +41,7 @@ export function parentsOf(path: string): string[] {
   return parents
 }
 
-/** Whether a path of a tree enters the books of git or of the engine. */
+/** Whether a path of a tree enters git's or the engine's own folder. */
 export const isReserved = (path: string): boolean => /(^|\/)\.(git|router)(\/|$)/i.test(path)
 
 /** The folder that holds a path of a tree; "" at the top. */

@@ -50,24 +50,25 @@ export async function reset(store: Store, dir: string, target: Target, memory: M
     if (!fs.lstatSync(dir, { throwIfNoEntry: false })?.isDirectory()) await erase(dir)
     await fs.promises.mkdir(dir, { recursive: true })
     const plan = planFor(files, target)
-    const { strays, intact } = survey(dir, plan, memory)
+    const { extras, intact } = survey(dir, target.root, plan, memory)
     memory.unlocked = false
-    await Promise.all(strays.map(erase))
+    await Promise.all(extras.map(erase))
     return { ignoredFiles: plan.ignoredFiles, intact }
   })
   await store.git(['read-tree', '--reset', '-u', target.tree], onFolder(dir, memory.index))
   for (const [path, ignoredFile] of ignoredFiles) {
     if (intact.has(path)) continue
     linkOrCopy(join(target.root, path), join(dir, path), ignoredFile)
-    if (ignoredFile.kind === 'copy') memory.copies.set(path, stampOf(join(dir, path)))
+    if (ignoredFile.kind === 'copy') memory.copies.set(path, copyStamp(dir, target.root, path))
   }
   return [...ignoredFiles.keys()]
 }
 
-/** Whether a lent file or link is no longer as a reset left it. */
+/** Whether a given file or link is no longer as a reset left it. */
 export function isAltered(dir: string, path: string, ignoredFile: IgnoredFile, { copies }: Memory): boolean {
   const file = join(dir, path)
-  if (ignoredFile.kind !== 'link') return ignoredFile.kind === 'copy' && copies.get(path) !== stampOf(file)
+  if (ignoredFile.kind !== 'link')
+    return ignoredFile.kind === 'copy' && !copies.get(path)?.startsWith(`${stampOf(file)};`)
   return (
     !fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink() || fs.readlinkSync(file) !== ignoredFile.target
   )
@@ -90,12 +91,17 @@ function planFor(files: Entries, { ignoredFiles: offered, spared }: Target): Fol
 }
 
 /** Finds what does not belong and which ignored files are untouched. Synchronous calls are quicker than a promise for each file. */
-function survey(dir: string, { files, folders, ignoredFiles, spared }: FolderPlan, { read, copies, unlocked }: Memory) {
-  const strays: Buffer[] = []
+function survey(
+  dir: string,
+  root: string,
+  { files, folders, ignoredFiles, spared }: FolderPlan,
+  { read, copies, unlocked }: Memory,
+) {
+  const extras: Buffer[] = []
   const intact = new Set<string>()
   const isIntact = ({ path, isFolder, target }: Found, ignoredFile: IgnoredFile) => {
     if (ignoredFile.kind === 'link') return target === ignoredFile.target
-    return ignoredFile.kind === 'copy' ? copies.get(path) === stampOf(`${dir}/${path}`) : isFolder
+    return ignoredFile.kind === 'copy' ? copies.get(path) === copyStamp(dir, root, path) : isFolder
   }
   const isUsable = (path: string) => files.has(path) && (unlocked || !isLocked(fs.lstatSync(`${dir}/${path}`).mode))
   const visit = (prefix: string) => {
@@ -105,16 +111,20 @@ function survey(dir: string, { files, folders, ignoredFiles, spared }: FolderPla
       const { path, isFolder } = found
       const ignoredFile = ignoredFiles.get(path)
       const stays = ignoredFile ? isIntact(found, ignoredFile) : isFolder ? folders.has(path) : isUsable(path)
-      if (!stays) strays.push(childOf(`${dir}/${prefix}`, found.name))
+      if (!stays) extras.push(childOf(`${dir}/${prefix}`, found.name))
       else if (isFolder) visit(`${path}/`)
       if (stays && ignoredFile) intact.add(path)
     }
   }
   visit('')
-  return { strays, intact }
+  return { extras, intact }
 }
 
-function stampOf(path: string): string {
+/** A copy is out of date once it or its original has been written to. */
+const copyStamp = (dir: string, root: string, path: string): string =>
+  `${stampOf(join(dir, path))};${stampOf(join(root, path))}`
+
+export function stampOf(path: string): string {
   const stats = fs.lstatSync(path, { throwIfNoEntry: false })
   return [stats?.ino, stats?.mode, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join()
 }

@@ -1,7 +1,6 @@
 // Named worktrees: each is reset to a tree for a worker or a check, and frozen into a tree afterwards.
 import { chmod, lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import picomatch from 'picomatch'
 import { capture } from './capture.ts'
 import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
 import { erase } from './erase.ts'
@@ -9,9 +8,10 @@ import { folderReader } from './folder-reader.ts'
 import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import type { Project } from './layout.ts'
-import { parentsOf, plainName } from './layout.ts'
+import { plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { linkParentFolders } from './parent-folders.ts'
+import { matcher } from './path-patterns.ts'
 import { placeWorktrees } from './placement.ts'
 import { isAltered, isLocked, type Memory, reset } from './reset.ts'
 import { bytesOf, type Store, type Tree } from './store.ts'
@@ -29,12 +29,12 @@ export interface Worktree {
 export interface Slots {
   /**
    * Resets a slot to exactly `tree`, whatever was left there. Ignored files that match a glob in `withhold`
-   * are not lent to it.
+   * are not given to it.
    */
   checkout(slot: string, tree: Tree, options?: { withhold?: string[] }): Promise<Worktree>
   /** The slot's files as they are now, without ignored files, ignored files and tools' own output. */
   freeze(slot: string): Promise<Tree>
-  /** Ignored files, other than packages, that were lent to the slot and have been written to, replaced or removed. */
+  /** Ignored files, other than packages, that were given to the slot and have been written to, replaced or removed. */
   changedIgnoredFiles(slot: string): string[]
   removeWorktrees(): Promise<void>
 }
@@ -43,15 +43,15 @@ export interface Slots {
 interface Checkout {
   dir: string
   tree: Tree
-  lent: string[]
+  given: string[]
 }
 
 const MAX_NEW_FILES = 10_000
 const MAX_NEW_BYTES = 256 * 2 ** 20
 
 export function openSlots(store: Store, user: UserTree, project: Project, runId: string): Slots {
-  const books = join(store.dir, 'slots')
-  const bookOf = (slot: string, kind: string) => join(books, `${plainName(slot, 'slot name')}.${kind}`)
+  const records = join(store.dir, 'slots')
+  const recordOf = (slot: string, kind: string) => join(records, `${plainName(slot, 'slot name')}.${kind}`)
   const turns = takeTurns()
   const memories = new Map<string, Memory>()
   const watches = new Map<string, () => string[]>()
@@ -59,8 +59,8 @@ export function openSlots(store: Store, user: UserTree, project: Project, runId:
   let home: Promise<string> | undefined
 
   async function checkout(slot: string, tree: Tree, withhold: string[]): Promise<Worktree> {
-    await mkdir(books, { recursive: true })
-    await rm(bookOf(slot, 'json'), { force: true })
+    await mkdir(records, { recursive: true })
+    await rm(recordOf(slot, 'json'), { force: true })
     const [entries, ignoredFiles, rules] = await Promise.all([store.entries(tree), user.ignoredFiles(), user.rules()])
     home ??= placeWorktrees(project, runId, [...entries.keys(), ...ignoredFiles.keys()])
     const top = join(await home, slot)
@@ -68,18 +68,18 @@ export function openSlots(store: Store, user: UserTree, project: Project, runId:
     const memory = memories.get(slot) ?? (await startAfresh(slot, top, dir))
 
     const target = { tree, ignoredFiles: without(ignoredFiles, withhold), root: user.root, spared: LASTING_CACHES }
-    const lent = await reset(store, dir, target, memory)
-    const unseen = lent.filter(path => !path.includes('node_modules/') && ignoredFiles.get(path)?.kind !== 'folder')
+    const given = await reset(store, dir, target, memory)
+    const unseen = given.filter(path => !path.includes('node_modules/') && ignoredFiles.get(path)?.kind !== 'folder')
     watches.set(slot, () => unseen.filter(path => isAltered(dir, path, ignoredFiles.get(path) as IgnoredFile, memory)))
     createWorkerRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
     const env = prepareEnvironment(user.root, dir, top)
-    await writeFile(bookOf(slot, 'json'), JSON.stringify({ dir, tree, lent } satisfies Checkout))
+    await writeFile(recordOf(slot, 'json'), JSON.stringify({ dir, tree, given } satisfies Checkout))
     return { dir, env }
   }
 
   /** Nothing that an earlier process left of a slot is trusted: a crash may have torn it. */
   async function startAfresh(slot: string, top: string, dir: string): Promise<Memory> {
-    const memory = { index: bookOf(slot, 'index'), read: folderReader(dir), copies: new Map(), unlocked: false }
+    const memory = { index: recordOf(slot, 'index'), read: folderReader(dir), copies: new Map(), unlocked: false }
     await Promise.all([erase(top), erase(memory.index)])
     linkParentFolders(top, user.root, prefix)
     memories.set(slot, memory)
@@ -87,21 +87,21 @@ export function openSlots(store: Store, user: UserTree, project: Project, runId:
   }
 
   async function freeze(slot: string): Promise<Tree> {
-    const book = await readFile(bookOf(slot, 'json'), 'utf8').catch(() => undefined)
-    const last: Checkout | undefined = book ? JSON.parse(book) : undefined
+    const record = await readFile(recordOf(slot, 'json'), 'utf8').catch(() => undefined)
+    const last: Checkout | undefined = record ? JSON.parse(record) : undefined
     if (!last || !(await lstat(last.dir).catch(() => undefined))?.isDirectory()) {
       throw new Error(`The worktree "${slot}" of run ${runId} is missing, so its work cannot be collected.`)
     }
     const entries = await store.entries(last.tree)
-    await writeFile(bookOf(slot, 'ignore'), (await user.rules()).join('\n'))
-    const lister = plainLister(store.dir, '--exclude-from', bookOf(slot, 'ignore'))
+    await writeFile(recordOf(slot, 'ignore'), (await user.rules()).join('\n'))
+    const lister = plainLister(store.dir, '--exclude-from', recordOf(slot, 'ignore'))
     const { files } = await listFiles(last.dir, lister, entries.keys())
-    for (const path of last.lent) files.delete(path)
+    for (const path of last.given) files.delete(path)
     await requireModest(store, slot, files, last.tree)
     for (const [path, { mode }] of files) if (isLocked(mode)) await chmod(join(last.dir, path), mode | 0o644)
     const memory = memories.get(slot)
     if (memory) memory.unlocked = true
-    return capture(store, last.dir, bookOf(slot, 'index'), files)
+    return capture(store, last.dir, recordOf(slot, 'index'), files)
   }
 
   return {
@@ -119,8 +119,8 @@ export function openSlots(store: Store, user: UserTree, project: Project, runId:
 
 function without(ignoredFiles: IgnoredFiles, globs: string[]): IgnoredFiles {
   if (globs.length === 0) return ignoredFiles
-  const withheld = picomatch(globs, { dot: true })
-  return new Map([...ignoredFiles].filter(([path]) => ![path, ...parentsOf(path)].some(part => withheld(part))))
+  const withheld = matcher(globs)
+  return new Map([...ignoredFiles].filter(([path]) => !withheld(path)))
 }
 
 async function requireModest(store: Store, slot: string, files: Files, start: Tree): Promise<void> {

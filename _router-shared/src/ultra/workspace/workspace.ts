@@ -1,21 +1,27 @@
 // One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
 import { LRUCache } from 'lru-cache'
 import { type Applied, apply } from './apply.ts'
+import { withFilesOnDisk } from './capture.ts'
 import { type Diff, diff, writePatch } from './diff.ts'
+import type { FolderFacts } from './folder-facts.ts'
+import { factsBefore } from './folder-facts.ts'
 import type { Project } from './layout.ts'
 import { gitDir } from './layout.ts'
 import { merge } from './merge.ts'
 import { makeRouterFolder } from './router-folder.ts'
 import { openSlots, type Slots } from './slots.ts'
-import { type Change, openStore, readFromTree, type Tree, withFiles } from './store.ts'
+import { type Change, differences, openStore, readFromTree, type Tree, withFiles } from './store.ts'
 import { takeTurns } from './turns.ts'
+import type { UserTree } from './user-tree.ts'
 import { openUserTree } from './user-tree.ts'
 
-export interface Workspace extends Slots {
+export interface Workspace extends Slots, Pick<UserTree, 'ignoredPaths' | 'ignoredFilesStamp' | 'head'> {
   /** The user's folder, with symlinks resolved. */
   root: string
   /** The user's files as they are now, byte for byte: tracked or not, but not ignored. */
   snapshot(): Promise<Tree>
+  /** `tree` with these paths as they are in the user's folder, ignored or not. */
+  withUsersFiles(tree: Tree, paths: string[]): Promise<Tree>
   diff(from: Tree, to: Tree): Promise<Diff>
   /** Writes a patch that `git apply` takes in `root`. */
   writePatch(change: Change, file: string): Promise<void>
@@ -29,9 +35,11 @@ export interface Workspace extends Slots {
   pin(name: string, tree: Tree): Promise<void>
   /**
    * Writes the files that differ into the user's tree, if each is still as in `change.from` or already as in
-   * `change.to`. On a conflict, or a failure (which rejects), nothing is changed.
+   * `change.to`. On a conflict, or a failure (which rejects), nothing is changed. An undo passes what `before` gave.
    */
-  apply(change: Change): Promise<Applied>
+  apply(change: Change, before?: FolderFacts): Promise<Applied>
+  /** What trees do not hold, and applying this change would lose. */
+  before(change: Change): Promise<FolderFacts>
 }
 
 /** Opens a run's workspace, new or left by a crash. The caller holds the run's lock. */
@@ -66,6 +74,11 @@ export async function openWorkspace(project: Project, runId: string): Promise<Wo
     list: async tree => [...(await store.entries(tree)).keys()],
     pin: (name, tree) =>
       turns.take('pin', async () => void (await store.git(['update-ref', `refs/pins/${name}`, tree]))),
-    apply: change => apply(store, root, change),
+    apply: (change, before) => apply(store, root, change, before),
+    before: async change => factsBefore(root, await differences(store, change)),
+    withUsersFiles: (tree, paths) => withFilesOnDisk(store, root, tree, paths),
+    ignoredPaths: user.ignoredPaths,
+    ignoredFilesStamp: user.ignoredFilesStamp,
+    head: user.head,
   }
 }

@@ -1,12 +1,14 @@
 // Runs a librarian's proposal on the baseline, and learns from that what the objective must record.
 import type { TObject } from '@sinclair/typebox'
+import { heldOutCommands } from '../../../config/brief.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
-import type { CheckResult, Guard } from '../../checks/check.ts'
+import type { CheckResult } from '../../checks/check.ts'
 import { withOutput } from '../../checks/checker.ts'
 import type { Conditions, Trial } from '../../checks/trial.ts'
-import { isTestFile, SCAFFOLDING, withoutFiles } from '../../integrity/file-policy.ts'
-import { calibrateGuard, guardCheck, whyGuardFails } from '../../integrity/guards.ts'
+import { calibrateGuards } from '../../integrity/calibrate-guards.ts'
+import { isScaffolding, isTestFile, protectedByUser } from '../../integrity/file-policy.ts'
+import { guardCheck } from '../../integrity/guards.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { DEFINE_ATTEMPTS } from '../../search/plan-round.ts'
@@ -16,7 +18,7 @@ import { allGuards, askLibrarian, inspect, type LibrarianTask, type Proposal } f
 
 /** Checks that take longer than this are not repeated to find out whether they are flaky. */
 const QUICK_SECONDS = 60
-export const REPEATS = 2
+const REPEATS = 2
 
 export interface Baseline {
   /** What the ids of its checks start with. */
@@ -47,7 +49,7 @@ export async function proposeBaseline<Schema extends TObject>(
   const { brief } = run.state
   const proposed = await askLibrarian(run, attempt, librarian)
   const { proposal, tree, written } = proposed
-  const { faults, unsorted } = await inspect(run, librarian, proposed)
+  const { faults, unsorted, protect, sources } = await inspect(run, librarian, proposed)
   const guards = allGuards(run, proposal.guards)
   const checks = [...librarian.scored(proposal), ...guards.map(guardCheck)]
   const setup = brief.setup ?? proposal.setup
@@ -61,21 +63,34 @@ export async function proposeBaseline<Schema extends TObject>(
       version: 0,
       setup,
       guards: [],
-      droppedGuards: [],
-      protect: [...(brief.protect ?? []), ...proposal.protect],
+      protect: [...(brief.protect ?? []), ...protect],
+      written,
       checkFiles: [...new Set([...written, ...unsorted])],
-      sources: proposal.sources,
-      scaffolding: written.filter(path => !librarian.deliversTests || path.startsWith(`${SCAFFOLDING}/`)),
+      sources,
+      scaffolding: written.filter(
+        path => !librarian.deliversTests || isScaffolding(path) || protectedByUser(brief)(path),
+      ),
       generatedFiles,
       baselineSeconds: 0,
     },
   }
   if (faults.length === 0) {
-    await run.checker.announce([setup ?? [], checks.map(check => check.command), brief.heldOut?.commands ?? []].flat())
+    await run.checker.announce([setup ?? [], checks.map(check => check.command), heldOutCommands(brief)].flat())
     const existing = new Set(await run.workspace.list(run.state.origin))
     const newTests = written.filter(path => librarian.deliversTests && isTestFile(path) && !existing.has(path))
-    const failing = await tryGuards(run, baseline, guards, newTests)
-    turnDown(run, baseline, failing, attempt === DEFINE_ATTEMPTS)
+    // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
+    const calibrated = await calibrateGuards(run, baseline.fixed, guards, newTests, (name, trials) =>
+      runRepeatedly(run, baseline, name, trials, ({ check }, first) =>
+        Number(check.read !== undefined || !first.passed),
+      ),
+    )
+    baseline.fixed.guards = calibrated.map(({ guard }) => guard)
+    for (const { guard, uncomparable } of attempt < DEFINE_ATTEMPTS ? calibrated : []) {
+      // A librarian can narrow a guard of its own, but not one of the user's.
+      if (!uncomparable || guard.stated) continue
+      const problem = uncomparable.problem ?? because('guard.pastBound', guard.name, `${uncomparable.value}`)
+      baseline.problems.push(because('refused.failingGuard', withOutput(run.checker, uncomparable, problem)))
+    }
   }
   return { ...baseline, proposal }
 }
@@ -101,55 +116,16 @@ export async function runRepeatedly(
   baseline: Baseline,
   name: string,
   trials: Trial[],
-  slowRepeats: (trial: Trial) => number = () => 0,
+  slowRepeats: (trial: Trial, first: CheckResult) => number,
 ): Promise<CheckResult[][]> {
   const first = await runOnce(run, baseline, name, trials)
   const repeats = trials.map((trial, index) => {
     const isQuick = (first[index]?.seconds ?? 0) < QUICK_SECONDS
-    return Array<Trial>(isQuick ? REPEATS : slowRepeats(trial)).fill(trial)
+    return Array<Trial>(isQuick ? REPEATS : slowRepeats(trial, first[index] as CheckResult)).fill({
+      ...trial,
+      check: { ...trial.check, printed: first[index]?.printed },
+    })
   })
   const again = await runOnce(run, baseline, `${name}-again`, repeats.flat())
   return first.map((result, index) => [result, ...again.splice(0, repeats[index]?.length)])
-}
-
-interface FailingGuard {
-  guard: Guard
-  result: CheckResult
-}
-
-/**
- * Fixes the guards that pass, and gives the rest. One that runs a whole suite finds the acceptance tests, which fail
- * today or do not even compile, so it gets a second try without them.
- */
-async function tryGuards(run: Run, baseline: Baseline, guards: Guard[], tests: string[]): Promise<FailingGuard[]> {
-  const { fixed } = baseline
-  async function tryWithout(name: string, tried: Guard[], without?: string[]): Promise<FailingGuard[]> {
-    const tree = await withoutFiles(run.workspace, fixed.tree, without)
-    const trials = tried.map(guard => ({ tree, check: guardCheck(guard) }))
-    // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
-    const results = await runRepeatedly(run, baseline, name, trials, ({ check }) => (check.read ? 1 : 0))
-    return tried.flatMap((guard, index) => {
-      const runs = results[index] as [CheckResult]
-      const kept = calibrateGuard(guard, runs)
-      if (kept) fixed.guards.push({ ...kept, ...(without && { without }) })
-      return kept ? [] : { guard, result: runs[0] }
-    })
-  }
-  const failing = await tryWithout('guard', guards)
-  if (tests.length === 0) return failing
-  return tryWithout(
-    'guard-alone',
-    failing.map(({ guard }) => guard),
-    tests,
-  )
-}
-
-function turnDown(run: Run, { fixed, problems }: Baseline, failing: FailingGuard[], lastAttempt: boolean): void {
-  for (const { guard, result } of failing) {
-    const why = whyGuardFails(guard, result)
-    // A librarian cannot mend a guard of the user's; one that fails today may be the very thing to fix.
-    if (lastAttempt || run.state.brief.guards?.includes(guard))
-      fixed.droppedGuards.push({ name: guard.name, why: because('guard.onBaseline', why) })
-    else problems.push(because('refused.failingGuard', withOutput(run.checker, result, why)))
-  }
 }

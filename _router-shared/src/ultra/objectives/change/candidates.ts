@@ -65,3 +65,21 @@ export async function keep(run: Run, kept: readonly number[]): Promise<void> {
   await run.workspace.pin('best', tree)
   run.record({ type: 'orchestrator.merge.completed', kept: [...kept], tree })
 }
+
+/** The kept candidates that this one cannot be merged with, as `#1`. None if it merges. */
+export async function conflictsOf(
+  run: Pick<Run, 'state' | 'workspace'>,
+  kept: number[],
+  { id, files, parents }: CandidateState,
+): Promise<string[]> {
+  if (
+    await mergedTree(
+      run,
+      [...new Set([...kept, id])].sort((a, b) => a - b),
+    )
+  )
+    return []
+  const others = kept.filter(other => !parents.includes(other))
+  const sharing = others.filter(other => candidateOf(run.state, other).files.some(file => files.includes(file)))
+  return (sharing.length > 0 ? sharing : others).map(other => `#${other}`)
+}

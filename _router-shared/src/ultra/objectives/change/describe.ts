@@ -3,7 +3,7 @@ import { digits } from '../../../messages/numbers.ts'
 import { inEnglish } from '../../../messages/reason.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import { describeReading } from '../../checks/check.ts'
-import { SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { isScaffolding, SCAFFOLDING } from '../../integrity/file-policy.ts'
 import type { CandidateState, RunObjective, RunRequest, RunState } from '../../ledger/state.ts'
 import { shorten } from '../../workers/briefing.ts'
 import { kindOf, meritOf, scoreText } from '../kind.ts'
@@ -17,9 +17,12 @@ const LESSONS_SHOWN = 5
 export function describeChecks(state: RunRequest & RunObjective): string {
   const objective = objectiveOf(state)
   const scored = kindOf(state).checks?.describe(state) ?? []
-  const guards = objective.guards.map(({ name, command, limit, worst }) => {
+  const guards = objective.guards.map(({ name, command, limit, worst, failsBecause }) => {
     const bound =
       limit && worst !== undefined ? `; ${describeReading(limit.read)} must be no worse than ${digits(worst, 4)}` : ''
+    if (failsBecause === 'origin')
+      return `Fails today, and no test in it that passes may break, "${name}": \`${command}\``
+    if (failsBecause) return `Must pass once the work is done, "${name}": \`${command}\``
     return `Must keep passing, "${name}": \`${command}\`${bound}`
   })
   return bullets([
@@ -30,7 +33,7 @@ export function describeChecks(state: RunRequest & RunObjective): string {
 }
 
 export function describeProtected({ protect, checkFiles }: ChangeObjective): string {
-  const named = [...protect, ...checkFiles.filter(path => !path.startsWith(`${SCAFFOLDING}/`))]
+  const named = [...protect, ...checkFiles.filter(path => !isScaffolding(path))]
   return `Existing tests, test settings, ${oneLine([`${SCAFFOLDING}/`, ...named].join(', '), 600)}`
 }
 

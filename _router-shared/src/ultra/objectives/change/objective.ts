@@ -1,6 +1,6 @@
 // What the survey fixes for a run that changes files.
-import type { Reason } from '../../../messages/reason.ts'
 import type { Guard } from '../../checks/check.ts'
+import type { Printed } from '../../checks/reading/printed.ts'
 import type { Objective } from '../../ledger/records.ts'
 import type { RunObjective } from '../../ledger/state.ts'
 
@@ -9,9 +9,18 @@ export interface CalibratedGuard extends Guard {
   flaky: boolean
   /** The worst value that passes, worked out once from the original baseline. */
   worst?: number
-  unit?: string
-  /** Acceptance tests that it would find and fail on. It runs without them. */
+  printed?: Printed
+  /** The user gave it, so it never sees files that are not delivered. */
+  stated?: boolean
+  /** Why it fails on the baseline: only because of the run's own test edits, or on the user's unchanged tree too. */
+  failsBecause?: 'edits' | 'origin'
+  /** New acceptance tests that it would fail on. Until they all pass, it runs without them. */
   without?: string[]
+  /** It fails on the baseline even so. */
+  failsInClimb?: boolean
+  /** Its runs on the baseline, and on the unchanged tree if it fails there, to compare test by test. */
+  baselineLogs: string[]
+  originLogs?: string[]
 }
 
 export interface ChangeObjective extends Objective {
@@ -19,12 +28,12 @@ export interface ChangeObjective extends Objective {
   version: number
   setup?: string
   guards: CalibratedGuard[]
-  /** Guards that were left out, and why. */
-  droppedGuards: { name: string; why: Reason }[]
   /** Globs that no candidate may touch. */
   protect: string[]
   /** Files that the checks consist of: the same, as plain paths. */
   checkFiles: string[]
+  /** Those of them that this run added or changed. */
+  written: string[]
   /** Files under test. Filling them with garbage made the checks fail. */
   sources: string[]
   /** Check files that serve this run only and are not delivered. */

@@ -8,15 +8,15 @@ import { bullets, clip, fenced } from '../../../text.ts'
 import type { ReadCheck } from '../../checks/check.ts'
 import { type Guard, GuardSchema } from '../../checks/check.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
-import { allowedEdits, isTestFile, matcher, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { allowedEdits, isNamedLikeACheck, isUnlocked, mayEdit } from '../../integrity/file-policy.ts'
+import { wordsOf } from '../../integrity/forbidden-edits.ts'
 import { guardCheck } from '../../integrity/guards.ts'
-import { wordsOf } from '../../integrity/test-settings.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { defineTask } from '../../search/plan-round.ts'
 import { projectMap } from '../../workers/project-map.ts'
 import { requireTask, worktreeFor } from '../../workers/task.ts'
-import type { ChangedFile } from '../../workspace/diff.ts'
+import { plainPath, resolvePattern } from '../../workspace/path-patterns.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { kindOf } from '../kind.ts'
 
@@ -43,7 +43,7 @@ export interface LibrarianTask<Schema extends TObject> {
   /** The checks that score, as opposed to guard. */
   scored(proposal: Static<Schema>): ReadCheck[]
   /** What is wrong with them before anything is run. */
-  faults(proposal: Static<Schema>): Reason[]
+  faults(proposal: Static<Schema>, sources: string[]): Reason[]
 }
 
 export interface Proposed<Schema extends TObject> {
@@ -63,15 +63,11 @@ export function askLibrarian<Schema extends TObject>(
   const { guards, setup, protect } = brief
   const own = Object.keys(kindOf({ brief }).briefFields ?? {}).map(key => [key, brief[key as keyof Brief]])
   const given = JSON.stringify({ ...Object.fromEntries(own), guards, setup, protect })
-  const isUsers = matcher(protect ?? [])
-  const isCheck = ({ path, status }: ChangedFile): boolean =>
-    (path.startsWith(`${SCAFFOLDING}/`) || isTestFile(path)) &&
-    (status === 'added' || (status === 'changed' && librarian.deliversTests && !isUsers(path)))
-
+  const isCheck = mayEdit('librarian', brief, { deliversTests: librarian.deliversTests })
   async function collect(submitted: Static<Schema>): Promise<Proposed<Schema>> {
     const { tree, paths } = await allowedEdits(run, SLOT, origin, isCheck)
     const proposal = submitted as Proposal<Schema>
-    const sources = proposal.sources.map(path => path.replaceAll('\\', '/').replace(/^\.\//, ''))
+    const sources = proposal.sources.map(path => plainPath(run.workspace.root, path))
     return { proposal: { ...proposal, sources }, tree, written: paths }
   }
 
@@ -88,10 +84,13 @@ export function askLibrarian<Schema extends TObject>(
     begin: async () => ({
       worktree: await worktreeFor(run, SLOT, earlier?.tree ?? origin),
       async review(submitted) {
-        const { faults, unsorted } = await inspect(run, librarian, await collect(submitted))
-        return (
-          bullets([...faults, ...unsorted.map(path => because('refused.unsorted', path))].map(inEnglish)) || undefined
-        )
+        const { faults, unsorted, notSources } = await inspect(run, librarian, await collect(submitted))
+        const objections = [
+          ...faults,
+          ...unsorted.map(path => because('refused.unsorted', path)),
+          ...notSources.map(path => because('refused.protectedSource', path)),
+        ]
+        return bullets(objections.map(inEnglish)) || undefined
       },
       conclude: collect,
     }),
@@ -110,35 +109,59 @@ export function leavesItsCopy({ workspace }: Run, command: string): boolean {
   return afterRoot.some(rest => !/^[\w.-]|^[\\/]\.?venv[\\/]/.test(rest)) || /[\\/]\.router[\\/]/.test(command)
 }
 
-/** `unsorted`: files that the commands name, and that are neither protected nor under test. */
+interface Inspection {
+  faults: Reason[]
+  /** The librarian's patterns as the project spells them. */
+  protect: string[]
+  /** Its sources, less the protected ones, which are `notSources`. */
+  sources: string[]
+  notSources: string[]
+  /** Files that the commands name, and that are neither protected nor under test. They become check files. */
+  unsorted: string[]
+}
+
 export async function inspect<Schema extends TObject>(
   run: Run,
   librarian: LibrarianTask<Schema>,
-  { proposal, tree }: Proposed<Schema>,
-): Promise<{ faults: Reason[]; unsorted: string[] }> {
-  const { sources, protect, guards } = proposal
-  const paths = new Set(await run.workspace.list(tree))
-  const checks = [...librarian.scored(proposal), ...allGuards(run, guards).map(guardCheck)]
-  const isProtected = matcher([...(run.state.brief.protect ?? []), ...protect, SCAFFOLDING])
+  { proposal, tree, written }: Proposed<Schema>,
+): Promise<Inspection> {
+  const { workspace, state } = run
+  const files = await workspace.list(tree)
+  const paths = new Set(files)
+  const checks = [...librarian.scored(proposal), ...allGuards(run, proposal.guards).map(guardCheck)]
   const words = await wordsOf(
-    run.workspace,
+    workspace,
     tree,
     checks.map(check => check.command),
   )
+  const listed = proposal.protect.length > 0 ? [...files, ...(await workspace.ignoredPaths())] : []
+  const patterns = proposal.protect.map(typed =>
+    paths.has(typed) ? [typed] : resolvePattern(workspace.root, listed, typed),
+  )
+  const protect = patterns.flat()
+  const mayChange = mayEdit('researcher', state.brief, { protect, written })
+  const isOpen = (path: string): boolean => mayChange({ path, status: 'changed' })
+  const isCheckScript = (path: string): boolean =>
+    words.has(path) && isNamedLikeACheck(path) && !isUnlocked(state.brief)(path)
+  const open = proposal.sources.filter(isOpen)
+  // If there is nothing else to change, `eval.py` is the program and not its check.
+  const sources = open.every(isCheckScript) ? open : open.filter(path => !isCheckScript(path))
   return {
     faults: [
-      ...librarian.faults(proposal),
-      ...checks.flatMap(({ name, read }) =>
-        read && readingProblem(read) ? because('check.problem', name, readingProblem(read) ?? '') : [],
-      ),
+      ...librarian.faults(proposal, sources),
+      ...checks.flatMap(({ name, read }) => {
+        const problem = read && readingProblem(read)
+        return problem ? because('check.problem', name, problem) : []
+      }),
       ...checks
         .filter(({ command }) => leavesItsCopy(run, command))
         .map(({ name }) => because('refused.absolutePath', name)),
       ...sources.filter(path => !paths.has(path)).map(path => because('refused.missingSource', path)),
-      ...sources.filter(path => isProtected(path)).map(path => because('refused.protectedSource', path)),
+      ...proposal.protect.filter((_, at) => patterns[at]?.length === 0).map(typed => because('refused.noMatch', typed)),
     ],
-    unsorted: [...words].filter(
-      word => paths.has(word) && !isProtected(word) && !isTestFile(word) && !sources.includes(word),
-    ),
+    protect,
+    sources,
+    notSources: proposal.sources.filter(path => !sources.includes(path)),
+    unsorted: [...words].filter(word => paths.has(word) && isOpen(word) && !sources.includes(word)),
   }
 }

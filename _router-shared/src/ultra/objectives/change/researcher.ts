@@ -1,11 +1,10 @@
 // A round's researchers: each hands in a paper, works in its own worktree, and leaves a frozen candidate.
-import { isAbsolute, relative } from 'node:path'
 import { inEnglish } from '../../../messages/reason.ts'
 import { parser } from '../../../schema.ts'
 import { bullets, oneLine } from '../../../text.ts'
-import { allowedEdits, protection } from '../../integrity/file-policy.ts'
+import { allowedEdits, mayEdit } from '../../integrity/file-policy.ts'
+import { forbiddenEdits } from '../../integrity/forbidden-edits.ts'
 import { heldOutIn } from '../../integrity/held-out.ts'
-import { forbiddenEdits } from '../../integrity/test-settings.ts'
 import { diffFile, paperFile } from '../../ledger/files.ts'
 import type { Plan, PlannedTask, TaskResult } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
@@ -16,6 +15,7 @@ import { researchersOf } from '../../search/plan-round.ts'
 import { approachText, shorten, surveyNotes } from '../../workers/briefing.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
+import { plainPath } from '../../workspace/path-patterns.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { treeOf } from './candidates.ts'
 import type { Paper, Sheet } from './claim-sheet.ts'
@@ -55,6 +55,7 @@ function inputsOf(state: RunState, scoring: Scoring, plan: Plan, task: PlannedTa
   return {
     Checks: describeChecks(state),
     Protected: describeProtected(objective),
+    'Not protected, as the user asked': state.brief.unlock?.join(', '),
     'Where things stand': standing,
     'Notes from the survey': surveyNotes(state),
     'Kept so far, and already in your folder': leaderboardHead(state, task.parents ?? []),
@@ -122,7 +123,7 @@ const parsePaper = parser(PaperSchema)
 /** One researcher's worktree, and the rules that hold in it. */
 async function workplace(run: Run, slot: string, start: Tree): Promise<Workplace<object, Work>> {
   const objective = objectiveOf(run.state)
-  const isProtected = protection(objective)
+  const isAllowed = mayEdit('researcher', run.state.brief, objective)
   const worktree = await worktreeFor(run, slot, start)
   const existing = new Set(await run.workspace.list(objective.tree))
   const papers: Paper[] = []
@@ -152,8 +153,8 @@ async function workplace(run: Run, slot: string, start: Tree): Promise<Workplace
       if (papers.length === 0) return LOCKED
       const [file] = call.paths
       if (call.capability !== 'write' || !file) return undefined
-      const path = (isAbsolute(file) ? relative(worktree.dir, file) : file).replaceAll('\\', '/').replace(/^\.\//, '')
-      return isProtected(path, !existing.has(path))
+      const path = plainPath(worktree.dir, file)
+      return !isAllowed({ path, status: existing.has(path) ? 'changed' : 'added' })
         ? `${path} is protected: a change that touches it is thrown out.`
         : undefined
     },

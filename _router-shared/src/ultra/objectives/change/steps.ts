@@ -34,6 +34,8 @@ export interface Scoring
   standing(parents: number[]): Promise<string>
   /** Measures a finalist anew. */
   confirm(verification: Verification): Promise<Partial<Verification>>
+  /** Whether it beats the result that the run had before a resume. */
+  isBetter(verification: Verification, than: Verification): boolean
   /** What that showed, for reviewers. */
   describeMeasured(verification: Verification): string[]
   /** What the verifier hands in beside checks and findings, and what it is to judge. */

@@ -1,8 +1,8 @@
 // An acceptance check changes only on the judge's ruling, on the record, and with everything rescored.
 import { because } from '../../../messages/reason.ts'
 import type { CheckResult } from '../../checks/check.ts'
-import { brokenGuard, conditionsOf } from '../../integrity/guards.ts'
-import { wordsOf } from '../../integrity/test-settings.ts'
+import { wordsOf } from '../../integrity/forbidden-edits.ts'
+import { conditionsOf, runGuards } from '../../integrity/guards.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { assess, type ScoredCandidate } from './assessment.ts'
@@ -16,18 +16,35 @@ export async function reviewChecks(run: Run, plan: Plan, ranked: ScoredCandidate
   if (run.state.amendments.some(amendment => amendment.task === task)) return
   const doubts = doubtsOf(run.state, plan.round, ranked)
   const hearing = doubts.length > 0 ? await hear(run, plan, doubts, ranked) : undefined
-  const rulings = hearing?.rulings.filter(({ action }) => action !== 'keep') ?? []
-  if (!hearing || rulings.length === 0) return
-  const objective = await amended(run, { ...hearing, rulings })
+  if (!hearing) return
+  const { edited = [] } = hearing
+  const commandOf = (name: string) => criteriaOf(run.state).criteria.find(each => each.name === name)?.command
+  /** What an amendment really changes. The judge's edits may all have been discarded. */
+  const changesOf = ({ check, command }: Hearing['rulings'][number]) => [
+    ...(command && command !== commandOf(check) ? [because('amended.command')] : []),
+    ...edited,
+  ]
+  const rulings = hearing.rulings.filter(
+    each => each.action === 'drop' || (each.action === 'amend' && changesOf(each).length > 0),
+  )
+  if (rulings.length === 0) return
+  const keepsEdits = rulings.some(({ action }) => action === 'amend')
+  const objective = await amended(run, {
+    ...hearing,
+    rulings,
+    ...(!keepsEdits && { tree: criteriaOf(run.state).tree, edited: [] }),
+  })
   const amendedNames = rulings.map(({ check }) => check)
   if (!(await stillTests(run, task, objective, amendedNames))) return
-  const reasons = rulings.map(({ check, action, reason }) =>
-    because(action === 'drop' ? 'amended.dropped' : 'amended.changed', check, reason),
+  const reasons = rulings.map(each =>
+    each.action === 'drop'
+      ? because('amended.dropped', each.check, each.reason)
+      : because('amended.changed', each.check, each.reason, changesOf(each)),
   )
   run.record({ type: 'objective.amended', task, reasons, objective })
 }
 
-async function amended(run: Run, { rulings, tree }: Hearing): Promise<CriteriaObjective> {
+async function amended(run: Run, { rulings, tree, edited = [] }: Hearing): Promise<CriteriaObjective> {
   const objective = criteriaOf(run.state)
   const rulingOf = (name: string) => rulings.find(ruling => ruling.check === name)
   const dropped = objective.criteria.filter(({ name }) => rulingOf(name)?.action === 'drop')
@@ -52,6 +69,7 @@ async function amended(run: Run, { rulings, tree }: Hearing): Promise<CriteriaOb
     ...objective,
     tree,
     criteria,
+    written: [...new Set([...objective.written, ...edited])],
     version: objective.version + 1,
     scaffolding: [...new Set([...objective.scaffolding, ...orphans])],
     judged: [...objective.judged, ...dropped.map(({ quote }) => quote)],
@@ -75,5 +93,5 @@ async function stillTests(
       ? !baselineFault(run, check, result)
       : passed.includes(check.name) || !result.passed
   })
-  return criteria.length > 0 && sound && !(await brokenGuard(run, task, tree))
+  return criteria.length > 0 && sound && !(await runGuards(run, task, tree)).broken
 }

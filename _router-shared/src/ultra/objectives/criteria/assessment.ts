@@ -1,7 +1,8 @@
 // What candidates pass under the present acceptance checks. Results are logged, so asking again costs nothing.
 import type { CheckResult } from '../../checks/check.ts'
+import { runWithRetries } from '../../checks/retry.ts'
 import { isTestFile } from '../../integrity/file-policy.ts'
-import { conditionsOf, type GuardFailure, gate } from '../../integrity/guards.ts'
+import { brokenGuard, conditionsOf, type GuardFailure, runGuards } from '../../integrity/guards.ts'
 import type { CandidateState } from '../../ledger/state.ts'
 import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
@@ -14,7 +15,8 @@ import { criteriaOf } from './objective.ts'
 
 export interface Assessment {
   /** With a broken guard, the acceptance checks are not run. */
-  breach?: GuardFailure
+  broken?: GuardFailure
+  conflicts?: boolean
   passed: string[]
   failures: { name: string; result: CheckResult }[]
 }
@@ -27,12 +29,16 @@ export interface ScoredCandidate extends Assessment {
   size: number
 }
 
-export const isSound = ({ breach, lost }: ScoredCandidate): boolean => !breach && lost.length === 0
+export const isSound = ({ broken, lost }: ScoredCandidate): boolean => !broken && lost.length === 0
 
 export async function runCriteria(run: Run, id: string, tree: Tree): Promise<Assessment> {
   const { criteria } = criteriaOf(run.state)
   const trials = criteria.map(check => ({ tree, check }))
-  const results = await run.checker.run(`${id}.criteria`, trials, conditionsOf(run.state))
+  const results = await runWithRetries(run, `${id}.criteria`, trials, conditionsOf(run.state), () => ({
+    mustPass: 'twice',
+    // On the baseline they are meant to fail.
+    faultIn: result => (tree === criteriaOf(run.state).tree ? undefined : result.problem),
+  }))
   const outcomes = criteria.map(({ name }, index) => ({ name, result: results[index] as CheckResult }))
   return {
     passed: outcomes.filter(({ result }) => result.passed).map(({ name }) => name),
@@ -55,12 +61,17 @@ export async function assess(run: Run, set: number[]): Promise<Assessment> {
 async function assessAnew(run: Run, set: number[]): Promise<Assessment> {
   const { state } = run
   const tree = await mergedTree(run, set)
-  if (!tree) return { passed: [], failures: [] }
+  if (!tree) return { conflicts: true, passed: [], failures: [] }
   // The survey has already run the first version of the checks on the baseline.
   const surveyed = set.length === 0 && criteriaOf(state).version === 0
   const id = surveyed ? baselineId(state.refusals.length + 1) : checkIdOf(state, set, tree)
-  const breach = set.length > 0 ? await gate(run, id, tree) : undefined
-  return breach ? { breach, passed: [], failures: [] } : runCriteria(run, id, tree)
+  const broken = set.length > 0 ? await brokenGuard(run, id, tree) : undefined
+  if (broken) return { broken, passed: [], failures: [] }
+  const assessment = await runCriteria(run, id, tree)
+  if (assessment.failures.length > 0) return assessment
+  const waiting = criteriaOf(state).guards.filter(guard => guard.failsBecause)
+  const whole = await runGuards(run, `${id}.whole`, tree, 'result', waiting)
+  return whole.broken ? { broken: whole.broken, passed: [], failures: [] } : assessment
 }
 
 /** Every approved candidate: those that pass more first, then the cleaner, then the smaller. */
@@ -71,7 +82,7 @@ export async function rank(run: Run): Promise<ScoredCandidate[]> {
   const ranked = await together(
     approved.map(async (candidate): Promise<ScoredCandidate> => {
       const assessed = await assess(run, withParents(candidate))
-      const before = assessed.breach ? [] : (bases.get(`${candidate.parents}`)?.passed ?? [])
+      const before = assessed.broken || assessed.conflicts ? [] : (bases.get(`${candidate.parents}`)?.passed ?? [])
       const { files } = await run.workspace.diff(candidate.parentTree, candidate.tree)
       return {
         ...assessed,

@@ -48,10 +48,10 @@ export async function defineCriteria(run: Run, attempt: number): Promise<Criteri
   if (problems.length > 0) return { problems }
 
   const complaints = (result: CheckResult): string =>
-    `${run.checker.output(result, WHOLE_LOG).match(/spoilt|SyntaxError/g)}`
-  for (const { files, results: spoilt, guardNoticed } of await checkSensitivity(run, baseline, criteria)) {
+    `${run.checker.output(result, WHOLE_LOG).match(/router-trio broke|SyntaxError/g)}`
+  for (const { files, results: onGarbage, guardNoticed } of await checkSensitivity(run, baseline, criteria)) {
     const failsOtherwise = criteria.some((criterion, index) => {
-      const [before, after] = [results[index], spoilt[index]] as [CheckResult, CheckResult]
+      const [before, after] = [results[index], onGarbage[index]] as [CheckResult, CheckResult]
       return baselineFault(run, criterion, after) || complaints(after) !== complaints(before)
     })
     if (!guardNoticed && !failsOtherwise)

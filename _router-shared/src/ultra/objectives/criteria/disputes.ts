@@ -3,7 +3,7 @@ import { type Static, Type } from '@sinclair/typebox'
 import { because } from '../../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../../shape.ts'
 import { fenced, oneLine } from '../../../text.ts'
-import { allowedEdits } from '../../integrity/file-policy.ts'
+import { allowedEdits, mayEdit } from '../../integrity/file-policy.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
@@ -37,6 +37,7 @@ export interface Hearing extends Static<typeof RulingsSchema> {
   heard: string[]
   /** The baseline with the judge's edits to check files. */
   tree: Tree
+  edited?: string[]
 }
 
 interface Dispute {
@@ -83,6 +84,7 @@ export async function hear(
     const failure = ranked.flatMap(({ failures }) => failures).find(each => each.name === name)
     return failure ? `"${name}":\n${fenced(run.checker.output(failure.result, 1000))}` : []
   })
+  const edits = () => allowedEdits(run, SLOT, objective.tree, mayEdit('judge', run.state.brief, objective))
   const { output } = await runTask(run, {
     id,
     duty,
@@ -96,13 +98,16 @@ export async function hear(
       worktree: await worktreeFor(run, SLOT, objective.tree),
       async review({ rulings }) {
         const drops = (name: string) => rulings.some(({ check, action }) => check === name && action === 'drop')
-        return objective.criteria.every(({ name }) => drops(name)) ? NONE_LEFT : undefined
+        if (objective.criteria.every(({ name }) => drops(name))) return NONE_LEFT
+        const { discarded } = await edits()
+        const lost = discarded.filter(path => !objective.generatedFiles.includes(path))
+        return lost.length > 0
+          ? `Your edits to ${lost.slice(0, 5).join(', ')} will be discarded. Only these files may change: ${objective.checkFiles.join(', ') || 'none'}. You may also give another command.`
+          : undefined
       },
       async conclude({ rulings }): Promise<Hearing> {
-        const { tree } = await allowedEdits(run, SLOT, objective.tree, ({ path }) =>
-          objective.checkFiles.includes(path),
-        )
-        return { heard, tree, rulings: rulings.filter(({ check }) => heard.includes(check)) }
+        const { tree, paths } = await edits()
+        return { heard, tree, edited: paths, rulings: rulings.filter(({ check }) => heard.includes(check)) }
       },
     }),
   })

@@ -21,7 +21,7 @@ export interface CriteriaObjective extends ChangeObjective {
 }
 
 declare module '../../ledger/records.ts' {
-  interface Scores {
+  interface KindScores {
     criteria: { kind: 'criteria'; passed: string[]; total: number }
   }
 }

@@ -2,7 +2,7 @@
 import type { Fact } from '../../../report/document.ts'
 import { code } from '../../../report/document.ts'
 import type { KindReport } from '../../../report/kind-report.ts'
-import type { Scores } from '../../ledger/records.ts'
+import type { KindScores } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { verifiedResult } from '../../ledger/state.ts'
 import { criteriaOf } from './objective.ts'
@@ -35,9 +35,9 @@ export const criteriaReport: KindReport = {
   shortResult: ({ state }) => passedOf(state)?.join('/').concat(' checks'),
   scores: {
     heading: 'passes',
-    text: (_, { passed, total }: Scores['criteria']) => `${passed.length}/${total}`,
-    merit: ({ passed }: Scores['criteria']) => passed.length,
-    fact: ({ say, some }, { passed }: Scores['criteria']) => [say('passes'), some(passed, 8)],
-    position: (_, { passed }: Scores['criteria']) => ({ value: passed.length }),
+    text: (_, { passed, total }: KindScores['criteria']) => `${passed.length}/${total}`,
+    merit: ({ passed }: KindScores['criteria']) => passed.length,
+    fact: ({ say, some }, { passed }: KindScores['criteria']) => [say('passes'), some(passed, 8)],
+    position: (_, { passed }: KindScores['criteria']) => ({ value: passed.length }),
   },
 }

@@ -5,7 +5,7 @@ import { gist, guardFailureReason } from '../../integrity/guards.ts'
 import type { Plan, RoundSummary, Ruling } from '../../ledger/records.ts'
 import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { failGate, keep, rule } from '../change/candidates.ts'
+import { conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
 import { reviewChecks } from './amendment.ts'
 import { type Assessment, assess, isSound, rank, type ScoredCandidate } from './assessment.ts'
@@ -23,8 +23,8 @@ export async function scoreRound(run: Run, plan: Plan): Promise<RoundSummary> {
 
   for (const scored of ranked) {
     const { id, round, score, status } = scored.candidate
-    if (scored.breach) failGate(run, withParents(scored.candidate), scored.breach.reason)
-    const now = rulingOn(run, scored, best.set, before)
+    if (scored.broken) failGate(run, withParents(scored.candidate), scored.broken.reason)
+    const now = await rulingOn(run, scored, best, before)
     const rescored = !isDeepStrictEqual(now.score, score)
     if (round === plan.round || rescored || best.set.includes(id) !== (status === 'kept')) rule(run, id, now)
   }
@@ -45,7 +45,7 @@ const union = (...sets: number[][]): number[] => [...new Set(sets.flat())].sort(
 async function better(run: Run, best: Standing, set: number[]): Promise<Standing> {
   const tried = await assess(run, set)
   const lost = tried.failures.find(({ name }) => best.passed.includes(name))
-  if (tried.breach || lost) failGate(run, set, tried.breach?.reason ?? because('ruling.loses', lost?.name ?? ''))
+  if (tried.broken || lost) failGate(run, set, tried.broken?.reason ?? because('ruling.loses', lost?.name ?? ''))
   return !lost && tried.passed.length > best.passed.length ? { ...tried, set } : best
 }
 
@@ -66,18 +66,24 @@ async function assemble(run: Run, best: Standing, ranked: ScoredCandidate[]): Pr
   return best.failures.length > 0 && parts.length > 1 ? better(run, best, union(best.set, ...parts)) : best
 }
 
-function rulingOn(run: Run, scored: ScoredCandidate, kept: number[], before: Assessment): Ruling {
-  const { candidate, breach, lost, passed, failures } = scored
+async function rulingOn(run: Run, scored: ScoredCandidate, best: Standing, before: Assessment): Promise<Ruling> {
+  const { candidate, broken, lost, passed, failures } = scored
   const untrue = failures.filter(({ name }) => candidate.claimed.passes?.includes(name)).map(({ name }) => name)
   const measured = {
     score: { kind: 'criteria' as const, passed, total: criteriaOf(run.state).criteria.length },
     falseClaim: untrue.length > 0 ? because('claimed.passes', untrue) : undefined,
   }
-  if (kept.includes(candidate.id)) return { fate: 'kept', reason: because('ruling.passesMore'), ...measured }
-  if (breach) return { fate: 'guard', reason: guardFailureReason(run, breach) }
+  if (best.set.includes(candidate.id)) return { fate: 'kept', reason: because('ruling.passesMore'), ...measured }
+  if (broken) return { fate: 'guard', reason: guardFailureReason(run, broken) }
+  if (scored.conflicts) return { fate: 'conflict', reason: because('ruling.conflictWithChecks') }
   if (lost.length > 0) return { fate: 'guard', reason: because('ruling.loses', lost.slice(0, 1)), ...measured }
   const clash = run.state.gateFailures.findLast(failure => failure.candidates.includes(candidate.id))
   if (clash) return { fate: 'guard', reason: because('ruling.together', clash.reason), ...measured }
+  if (passed.some(name => !best.passed.includes(name))) {
+    const rivals = await conflictsOf(run, best.set, candidate)
+    if (rivals.length > 0) return { fate: 'conflict', reason: because('ruling.conflict', rivals), ...measured }
+    return { fate: 'outdone', reason: because('ruling.notCombined'), ...measured }
+  }
   if (passed.some(name => !before.passed.includes(name)) || candidate.status === 'kept')
     return { fate: 'outdone', reason: because('ruling.outdone'), ...measured }
   const [first] = failures

@@ -56,12 +56,15 @@ export function criteriaSteps(run: Run): Steps {
       criteria.map(
         ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
       ),
+    isBetter: (verification, than) => failingIn(verification) < failingIn(than),
     toJudge: () => criteriaOf(state).judged,
     // New behaviour fails on the baseline too, so only the judge can tell a wrong check from a wrong change.
     weigh: async (_, failed) => ({ findings: failed.map(each => findingOf(state.language, each)) }),
     reopen: (verification, checks) => adoptChecks(run, verification, checks),
   })
 }
+
+const failingIn = ({ criteria = [] }: Verification): number => criteria.filter(({ passed }) => !passed).length
 
 async function standing(run: Run, base: number[]): Promise<string> {
   const { version, criteria } = criteriaOf(run.state)

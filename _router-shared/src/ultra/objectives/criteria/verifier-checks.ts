@@ -3,6 +3,7 @@ import { because } from '../../../messages/reason.ts'
 import type { Check } from '../../checks/check.ts'
 import { judgeTask } from '../../integrity/judge.ts'
 import type { Verification } from '../../ledger/records.ts'
+import { roundsLeft } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { keep } from '../change/candidates.ts'
 import type { CriteriaObjective } from './objective.ts'
@@ -29,7 +30,7 @@ async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]
   const { state, workspace } = run
   const objective = criteriaOf(state)
   const earlier = state.verifications.filter(each => state.amendments.some(({ task }) => task === judgeTask(each.id)))
-  const room = state.rounds.length < state.terms.caps.maxRounds && !run.budget.shortOf(0)
+  const room = roundsLeft(state) > 0 && !run.budget.shortOf(0)
   const tree = probed && (await workspace.merge(objective.tree, probed))
   // What the verifier wrote never goes to a cluster.
   if (!tree || !room || earlier.length >= MOST_REOPENINGS || run.checker.remote) return false
@@ -49,6 +50,7 @@ async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]
       tree,
       version: objective.version + 1,
       criteria: [...objective.criteria, ...adopted],
+      written: [...objective.written, ...files],
       checkFiles: [...objective.checkFiles, ...files],
       scaffolding: [...objective.scaffolding, ...files],
     } as CriteriaObjective,

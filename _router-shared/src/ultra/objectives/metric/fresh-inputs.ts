@@ -8,7 +8,7 @@ import { signOf } from '../../checks/check.ts'
 import { conditionsOf } from '../../integrity/guards.ts'
 import type { Finding, Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
-import { metricOf } from './objective.ts'
+import { metricCheck, metricOf } from './objective.ts'
 
 const PAIRS = 3
 /** The share of the benchmark's gain that must show on fresh inputs. */
@@ -19,10 +19,16 @@ export async function tryFreshInputs(run: Run, verification: Verification, comma
   const { metric, tree, baselineSeconds } = metricOf(run.state)
   const baseline = probed && (await run.workspace.merge(tree, probed))
   if (!probed || !baseline || !gain) return []
-  const check = { ...metric, name: 'the metric on fresh inputs', command }
+  const check = metricCheck({ metric: { ...metric, name: 'the metric on fresh inputs', command } })
   const pairs = baselineSeconds * 2 * PAIRS < run.budget.secondsLeft() / 2 ? PAIRS : 1
-  const trials = Array.from({ length: 2 * pairs }, (_, index) => ({ check, tree: index % 2 ? probed.to : baseline }))
-  const results = await run.checker.run(`verify-${id}.fresh`, trials, { ...conditionsOf(run.state), local: true })
+  const conditions = { ...conditionsOf(run.state), local: true }
+  // Its first run shows how it prints, so that the others are read in one unit.
+  const [first] = await run.checker.run(`verify-${id}.fresh-first`, [{ check, tree: baseline }], conditions)
+  const trials = Array.from({ length: 2 * pairs }, (_, index) => ({
+    check: { ...check, printed: first?.printed },
+    tree: index % 2 ? probed.to : baseline,
+  }))
+  const results = await run.checker.run(`verify-${id}.fresh`, trials, conditions)
 
   const sign = signOf(metric.direction)
   const scoresOf = (side: number): number[] =>
@@ -36,7 +42,7 @@ export async function tryFreshInputs(run: Run, verification: Verification, comma
   if (after.length === 0) return finding('P0', 'fresh.noScore', results[1]?.problem as Reason)
   // The most that these samples allow against the least that the benchmark's do, so that noise raises no alarm.
   const [from, to] = [Math.min(...before), Math.max(...after)]
-  const least = growth(sign * gain.before, sign * gain.before + gain.interval[0])
+  const least = growth(sign * gain.before, sign * gain.before + (gain.interval?.[0] ?? gain.gain))
   return growth(from, to) >= CARRIES_OVER * least
     ? finding('P2', 'fresh.agrees', sign * jStat.median(before), sign * jStat.median(after))
     : finding('P0', 'fresh.disagrees', sign * from, sign * to, gain.before, gain.after)

@@ -2,24 +2,34 @@
 import { Type } from '@sinclair/typebox'
 import { describeReading } from '../../checks/check.ts'
 import type { ObjectiveKind } from '../kind.ts'
-import { factsOf, MetricSchema, metricOf } from './objective.ts'
+import type { MetricState } from './objective.ts'
+import { confirmationsOf, factsOf, MetricSchema, metricCheck, metricOf } from './objective.ts'
 import { metricReport } from './report.ts'
 
 export const metric: ObjectiveKind = {
   purpose: 'improve a number',
   briefFields: { metric: Type.Optional({ ...MetricSchema, description: 'Only if the user gave the command' }) },
   checks: {
-    scored: state => [metricOf(state).metric],
+    scored: state => [metricCheck(metricOf(state))],
     stated: brief => (brief.metric ? [brief.metric] : []),
     describe(state) {
-      const { direction, name, command, read } = metricOf(state).metric
-      return [`Metric to ${direction}, "${name}": \`${command}\`, read from ${describeReading(read)}`]
+      const { direction, name, command, read, seedEnv } = metricOf(state).metric
+      return [
+        `Metric to ${direction}, "${name}": \`${command}\`, read from ${describeReading(read)}`,
+        ...(seedEnv
+          ? [
+              `The engine sets ${seedEnv} to another seed for each comparison, so a gain must hold on average over seeds`,
+            ]
+          : []),
+      ]
     },
   },
-  initialState: () => [],
+  initialState: (): MetricState => ({ facts: [], confirmations: new Map() }),
   applyEvent(state, event) {
     if (event.type === 'search.learned') factsOf(state).push(...event.facts)
-    return event.type === 'search.learned'
+    else if (event.type === 'confirmation.planned') confirmationsOf(state).set(event.id, event)
+    else return false
+    return true
   },
   report: metricReport,
   steps: async run => (await import('./steps.ts')).metricSteps(run),

@@ -2,18 +2,19 @@
 import { createHash } from 'node:crypto'
 import jStat from 'jstat'
 import type { Reason } from '../../../messages/reason.ts'
-import { signOf, unitFault } from '../../checks/check.ts'
-import { conditionsOf, gate } from '../../integrity/guards.ts'
+import { signOf } from '../../checks/check.ts'
+import { brokenGuard, conditionsOf } from '../../integrity/guards.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { RunTasks } from '../../ledger/state.ts'
+import { roundsLeft } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import type { Sample, SearchFact } from '../../search/facts.ts'
 import { Search } from '../../search/search.ts'
 import type { SampleBlock } from '../../search/sets.ts'
 import { checkIdOf, failGate, mergedTree, treeOf } from '../change/candidates.ts'
-import type { Gain } from './objective.ts'
-import { factsOf, metricOf } from './objective.ts'
+import { runCompared, scoreOf } from './compare.ts'
+import { factsOf, metricCheck, metricOf } from './objective.ts'
 
 /** How many of a set's latest samples say where it stands. */
 const LEVEL_SAMPLES = 9
@@ -24,7 +25,6 @@ export interface Measurer {
   /** Measures a round's scored, and chooses. */
   round(plan: Plan, ids: number[]): Promise<void>
   prune(): Promise<void>
-  confirm(set: number[]): Promise<Gain | undefined>
   /** The median and the range of a set's latest samples, in the metric's unit. */
   level(set: readonly number[]): { value: number; interval?: [number, number] }
   /** Why the metric gave no score with this candidate. */
@@ -34,7 +34,9 @@ export interface Measurer {
 export function openMeasurer(run: Run): Measurer {
   const { state, checker } = run
   const facts = factsOf(state)
-  const search = new Search(checker, async ids => (await mergedTree(run, ids)) !== undefined)
+  const search = new Search(checker, async ids => (await mergedTree(run, ids)) !== undefined, {
+    seeded: metricOf(state).metric.seedEnv !== undefined,
+  })
   for (const fact of facts) search.learn(fact)
 
   function learn(...more: SearchFact[]): void {
@@ -44,32 +46,32 @@ export function openMeasurer(run: Run): Measurer {
 
   const budget = (roundsDone: number) => ({
     secondsLeft: run.budget.secondsLeft(),
-    roundsLeft: state.stop ? 0 : Math.max(0, state.terms.caps.maxRounds - roundsDone),
+    roundsLeft: state.stop ? 0 : roundsLeft(state, roundsDone),
   })
-  /** The fact that opened the stage that the search is in. */
-  const stage = (): SearchFact | undefined =>
-    facts.findLast(({ kind }) => ['proposed', 'pruning', 'confirming'].includes(kind))
-
   async function sample(block: SampleBlock, index: number): Promise<SearchFact> {
-    const { metric, unit } = metricOf(state)
+    const objective = metricOf(state)
     const startedAt = Date.now()
-    const trials = await Promise.all(block.map(async set => ({ tree: await treeOf(run, set), check: metric })))
     // Named after its content too: after a resume with less time left, the search may ask for something else.
-    const name = createHash('sha256').update(JSON.stringify(block)).digest('hex').slice(0, 6)
-    const results = await checker.run(`metric-${facts.length + 1}-${index + 1}-${name}`, trials, conditionsOf(state))
+    const hash = createHash('sha256')
+      .update(JSON.stringify([facts.length, index, block]))
+      .digest('hex')
+    const check = metricCheck(objective, Number.parseInt(hash.slice(-7), 16))
+    const trials = await Promise.all(block.map(async set => ({ tree: await treeOf(run, set), check })))
+    const id = `metric-${facts.length + 1}-${index + 1}-${hash.slice(0, 6)}`
+    const results = await runCompared(run, id, trials, conditionsOf(state), {
+      tree: objective.tree,
+      check: metricCheck(objective),
+    })
     // Checkouts take time too. A cluster's queue does as well, but nobody waits for it.
     const overhead = checker.remote
       ? 0
       : (Date.now() - startedAt) / 1000 - results.reduce((sum, each) => sum + each.seconds, 0)
-    const samples = results.map((result, at): Sample & { problem?: Reason } => {
-      const problem = result.problem ?? unitFault(metric, result, unit)
-      return {
-        set: [...(block[at] ?? [])],
-        score: problem || result.value === undefined ? null : signOf(metric.direction) * result.value,
-        seconds: result.seconds + Math.max(0, overhead) / results.length,
-        problem,
-      }
-    })
+    const samples = results.map((result, at): Sample & { problem?: Reason } => ({
+      set: [...(block[at] ?? [])],
+      score: scoreOf(objective.metric, result),
+      seconds: result.seconds + Math.max(0, overhead) / results.length,
+      problem: result.problem,
+    }))
     return { kind: 'measured', samples }
   }
 
@@ -89,9 +91,9 @@ export function openMeasurer(run: Run): Measurer {
       const set = [...search.choice(budget(roundsDone))]
       const tree = await treeOf(run, set)
       const known = set.length === 0 || `${set}` === `${search.kept}`
-      const breach = known ? undefined : await gate(run, checkIdOf(state, set, tree), tree)
-      if (breach) failGate(run, set, breach.reason)
-      learn({ kind: breach ? 'failed' : 'chosen', set })
+      const broken = known ? undefined : await brokenGuard(run, checkIdOf(state, set, tree), tree)
+      if (broken) failGate(run, set, broken.reason)
+      learn({ kind: broken ? 'failed' : 'chosen', set })
     }
   }
 
@@ -121,28 +123,9 @@ export function openMeasurer(run: Run): Measurer {
     },
     async prune() {
       if (facts.length === 0) return
-      if (stage()?.kind !== 'pruning') learn({ kind: 'pruning' })
+      if (facts.findLast(({ kind }) => kind === 'proposed' || kind === 'pruning')?.kind !== 'pruning')
+        learn({ kind: 'pruning' })
       await choose(state.rounds.length)
-    },
-    async confirm(set) {
-      const open = stage()
-      if (open?.kind !== 'confirming' || `${open.set}` !== `${set}`) {
-        checker.discardWorktrees()
-        learn({ kind: 'confirming', set })
-      }
-      await measure(state.rounds.length)
-      const found = search.confirmation()
-      const sign = signOf(metricOf(state).metric.direction)
-      return (
-        found && {
-          before: sign * found.baseline,
-          after: sign * found.result,
-          gain: found.gain,
-          interval: found.interval,
-          shareInterval: found.shareInterval,
-          samples: found.samples,
-        }
-      )
     },
     level(set) {
       const { metric, baseline } = metricOf(state)

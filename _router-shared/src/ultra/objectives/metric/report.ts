@@ -7,7 +7,7 @@ import type { KindReport } from '../../../report/kind-report.ts'
 import type { View } from '../../../report/view.ts'
 import type { Direction } from '../../checks/check.ts'
 import { signOf } from '../../checks/check.ts'
-import type { Scores } from '../../ledger/records.ts'
+import type { KindScores } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { verifiedResult } from '../../ledger/state.ts'
 import type { Gain } from './objective.ts'
@@ -22,28 +22,39 @@ declare module '../../../report/kind-report.ts' {
 
 const scale = (state: RunState): Scale => scaleFor(metricOf(state).baseline, metricOf(state).unit)
 
+const scaleOfGain = (state: RunState, { before, unit }: Gain): Scale =>
+  unit === undefined ? scale(state) : scaleFor(before, unit)
+
 /** A share of the baseline where that has a meaning, else an amount. "5% higher" would be unclear of a percentage. */
-function relative(state: RunState, { before }: Gain, amount: number): string {
-  const { unit, show } = scale(state)
+function relative(state: RunState, gain: Gain, amount: number): string {
+  const { unit, show } = scaleOfGain(state, gain)
   if (unit === '%') return show(amount).replace('%', ' pp')
-  return before > 0 ? percent(amount / before) : show(amount)
+  return gain.before > 0 ? percent(amount / gain.before) : show(amount)
 }
 
 /** In the metric's unit. Where the gain is shown as a share, it is that share's interval. */
-function shownInterval(state: RunState, { before, interval, shareInterval }: Gain): [number, number] {
-  const asShare = shareInterval && before > 0 && scale(state).unit !== '%'
+function shownInterval(state: RunState, gain: Gain): [number, number] {
+  const { before, interval = [gain.gain, gain.gain], shareInterval } = gain
+  const asShare = shareInterval && before > 0 && scaleOfGain(state, gain).unit !== '%'
   return asShare ? [shareInterval[0] * before, shareInterval[1] * before] : interval
 }
 
 function gainText({ state, say }: View, gain: Gain): string {
-  const { show } = scale(state)
-  const significant = digitsToTell(gain.before, gain.after)
-  const [low, high] = gain.interval
+  const { before, after, interval, samples, on, leftOut = [], failedRuns, slowPathShare } = gain
+  const show = (value: number): string => scaleOfGain(state, gain).show(value, digitsToTell(before, after))
   const share = (amount: number): string => relative(state, gain, amount)
-  const figures = [show(gain.before, significant), show(gain.after, significant), share(gain.gain)]
-  if (low === high && low > 0) return say('gain.exact', ...figures, gain.samples)
-  const range = say('range', ...shownInterval(state, gain).map(share))
-  return say(low > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, range, gain.samples)
+  const figures = [show(before), show(after), share(gain.gain)]
+  const [low, high] = shownInterval(state, gain)
+  const measured = interval
+    ? say(interval[0] > 0 ? 'gain.noisy' : 'gain.unclear', ...figures, say('range', share(low), share(high)), samples)
+    : say(gain.gain > 0 ? 'gain.exact' : 'gain.none', ...figures, samples)
+  return present<string>(
+    measured,
+    on && say(`gain.on.${on}`),
+    ...leftOut.map(pair => say('gain.leftOut', show(pair.before), show(pair.after))),
+    failedRuns && say('gain.failures', failedRuns),
+    low > 0 && slowPathShare && say('gain.slowPath', percent(slowPathShare, 2)),
+  ).join(say('semicolon'))
 }
 
 /** Where a gain, and the ends of its interval, lead from a value. */
@@ -56,12 +67,13 @@ export const metricReport: KindReport = {
   name: ({ say }) => say('kind.metric'),
   scale,
   objectiveFacts({ state, say, rich }) {
-    const { name, command, direction, target } = metricOf(state).metric
+    const { name, command, direction, target, seedEnv } = metricOf(state).metric
     const { show } = scale(state)
     return present<Fact>(
       [say(`direction.${direction}`), rich('aside', name, code(command))],
       [say('baseline'), show(metricOf(state).baseline, 4)],
       target !== undefined && [say('target'), show(target, 6)],
+      seedEnv && [say('seeds'), rich('seeds.passed', code(seedEnv))],
     )
   },
   standing({ state, say }, value) {
@@ -86,11 +98,12 @@ export const metricReport: KindReport = {
       },
     }
   },
-  outcome({ state, say }) {
+  outcome({ state, say }, { outcome }) {
     const gain = verifiedResult(state)?.gain
     if (!gain) return undefined
     const { name, direction } = metricOf(state).metric
-    return { headline: say(`headline.${direction}`, name, relative(state, gain, gain.gain)) }
+    const headline = say(`headline.${direction}`, name, relative(state, gain, gain.gain))
+    return { headline: outcome === 'unconfirmed' ? say('headline.unconfirmedGain', headline) : headline }
   },
   shortResult({ state }) {
     const gain = verifiedResult(state)?.gain
@@ -100,13 +113,13 @@ export const metricReport: KindReport = {
   scores: {
     heading: 'gain',
     note: 'leaderboard.note',
-    text: (state, { effect }: Scores['metric']) => signed(scale(state).show(effect)),
-    merit: ({ effect }: Scores['metric']) => effect,
-    fact: ({ state, say }, { interval }: Scores['metric']) => [
+    text: (state, { effect }: KindScores['metric']) => signed(scale(state).show(effect)),
+    merit: ({ effect }: KindScores['metric']) => effect,
+    fact: ({ state, say }, { interval }: KindScores['metric']) => [
       say('interval'),
       say('range', ...interval.map(end => scale(state).show(end))),
     ],
-    position: (state, { effect, interval }: Scores['metric'], from) => moved(state, from, effect, interval),
+    position: (state, { effect, interval }: KindScores['metric'], from) => moved(state, from, effect, interval),
   },
   json({ state }) {
     if (!state.objective) return {}

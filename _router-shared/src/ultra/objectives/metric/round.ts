@@ -3,13 +3,13 @@ import { percent } from '../../../messages/numbers.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
 import { signOf } from '../../checks/check.ts'
-import { gate, guardFailureReason } from '../../integrity/guards.ts'
+import { brokenGuard, guardFailureReason } from '../../integrity/guards.ts'
 import type { Plan, RoundSummary, Ruling } from '../../ledger/records.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
-import { approvedIn, checkIdOf, failGate, keep, rule } from '../change/candidates.ts'
+import { approvedIn, checkIdOf, conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
 import type { Measurer } from './measure.ts'
 import { meetsTarget, metricOf } from './objective.ts'
@@ -42,16 +42,16 @@ const standingBefore = (state: RunState, round: number): number =>
   state.rounds[round - 2]?.standing ?? metricOf(state).baseline
 
 async function passingGuards(run: Run, approved: CandidateState[]): Promise<CandidateState[]> {
-  const breaches = await together(
-    approved.map(each => gate(run, checkIdOf(run.state, withParents(each), each.tree), each.tree)),
+  const failures = await together(
+    approved.map(each => brokenGuard(run, checkIdOf(run.state, withParents(each), each.tree), each.tree)),
   )
   for (const [index, candidate] of approved.entries()) {
-    const breach = breaches[index]
-    if (!breach) continue
-    failGate(run, withParents(candidate), breach.reason)
-    rule(run, candidate.id, { fate: 'guard', reason: guardFailureReason(run, breach) })
+    const broken = failures[index]
+    if (!broken) continue
+    failGate(run, withParents(candidate), broken.reason)
+    rule(run, candidate.id, { fate: 'guard', reason: guardFailureReason(run, broken) })
   }
-  return approved.filter((_, index) => !breaches[index])
+  return approved.filter((_, index) => !failures[index])
 }
 
 /** Keeps the search's choice, and tells the leaderboard what that means for each candidate. */
@@ -59,17 +59,19 @@ export async function adopt(run: Run, measurer: Measurer, scored: CandidateState
   const { kept } = measurer.search
   const changed = run.state.candidates.filter(({ id, status }) => kept.includes(id) !== (status === 'kept'))
   for (const candidate of new Set([...scored, ...changed]))
-    rule(run, candidate.id, rulingOn(run.state, measurer, candidate))
+    rule(run, candidate.id, await rulingOn(run, measurer, candidate))
   await keep(run, kept)
 }
 
-function rulingOn(state: RunState, measurer: Measurer, candidate: CandidateState): Ruling {
+async function rulingOn(run: Run, measurer: Measurer, candidate: CandidateState): Promise<Ruling> {
+  const { state } = run
   const estimate = measurer.search.estimate(candidate.id)
-  if (!estimate)
-    return {
-      fate: 'no-score',
-      reason: measurer.problemOf(candidate.id) ?? because('ruling.unmeasured'),
-    }
+  const rivals = await conflictsOf(run, measurer.search.kept, candidate)
+  if (!estimate) {
+    const problem = measurer.problemOf(candidate.id)
+    if (!problem && rivals.length > 0) return { fate: 'conflict', reason: because('ruling.conflictUnmeasured', rivals) }
+    return { fate: 'no-score', reason: problem ?? because('ruling.unmeasured') }
+  }
   const { effect, interval } = estimate
   const measured = {
     score: { kind: 'metric' as const, effect, interval },
@@ -77,11 +79,13 @@ function rulingOn(state: RunState, measurer: Measurer, candidate: CandidateState
   }
   if (measurer.search.kept.includes(candidate.id))
     return { fate: 'kept', reason: because('ruling.better'), ...measured }
+  if (interval[0] > 0 && rivals.length > 0)
+    return { fate: 'conflict', reason: because('ruling.conflict', rivals), ...measured }
   if (candidate.status === 'kept' || candidate.status === 'dropped')
     return { fate: 'dropped', reason: because('ruling.unproven'), ...measured }
   const clash = state.gateFailures.findLast(failure => failure.candidates.includes(candidate.id))
   if (clash) return { fate: 'guard', reason: because('ruling.together', clash.reason), ...measured }
-  if (interval[0] > 0) return { fate: 'outdone', reason: because('ruling.overlaps'), ...measured }
+  if (interval[0] > 0) return { fate: 'outdone', reason: because('ruling.notCombined'), ...measured }
   return { fate: 'no-gain', reason: because(interval[1] < 0 ? 'ruling.worse' : 'ruling.noise'), ...measured }
 }
 

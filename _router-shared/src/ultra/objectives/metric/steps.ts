@@ -8,8 +8,10 @@ import { suggestedLately } from '../../search/approaches.ts'
 import { sheetFields } from '../change/claim-sheet.ts'
 import { changeSteps } from '../change/steps.ts'
 import type { Steps } from '../kind.ts'
+import { confirmGain, confirmOnFreshInputs } from './confirm.ts'
 import { defineMetric, tryStatedMetric } from './define-objective.ts'
 import { tryFreshInputs } from './fresh-inputs.ts'
+import type { Measurer } from './measure.ts'
 import { openMeasurer } from './measure.ts'
 import type { Gain, MetricObjective } from './objective.ts'
 import { metricOf } from './objective.ts'
@@ -29,7 +31,9 @@ const verifierFields = {
 }
 
 export function metricSteps(run: Run): Steps {
-  const measurer = openMeasurer(run)
+  let opened: Measurer | undefined
+  // The search must know the metric, which the survey has yet to fix.
+  const measurer = (): Measurer => (opened ??= openMeasurer(run))
   return changeSteps(run, {
     notes: { split, verifier },
     sheet: SheetSchema,
@@ -38,42 +42,65 @@ export function metricSteps(run: Run): Steps {
     aboutOthers: 'Leave these to others',
     approaches: { stock, found: () => [...(run.state.survey?.leads ?? []), ...suggestedLately(run.state)] },
     tryStated: () => tryStatedMetric(run),
-    describeMeasured: ({ gain }) => (gain ? [describeGain(gain, metricOf(run.state))] : []),
+    describeMeasured: ({ gain }) => (gain ? describeGain(gain, metricOf(run.state)) : []),
     doneReason: () => 'target',
     overlaps: run.checker.remote,
     defineObjective: attempt => defineMetric(run, attempt),
-    affordsRound: measurer.affordsRound,
+    affordsRound: () => measurer().affordsRound(),
     async standing(base) {
       const { baseline, metric, unit } = metricOf(run.state)
-      const now = base.length > 0 ? ` and is about ${quantity(measurer.level(base).value, unit)} now` : ''
+      const now = base.length > 0 ? ` and is about ${quantity(measurer().level(base).value, unit)} now` : ''
       const target = metric.target === undefined ? '' : ` The target is ${quantity(metric.target, unit)}.`
       return `The metric was ${quantity(baseline, unit)} at the start${now}.${target}`
     },
-    evaluate: plan => scoreRound(run, measurer, plan),
+    evaluate: plan => scoreRound(run, measurer(), plan),
     async finalists() {
-      await measurer.prune()
-      await adopt(run, measurer, [])
-      return [measurer.search.kept, ...(await measurer.search.fallbacks())]
+      await measurer().prune()
+      await adopt(run, measurer(), [])
+      return [measurer().search.kept, ...(await measurer().search.fallbacks())]
         .filter(set => set.length > 0)
         .map(set => [...set])
     },
-    async confirm({ kept }) {
-      const gain = await measurer.confirm(kept)
-      if (!gain) return { failed: because('verify.unmeasured') }
-      return gain.interval[0] > 0 ? { gain } : { gain, noGain: true, failed: because('verify.noGain') }
-    },
+    confirm: verification => confirmGain(run, measurer().search, verification),
+    isBetter: ({ gain }, than) => shareOf(gain) > shareOf(than.gain),
     async weigh(verification, misses, { freshMetric }: Static<TObject<typeof verifierFields>>) {
       const broken = misses.find(miss => miss.passesOnBaseline)
       if (broken) return { failed: because('verify.heldOutNew', broken.check.name) }
-      return { findings: freshMetric ? await tryFreshInputs(run, verification, freshMetric) : [] }
+      if (!freshMetric) return {}
+      if (verification.doubt) return confirmOnFreshInputs(run, measurer().search, verification, freshMetric)
+      return { findings: await tryFreshInputs(run, verification, freshMetric) }
     },
   })
 }
 
-function describeGain(gain: Gain, { scaffolding, metric }: MetricObjective): string {
+const shareOf = (gain?: Gain): number => (gain ? gain.gain / Math.abs(gain.before || 1) : 0)
+
+function describeGain(
+  { before, after, interval, samples, on, valuesPrinted }: Gain,
+  { scaffolding, metric }: MetricObjective,
+): string[] {
   const isScaffolded = scaffolding.some(path => metric.command.includes(path))
-  const moved = `The metric went from ${quantity(gain.before)} to ${quantity(gain.after)}`
-  const interval = gain.interval.map(end => quantity(end)).join(' to ')
-  const inputs = `the metric's own inputs${isScaffolded ? ', which this run wrote' : ''}`
-  return `${moved}; the gain's 95% interval is ${interval}, from ${gain.samples} new runs of each on ${inputs}.`
+  const own = `the metric's own inputs${isScaffolded ? ', which this run wrote' : ''}`
+  const inputs = {
+    seeds: `${own}, with new seeds`,
+    'held-out': "the user's held-out data",
+    'fresh-inputs': "the verifier's inputs",
+    own,
+  }[on ?? 'own']
+  const spread = interval
+    ? `the gain's 95% interval is ${interval.map(end => quantity(end)).join(' to ')}`
+    : 'neither number ever varied'
+  return [
+    `The metric went from ${quantity(before)} to ${quantity(after)}; ${spread}, in ${samples} new runs of each on ${inputs}.`,
+    ...(metric.estimate && !on
+      ? [
+          'It depends on a seed or a sample of data, and these are the ones that picked the change. Only `freshMetric`, on another seed or sample, can confirm it.',
+        ]
+      : []),
+    ...(valuesPrinted
+      ? [
+          `The command printed ${valuesPrinted[0]} values of the metric before the change, and prints ${valuesPrinted[1]} now. See that the change gives a good reason.`,
+        ]
+      : []),
+  ]
 }

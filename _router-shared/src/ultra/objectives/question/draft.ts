@@ -22,7 +22,8 @@ export const DraftSchema = closed({
 export type Draft = Static<typeof DraftSchema>
 type Sentence = Draft['sections'][number]['sentences'][number]
 
-const notCited = (stray?: string): string | undefined => stray && `"${oneLine(stray, 60)}" is in no claim that backs it`
+const notCited = (unsourced?: string): string | undefined =>
+  unsourced && `"${oneLine(unsourced, 60)}" is in no claim that backs it`
 
 function sentenceFault(state: RunState, { text, claims }: Sentence): string | undefined {
   const cited = claims.flatMap(id => claimsOf(state)[id - 1] ?? []).filter(claim => claim.accepted)

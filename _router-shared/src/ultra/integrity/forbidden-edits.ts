@@ -1,4 +1,4 @@
-// Whether a change tampers with the checks: with a protected file, or with the test settings in any other.
+// Whether a change touches the checks: a protected file, or the test settings in any other.
 import { posix } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because, verbatim } from '../../messages/reason.ts'
@@ -8,7 +8,7 @@ import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isTestFile, protection } from './file-policy.ts'
+import { isNamedLikeACheck, isTestFile, isUnlocked, mayEdit } from './file-policy.ts'
 
 const MAY_HOLD_SETTINGS =
   /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|vite\.config\.[cm]?[jt]s)$|_test\.go$/
@@ -29,19 +29,38 @@ export async function wordsOf(workspace: Workspace, tree: Tree, commands: string
       if (Object.hasOwn(scripts, name)) for (const more of split(`${scripts[name]}`)) words.add(more)
     }
   }
-  for (const [program, file] of Object.entries(RECIPES)) if (words.has(program)) words.add(file)
+  for (const [program, file] of Object.entries(RECIPES)) {
+    if (!words.has(program)) continue
+    words.add(file)
+    const recipes = `${(await workspace.read(tree, file)) ?? ''}`
+    for (const word of split(recipesReached(recipes, words))) if (isNamedLikeACheck(word)) words.add(word)
+  }
   return words
+}
+
+/** The commands of the Makefile's or justfile's rules that are named, and of those that they depend on. */
+function recipesReached(file: string, named: Set<string>): string {
+  const rules = [...file.matchAll(/^([\w .-]+):(?!=)(.*)((?:\r?\n[\t ].*)*)/gm)]
+  const targets = new Set(named)
+  let commands = ''
+  for (const target of targets) {
+    for (const [, , needs = '', recipe] of rules.filter(([, names = '']) => names.split(' ').includes(target))) {
+      for (const need of needs.split(/\s+/).filter(Boolean)) targets.add(need)
+      commands += recipe?.replace(/^\s+[@+-]+/gm, '\n')
+    }
+  }
+  return commands
 }
 
 /** What `change` does to the checks, a line for each file; nothing when it leaves them alone. */
 export async function forbiddenEdits({ workspace, state }: CheckedRun, change: Change): Promise<Reason[]> {
   const objective = objectiveOf(state)
-  const isProtected = protection(objective)
+  const isAllowed = mayEdit('researcher', state.brief, objective)
   const found: Reason[] = []
   for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
     const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
-    if (isProtected(path, isNew)) found.push(verbatim(path))
-    else if (MAY_HOLD_SETTINGS.test(path)) {
+    if (!isAllowed({ path, status: isNew ? 'added' : status })) found.push(verbatim(path))
+    else if (MAY_HOLD_SETTINGS.test(path) && !isUnlocked(state.brief)(path)) {
       const words = await wordsOf(workspace, objective.tree, commandsOf(state))
       const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
       if ((await settings(change.from)) !== (await settings(change.to)))
