@@ -45,8 +45,7 @@ test('the noise is measured through stalls and through blocks at different level
     const noisy = () => level + 2 * draw() - (chance() < 0.1 ? 80 : 0)
     evidence.add([[], [0], [0], [], [0], [], [], [0]].map(set => ({ set, score: noisy() + set.length, seconds: 1 })))
   }
-  const { spread, stalls } = evidence.model.noise
-  assert.ok(Math.abs(spread - 2) < 0.25 && stalls > 0.08, `${spread} ${stalls}`)
+  assert.ok(Math.abs(evidence.model.noise - 2) < 0.25, `${evidence.model.noise}`)
   assert.ok(Math.abs(evidence.open.get(0).belief.mean - 1) < 0.5)
 })
 

@@ -27,8 +27,7 @@ export class Clock {
   #rounds = 0
 
   proposed(changes: number, seconds: number): void {
-    // A running mean at first, then one that follows the latest rounds.
-    const share = 1 / Math.min(++this.#rounds, 5)
+    const share = 1 / ++this.#rounds
     this.proposals += share * (Math.max(seconds, INSTANT) - this.proposals)
     this.changes += share * (changes - this.changes)
     this.spent += seconds

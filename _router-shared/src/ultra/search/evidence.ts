@@ -15,8 +15,8 @@ const ROUNDS_KEPT = 8
 const LARGE = 3
 /** Two samples this many spreads apart are not alike. */
 const CLEARLY = 3
-/** After a gain of this ratio, or this many spreads, the noise and the other effects are no longer what they were. */
-const LEAP = { ratio: 1.5, spreads: 30 }
+/** After a gain of this ratio the noise and the other effects are no longer what they were. */
+const LEAP = 1.5
 /** A coarse timer often gives the same score two or three times. */
 const REPEATS_TO_BE_EXACT = 4
 
@@ -63,11 +63,7 @@ export class Evidence {
     const oldest = ++this.#round - ROUNDS_KEPT
     const leaving = this.#blocks.flatMap(block => (block.round > oldest ? [] : block.varied))
     this.#blocks = this.#blocks.filter(block => block.round > oldest)
-    const findings = [...this.open.values()]
-    this.model.learnPrior(
-      findings.filter(({ id }) => leaving.includes(id)),
-      findings.filter(({ id }) => !leaving.includes(id)),
-    )
+    this.model.learnPrior([...this.open.values()])
     const varied = new Set(this.#blocks.flatMap(block => block.varied))
     this.#settled = plus(this.#settled, leaving).filter(id => varied.has(id))
     this.#fit()
@@ -75,13 +71,12 @@ export class Evidence {
 
   isLarge(id: number): boolean {
     const finding = this.open.get(id)
-    return !!finding && finding.belief.helps > 0.5 && finding.seen.mean > LARGE * (this.model.noise?.spread ?? 0)
+    return !!finding && finding.belief.helps > 0.5 && finding.seen.mean > LARGE * this.model.noise
   }
 
   isLeap(ids: number[]): boolean {
     const gain = jStat.sum(ids.map(id => this.#effect(id)))
-    if (this.#sign && gain > Math.log(LEAP.ratio)) return true
-    return gain > LEAP.spreads * (this.model.noise?.spread ?? Infinity)
+    return !!this.#sign && gain > Math.log(LEAP)
   }
 
   /** With no model in between: how often `set` fell clearly short of `anchor` in one block, and how often not. */
@@ -90,13 +85,6 @@ export class Evidence {
     const met = bests.filter(pair => pair.every(Number.isFinite))
     const lost = met.filter(([own, other]) => this.#short(own, other)).length
     return { lost, stood: met.length - lost }
-  }
-
-  /** Whether `set` scored at all in this round, and not clearly below `anchor`, taking one machine to have run both. */
-  keptUp(set: ChangeSet, anchor: ChangeSet): boolean {
-    const rows = this.#blocks.flatMap(block => (block.round === this.#round ? block.rows : []))
-    const [own, other] = [set, anchor].map(each => rows.filter(row => same(row.set, each)).map(row => row.value))
-    return !!own?.length && !!other?.length && !this.#short(jStat.median(own), jStat.median(other))
   }
 
   /** Turns effects of an open change into the score's own units, at the level of the smallest set that holds it. */
@@ -112,14 +100,14 @@ export class Evidence {
     return effect => scoreWithout * Math.expm1(sign * effect)
   }
 
-  /** The standard deviation of a run, stalls included, at the level of the latest block; 0 if none has been seen. */
+  /** The standard deviation of a run at the level of the latest block; 0 if none has been seen. */
   get noiseInScoreUnits(): number {
     const scores = this.#blocks.at(-1)?.rows.map(row => Math.abs(row.score)) ?? [0]
-    return (this.model.noise?.fullSpread ?? 0) * (this.#sign ? jStat.median(scores) : 1)
+    return this.model.noise * (this.#sign ? jStat.median(scores) : 1)
   }
 
   #short(value: number, of: number): boolean {
-    return value < of - CLEARLY * (this.model.noise?.spread ?? 0) && differ(value, of)
+    return value < of - CLEARLY * this.model.noise && differ(value, of)
   }
 
   #effect(id: number): number {

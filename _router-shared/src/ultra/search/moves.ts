@@ -39,10 +39,8 @@ export class Moves {
     return undefined
   }
 
-  /** Makes all of these moves, or else those that fit, in this order. */
+  /** Makes those of these moves that fit, in this order. */
   async combine(start: ChangeSet, moves: Move[]): Promise<ChangeSet> {
-    const whole = moves.reduce(apply, start)
-    if (await this.usable(whole)) return whole
     let set = start
     for (const move of moves) if (await this.usable(apply(set, move))) set = apply(set, move)
     return set

@@ -6,16 +6,6 @@ export interface NoisyRow extends Row {
   /** Names the set, and its score before any change of scale. */
   key: string
   score: number
-  /** Never to be taken for an outlier. */
-  trusted?: boolean
-}
-
-export interface Noise {
-  /** The standard deviation of ordinary samples. */
-  spread: number
-  /** The same with stalls counted in, up to the size at which they are easily told apart. */
-  fullSpread: number
-  stalls: number
 }
 
 interface Repeats {
@@ -28,60 +18,35 @@ interface Limits {
   most: number
 }
 
-/** The opening guess at the rate of stalls, worth this many samples. */
-const GUESS = { stalls: 0.05, weight: 20 }
+/** The share of runs that are taken to stall. */
+export const STALL_RATE = 0.05
 /** Outliers follow a half-Cauchy law of this many spreads. */
 const OUTLIER_WIDTH = 5
 const ROUNDING = 1e-9
 
-export const openingNoise = (spread: number): Noise => ({ stalls: GUESS.stalls, spread, fullSpread: spread })
-
-/** Judges each sample against what all the others predict, sets its weight, and returns the noise that follows. */
-export function reweigh(residuals: Residual<NoisyRow>[], noise: Noise, { least, most }: Limits): Noise {
-  const sums = { squares: 0, freedom: 0, allSquares: 0, allFreedom: 0, stalls: 0 }
+/** Judges each sample against what all the others predict, sets its weight, and returns the spread that follows. */
+export function reweigh(residuals: Residual<NoisyRow>[], spread: number, { least, most }: Limits): number {
+  const sums = { squares: 0, freedom: 0 }
   for (const { row, error, freedom } of residuals) {
     if (freedom < ROUNDING) continue
-    const surprise = error / freedom / noise.spread
+    const surprise = error / freedom / spread
     const variance = 1 + (1 - freedom) / (freedom * row.weight)
     const width = Math.sqrt(OUTLIER_WIDTH ** 2 + variance)
-    const far = row.trusted ? 0 : 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
+    const far = 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
     // A machine can hold a run up, but not speed it: only a low score can be a stall.
-    const stall = noise.stalls * far * jStat.normal.cdf(-surprise, 0, Math.sqrt(variance))
+    const stall = STALL_RATE * far * jStat.normal.cdf(-surprise, 0, Math.sqrt(variance))
     const ordinary = Math.exp(-(surprise ** 2) / (2 * variance)) / Math.sqrt(2 * Math.PI * variance)
-    const total = stall + (1 - noise.stalls) * ordinary || 1
+    const total = stall + (1 - STALL_RATE) * ordinary || 1
     const usual = 1 - stall / total
     row.weight = usual + (1 - usual) / (1 + surprise ** 2)
     const square = (error / freedom / variance) ** 2
     sums.squares += usual * square
     sums.freedom += usual / variance
-    sums.allSquares += Math.min(square, (OUTLIER_WIDTH * noise.spread) ** 2)
-    sums.allFreedom += 1 / variance
-    sums.stalls += stall / total
   }
-  if (sums.freedom < 0.5 || least === Infinity) return noise
+  if (sums.freedom < 0.5 || least === Infinity) return spread
   // Few samples tend to understate the spread, which would pass for certainty.
   const cautious = Math.max(sums.freedom - 2, sums.freedom / 2)
-  const spread = Math.max(least, Math.min(most, Math.sqrt(sums.squares / cautious)))
-  return {
-    spread,
-    fullSpread: Math.max(spread, Math.sqrt(sums.allSquares / sums.allFreedom)),
-    stalls: Math.min(0.25, (sums.stalls + GUESS.stalls * GUESS.weight) / (residuals.length + GUESS.weight)),
-  }
-}
-
-/**
- * A run with none of its block's changes is no stall if it scores what its set usually does. Without this, any gain
- * could be explained away as a stall of that run.
- */
-export function trustUsualScores(rows: NoisyRow[], { spread }: Noise): void {
-  const bySet = new Map<string, NoisyRow[]>()
-  for (const row of rows) bySet.set(row.key, [...(bySet.get(row.key) ?? []), row])
-  for (const runs of bySet.values()) {
-    const median = jStat.median(runs.map(row => row.value))
-    const usual = runs.filter(row => Math.abs(row.value - median) < 2 * spread)
-    const agree = usual.length > Math.max(1, runs.length / 2)
-    for (const row of runs) row.trusted = agree && usual.includes(row) && !row.has.includes(1)
-  }
+  return Math.max(least, Math.min(most, Math.sqrt(sums.squares / cautious)))
 }
 
 /** Only one set scoring differently twice proves noise; changes that do not add up are something else. */

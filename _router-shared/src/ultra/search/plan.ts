@@ -25,10 +25,6 @@ interface Doubt extends Move {
 const FIRST_ANCHORS = 3
 /** The probability of harm beyond which `doubts` would not look at a change again. */
 const CONDEMNED = 0.8
-/** A change rides along in a block if it repays this share of a sample's price. */
-const RIDER_SHARE = 0.05
-/** Three factors take half the runs of seven, and are preferred when they hold this share of the value. */
-const SMALL_BLOCK_SHARE = 0.75
 
 export async function plan(situation: Situation): Promise<SampleBlock[]> {
   const { selection, moves, values, slots, allowance } = situation
@@ -43,7 +39,6 @@ export async function plan(situation: Situation): Promise<SampleBlock[]> {
   if (stacking.length > 0) return stacking
   // After a leap the smaller changes wait for the next round, which measures the noise anew.
   if (evidence.isLeap(large)) return duel(selection, await moves.best(values, id => large.includes(id)))
-  if (evidence.duels(best, kept).lost > 0 && !selection.proven(best)) return duel(selection, best)
   for (const stage of selection.samples.length < allowance ? [retest, refine] : []) {
     const blocks = await stage(situation, best)
     if (blocks.length > 0) return blocks
@@ -71,7 +66,7 @@ async function screen({ selection, moves, slots, runs }: Situation): Promise<Sam
 async function stack({ selection, moves, slots }: Situation, large: number[]): Promise<SampleBlock[]> {
   const { kept, evidence } = selection
   const rungs = [kept]
-  const unchecked: boolean[] = []
+  let unchecked = false
   let top = kept
   // Stacking keeps their order in the score's units. As ratios, savings that add up would swap places each time.
   for (const id of large.toSorted((a, b) => selection.expectedGain([b]) - selection.expectedGain([a]))) {
@@ -79,10 +74,10 @@ async function stack({ selection, moves, slots }: Situation, large: number[]): P
     if (!move) continue
     top = apply(top, move)
     rungs.push(top)
-    unchecked.push(!evidence.exact && evidence.open.get(id)?.looks === 1)
+    unchecked ||= !evidence.exact && evidence.open.get(id)?.looks === 1
   }
-  if (!unchecked.includes(true) && (top === kept || selection.scored(top))) return []
-  return ladder(unchecked[0] || rungs.length === 2 ? rungs : rungs.slice(1), slots)
+  if (!unchecked && (top === kept || selection.scored(top))) return []
+  return ladder(rungs, slots)
 }
 
 /** Another run for each change that may only look harmful because it stalled. */
@@ -103,14 +98,11 @@ async function retest({ selection, moves, values, slots, runs }: Situation): Pro
 async function refine(situation: Situation, best: ChangeSet): Promise<SampleBlock[]> {
   const { moves, values, slots } = situation
   const all = await doubts(situation, best)
-  const value = (some: Doubt[]) => jStat.sum(some.map(doubt => doubt.value))
-  if (value(all) <= values.price) return []
-  const few = all.slice(0, mostFactors(4, slots))
+  if (jStat.sum(all.map(doubt => doubt.value)) <= values.price) return []
   const blocks: SampleBlock[] = []
-  for (const runs of factorial(value(few) > SMALL_BLOCK_SHARE * value(all) ? few : all, slots)) {
+  for (const runs of factorial(all, slots)) {
     const block: SampleBlock = []
-    // Where two moves conflict, they take turns.
-    for (const run of runs) block.push(await moves.combine(best, block.length % 2 ? run.toReversed() : run))
+    for (const run of runs) block.push(await moves.combine(best, run))
     blocks.push(block)
   }
   return blocks
@@ -122,19 +114,11 @@ async function doubts({ selection, moves, values, slots, runs }: Situation, best
   const ranked = [...open.values()]
     .map(finding => ({ id: finding.id, value: values.ofSample(finding, best.includes(finding.id)) }))
     .sort((a, b) => b.value - a.value)
-  /** 1 for a swap between equals, falling to 0 as one side's lead becomes certain. */
-  const closeness = (move: Move): number => {
-    const variance = jStat.sum([...move.add, ...move.drop].map(id => open.get(id)?.belief.variance ?? 0))
-    return 2 * jStat.normal.cdf(-Math.abs(values.advantage(best, apply(best, move))), 0, Math.sqrt(variance))
-  }
-  const least = RIDER_SHARE * values.price
   const found: Doubt[] = []
   for (const { id, value } of ranked) {
-    if (value <= least || found.length === mostFactors(runs, slots)) break
+    if (value <= 0 || found.length === mostFactors(runs, slots)) break
     const move = await moves.toggle(best, id)
-    if (!move) continue
-    const doubt = { ...move, value: move.add.length > 0 && move.drop.length > 0 ? value * closeness(move) : value }
-    if (doubt.value > least) found.push(doubt)
+    if (move) found.push({ ...move, value })
   }
   return found
 }

@@ -42,7 +42,7 @@ export class Search {
   readonly #seeded: boolean
   readonly #mergeable: Mergeable
   readonly #clock = new Clock()
-  readonly #selection: Selection
+  readonly #selection = new Selection()
   #moves: Moves
   #pruning = false
   #blocksRun = 0
@@ -52,7 +52,6 @@ export class Search {
     this.#slots = remote ? slots : 1
     this.#seeded = seeded
     this.#mergeable = mergeable
-    this.#selection = new Selection(remote || seeded)
     this.#moves = new Moves(this.#selection, mergeable)
   }
 

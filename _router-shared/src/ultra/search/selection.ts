@@ -36,12 +36,6 @@ export class Selection {
   #failures = 0
   readonly #baselineScores: number[] = []
   #bestScore = -Infinity
-  /** Blocks run on different machines or seeds, so scores of two blocks cannot be compared. */
-  readonly #blocksDiffer: boolean
-
-  constructor(blocksDiffer: boolean) {
-    this.#blocksDiffer = blocksDiffer
-  }
 
   /** Changes of which there is no sample yet, or none that still counts. */
   get waiting(): number[] {
@@ -105,8 +99,7 @@ export class Selection {
     if (!this.scored(set)) return false
     const { lost, stood } = this.evidence.duels(set, this.kept)
     if (lost + stood > 0) return stood >= lost
-    if (!this.#blocksDiffer || this.evidence.exact) return this.evidence.keptUp(set, this.kept)
-    // Nodes cannot be compared, but large changes were stacked step by step.
+    // It never shared a block with the kept set, but large changes were stacked step by step.
     return contains(set, this.kept) && minus(set, this.kept).every(id => this.evidence.isLarge(id))
   }
 

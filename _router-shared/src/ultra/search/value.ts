@@ -3,6 +3,7 @@ import jStat from 'jstat'
 import type { Clock, TimeLeft } from './clock.ts'
 import type { Evidence } from './evidence.ts'
 import type { EffectEstimate } from './model.ts'
+import { STALL_RATE } from './noise.ts'
 import { type ChangeSet, minus } from './sets.ts'
 
 /**
@@ -53,13 +54,13 @@ export class Values {
     if (!noise) return 0
     const loss = belief.upside - (isKept ? this.worth(id) : 0)
     const information = 1 / seen.variance + 1 / prior.size ** 2
-    return loss / (4 * noise.spread ** 2 * information)
+    return loss / (4 * noise ** 2 * information)
   }
 
   /** The value of measuring again a change that looked harmful each time, as each of those runs may have stalled. */
   ofRetest({ looks }: EffectEstimate): number {
     const { noise, prior } = this.#evidence.model
-    const allStalled = (noise?.stalls ?? 0) ** looks
+    const allStalled = noise ? STALL_RATE ** looks : 0
     return (allStalled / (allStalled + prior.harms)) * prior.helps * prior.size
   }
 }
