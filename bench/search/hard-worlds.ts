@@ -2,11 +2,11 @@
 import { seeded } from '../../scripts/random.ts'
 import { normal, type Policy, type World } from './worlds.ts'
 
-interface Run {
+interface HardRun {
   /** The mean time of the tree: 100, less what its changes save. */
   time: number
   /** Whether the tree holds the change with a slow path. */
-  tempting: boolean
+  slowPath: boolean
   chance(): number
   /** Standard normal numbers fixed by the run's seed: one for all trees, and one for this tree alone. */
   luck(): { shared: number; own: number }
@@ -16,13 +16,13 @@ interface HardWorld {
   /** How many changes save 30 of the 100 when there is something to find. */
   savings: number
   seeded?: boolean
-  time(run: Run): number | null
+  time(run: HardRun): number | null
 }
 
-const jitter = ({ time, chance }: Run): number => time * Math.exp(0.03 * normal(chance))
+const jitter = ({ time, chance }: HardRun): number => time * Math.exp(0.03 * normal(chance))
 
 export const HARD_WORLDS = {
-  // One run in twenty, of any tree, is at least half as long again: a Pareto law with no finite variance.
+  // One run in twenty, of any tree, takes at least 1.5 times as long: a Pareto law with no finite variance.
   'heavy tails': {
     savings: 1,
     time: run => jitter(run) * (run.chance() < 0.05 ? 1 + 0.5 * (1 - run.chance()) ** (-1 / 1.5) : 1),
@@ -30,7 +30,7 @@ export const HARD_WORLDS = {
   // One change saves 30 on every run and adds 200 on 15% of them.
   'slow path': {
     savings: 1,
-    time: run => jitter(run) + (run.tempting ? (run.chance() < 0.15 ? 200 : 0) - 30 : 0),
+    time: run => jitter(run) + (run.slowPath ? (run.chance() < 0.15 ? 200 : 0) - 30 : 0),
   },
   flaky: { savings: 1, time: run => (run.chance() < 0.02 ? null : jitter(run)) },
   'seed noise': {
@@ -50,16 +50,16 @@ const CHANGES = 4 * ROUNDS
 const SAVING = 30
 
 /** Of the changes that save nothing, a quarter add up to 30 to the time. */
-export function createHardWorld(kind: HardWorld, proposalTime: number, savings: number, seed: number) {
+function createHardWorld(kind: HardWorld, proposalTime: number, savings: number, seed: number) {
   const [ideas, chance] = [seeded(seed), seeded(seed + 99991)]
   const ids = Array.from({ length: CHANGES }, (_, id) => id)
-  const [tempting, ...others] = ids
+  const [slowPath, ...others] = ids
     .map(() => ideas())
     .map((key, id) => ({ key, id }))
     .sort((a, b) => a.key - b.key)
     .map(({ id }) => id)
   const good = others.slice(0, savings)
-  const saves = ids.map(id => (good.includes(id) ? SAVING : id !== tempting && ideas() < 0.25 ? -SAVING * ideas() : 0))
+  const saves = ids.map(id => (good.includes(id) ? SAVING : id !== slowPath && ideas() < 0.25 ? -SAVING * ideas() : 0))
   const fixedBy = (keys: number[]) => normal(seeded(keys.reduce((hash, key) => seeded(hash + key)() * 2 ** 32, seed)))
   let proposed = 0
   // Like most real runs, it ends with time to spare.
@@ -83,7 +83,7 @@ export function createHardWorld(kind: HardWorld, proposalTime: number, savings: 
       timeLeft--
       const time = kind.time({
         time: set.reduce((time, id) => time - (saves[id] ?? 0), 100),
-        tempting: set.some(id => id === tempting),
+        slowPath: set.some(id => id === slowPath),
         chance,
         luck: () => ({ shared: fixedBy([runSeed]), own: fixedBy([runSeed, -1, ...set]) }),
       })

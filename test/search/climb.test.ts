@@ -167,7 +167,7 @@ test('when every new set breaks a guard, the previous choice soon stands', async
   assert.ok(guardRuns <= 14)
 })
 
-test('rounds with no entrants, after a measured baseline, ask for nothing', async () => {
+test('rounds with no changes, after a measured baseline, ask for nothing', async () => {
   const search = new Search({ slots: 1, remote: false }, async () => true)
   search.learn({ kind: 'measured', samples: [5, 6, 5.5].map(score => ({ set: [], score, seconds: 1 })) })
   search.learn({ kind: 'proposed', base: [], ids: [], seconds: 5 })

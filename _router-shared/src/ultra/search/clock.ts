@@ -47,21 +47,21 @@ export class Clock {
     return this.baseline + this.check
   }
 
-  /** The least that a round takes: its proposals, and one look at each change beside the kept set. */
+  /** The least that a round takes: its proposals, and one sample of each change beside the kept set. */
   get round(): number {
     return this.proposals + (this.changes + 1) * this.check
   }
 
-  /** Roughly what the rest of the climb would take with time to spare. */
+  /** Roughly what the rest of the climb and the pruning would take with time to spare: twice the least. */
   needed(roundsLeft: number): number {
     return 2 * (roundsLeft + 1) * this.round
   }
 
-  /** The time left for the climb once the confirmation has its reserve. */
+  /** The time left for the climb once the confirmation has its reserve: a third at most, but two pairs at least. */
   spare({ secondsLeft, roundsLeft }: TimeLeft): number {
     const wholeRun = this.spent + Math.min(secondsLeft, this.needed(roundsLeft))
     const pairs = Math.round(RESERVE * Math.sqrt(wholeRun / this.pair))
-    const owed = Math.max(FEWEST_RESERVED_PAIRS, pairs) * this.pair
-    return secondsLeft - Math.min(owed, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
+    const reserved = Math.max(FEWEST_RESERVED_PAIRS, pairs) * this.pair
+    return secondsLeft - Math.min(reserved, Math.max(2 * this.pair, (this.spent + secondsLeft) / 3))
   }
 }

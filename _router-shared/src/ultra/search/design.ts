@@ -1,26 +1,26 @@
 // Lays sets out in blocks. Scores are compared only within a block, so each block stands on its own.
 import type { ChangeSet, SampleBlock } from './sets.ts'
 
-/** Each set beside the anchor, which runs `anchors` times in all, or twice in each of several blocks. */
-export function oneAtATime(anchor: ChangeSet, sets: ChangeSet[], anchors: number, slots: number): SampleBlock[] {
+/** Each set beside the reference, which runs `references` times in all, or twice in each of several blocks. */
+export function oneAtATime(reference: ChangeSet, sets: ChangeSet[], references: number, slots: number): SampleBlock[] {
   const count = Math.min(slots, sets.length)
   return Array.from({ length: count }, (_, slot) => {
     const block = sets.filter((_, at) => at % count === slot)
-    const repeats = anchors > 1 && count > 1 ? 2 : anchors
-    // Spread evenly, the anchor is never far in time from what it is compared with.
+    const repeats = references > 1 && count > 1 ? 2 : references
+    // Spread evenly, the reference is never far in time from what it is compared with.
     for (let at = repeats, size = block.length; at > 0; at--) {
-      block.splice(Math.round((at * size) / (repeats + 1)), 0, anchor)
+      block.splice(Math.round((at * size) / (repeats + 1)), 0, reference)
     }
     return block
   })
 }
 
 /** Sets that each add one change to the one before, cut so that every step lies within a block. */
-export function ladder(rungs: ChangeSet[], slots: number): SampleBlock[] {
-  const steps = rungs.length - 1
+export function stepwise(sets: ChangeSet[], slots: number): SampleBlock[] {
+  const steps = sets.length - 1
   const count = Math.min(slots, steps)
   const cut = (slot: number) => Math.round((slot * steps) / count)
-  return Array.from({ length: count }, (_, slot) => rungs.slice(cut(slot), cut(slot + 1) + 1))
+  return Array.from({ length: count }, (_, slot) => sets.slice(cut(slot), cut(slot + 1) + 1))
 }
 
 /** Columns of an eight-run Hadamard matrix, those that cancel a steady trend first. */

@@ -10,13 +10,14 @@ interface Measured extends BlockTable<Scored> {
   round: number
 }
 
+/** Bounds the size of the regression. */
 const ROUNDS_KEPT = 8
 /** Effects of this many spreads can overlap by more than the noise hides, so they are not trusted to add up. */
 const LARGE = 3
 /** Two samples this many spreads apart are not alike. */
 const CLEARLY = 3
 /** After a gain of this ratio the noise and the other effects are no longer what they were. */
-const LEAP = 1.5
+const HUGE_GAIN = 1.5
 /** A coarse timer often gives the same score two or three times. */
 const REPEATS_TO_BE_EXACT = 4
 
@@ -38,7 +39,7 @@ export class Evidence {
   #sign: number | undefined
   #round = 0
   #blocks: Measured[] = []
-  /** Changes whose first samples are gone. The rest would say less than was known, so their fate is settled. */
+  /** Changes whose first samples are gone. The rest would say less than was known, so they stay as they are. */
   #settled: number[] = []
 
   /** Whether the check has given the same score for the same set often enough to be called deterministic. */
@@ -54,7 +55,7 @@ export class Evidence {
     if (sign !== 0 && scored.some(({ score }) => score * sign <= 0)) this.#leaveLogScale()
     const rows = scored.map(row => ({ ...row, value: this.#scaled(row.score), has: [], weight: 1 }))
     const block = tabulate(rows, this.#round)
-    for (const id of block.varied.filter(id => this.isLarge(id))) this.#supersede(id, block)
+    for (const id of block.varied.filter(id => this.isLarge(id))) this.#dropOutdatedRuns(id, block)
     this.#blocks.push(block)
     this.#fit()
   }
@@ -74,17 +75,17 @@ export class Evidence {
     return !!finding && finding.belief.helps > 0.5 && finding.seen.mean > LARGE * this.model.noise
   }
 
-  isLeap(ids: number[]): boolean {
+  isHugeGain(ids: number[]): boolean {
     const gain = jStat.sum(ids.map(id => this.#effect(id)))
-    return !!this.#sign && gain > Math.log(LEAP)
+    return !!this.#sign && gain > Math.log(HUGE_GAIN)
   }
 
-  /** With no model in between: how often `set` fell clearly short of `anchor` in one block, and how often not. */
-  duels(set: ChangeSet, anchor: ChangeSet): { lost: number; stood: number } {
-    const bests = this.#blocks.map(({ rows }) => [set, anchor].map(each => highest(rows, each)) as [number, number])
+  /** In how many blocks `set` scored clearly below `reference`, and in how many it did not. */
+  comparisons(set: ChangeSet, reference: ChangeSet): { worse: number; notWorse: number } {
+    const bests = this.#blocks.map(({ rows }) => [set, reference].map(each => highest(rows, each)) as [number, number])
     const met = bests.filter(pair => pair.every(Number.isFinite))
-    const lost = met.filter(([own, other]) => this.#short(own, other)).length
-    return { lost, stood: met.length - lost }
+    const worse = met.filter(([own, other]) => this.#clearlyBelow(own, other)).length
+    return { worse, notWorse: met.length - worse }
   }
 
   /** Turns effects of an open change into the score's own units, at the level of the smallest set that holds it. */
@@ -106,7 +107,7 @@ export class Evidence {
     return this.model.noise * (this.#sign ? jStat.median(scores) : 1)
   }
 
-  #short(value: number, of: number): boolean {
+  #clearlyBelow(value: number, of: number): boolean {
     return value < of - CLEARLY * this.model.noise && differ(value, of)
   }
 
@@ -125,14 +126,14 @@ export class Evidence {
   }
 
   /** What a large change adds on top of other large ones replaces what it seemed to add without them. */
-  #supersede(id: number, block: Measured): void {
+  #dropOutdatedRuns(id: number, block: Measured): void {
     const sets = block.rows.map(row => row.set).filter(set => set.includes(id))
     const beneath = [...this.open.keys()].filter(other => this.isLarge(other) && sets.every(set => set.includes(other)))
     // A block that switches them all on and off together does not say what each adds.
     if (!block.rows.some(({ set }) => !set.includes(id) && contains(set, minus(beneath, [id])))) return
-    const stands = (row: Scored) => !row.set.includes(id) || contains(row.set, beneath)
+    const stillCounts = (row: Scored) => !row.set.includes(id) || contains(row.set, beneath)
     this.#blocks = this.#blocks.map(old =>
-      old.varied.includes(id) ? tabulate(old.rows.filter(stands), old.round) : old,
+      old.varied.includes(id) ? tabulate(old.rows.filter(stillCounts), old.round) : old,
     )
   }
 

@@ -9,7 +9,7 @@ export interface Move {
 }
 
 /** A change that conflicts is tried in place of each of so many of the latest; it was written with the rest in view. */
-const RIVALS = 3
+const CONFLICTS_TRIED = 3
 
 export const apply = (set: ChangeSet, { add, drop }: Move): ChangeSet => plus(minus(set, drop), add)
 
@@ -30,10 +30,10 @@ export class Moves {
     return merges && this.#selection.allows(set)
   }
 
-  /** The move that takes this change out of the set, or puts it in, if need be in place of a rival. */
+  /** The move that takes this change out of the set, or puts it in, if need be in place of a conflicting one. */
   async toggle(set: ChangeSet, id: number): Promise<Move | undefined> {
-    const rivals = set.filter(other => this.#selection.evidence.open.has(other)).slice(-RIVALS)
-    const drops = [[], ...rivals.reverse().map(rival => [rival])]
+    const latest = set.filter(other => this.#selection.evidence.open.has(other)).slice(-CONFLICTS_TRIED)
+    const drops = [[], ...latest.reverse().map(other => [other])]
     const moves = set.includes(id) ? [{ add: [], drop: [id] }] : drops.map(drop => ({ add: [id], drop }))
     for (const move of moves) if (await this.usable(apply(set, move))) return move
     return undefined

@@ -20,8 +20,10 @@ interface Limits {
 
 /** The share of runs that are taken to stall. */
 export const STALL_RATE = 0.05
-/** Outliers follow a half-Cauchy law of this many spreads. */
+/** Stalls follow a half-Cauchy law of this many spreads. */
 const OUTLIER_WIDTH = 5
+/** A little over the 0.29 ticks that rounding alone adds. */
+const NOISE_IN_TICKS = 0.4
 const ROUNDING = 1e-9
 
 /** Judges each sample against what all the others predict, sets its weight, and returns the spread that follows. */
@@ -29,16 +31,16 @@ export function reweigh(residuals: Residual<NoisyRow>[], spread: number, { least
   const sums = { squares: 0, freedom: 0 }
   for (const { row, error, freedom } of residuals) {
     if (freedom < ROUNDING) continue
-    const surprise = error / freedom / spread
+    const distance = error / freedom / spread
     const variance = 1 + (1 - freedom) / (freedom * row.weight)
     const width = Math.sqrt(OUTLIER_WIDTH ** 2 + variance)
-    const far = 2 / (Math.PI * width * (1 + (surprise / width) ** 2))
+    const far = 2 / (Math.PI * width * (1 + (distance / width) ** 2))
     // A machine can hold a run up, but not speed it: only a low score can be a stall.
-    const stall = STALL_RATE * far * jStat.normal.cdf(-surprise, 0, Math.sqrt(variance))
-    const ordinary = Math.exp(-(surprise ** 2) / (2 * variance)) / Math.sqrt(2 * Math.PI * variance)
+    const stall = STALL_RATE * far * jStat.normal.cdf(-distance, 0, Math.sqrt(variance))
+    const ordinary = Math.exp(-(distance ** 2) / (2 * variance)) / Math.sqrt(2 * Math.PI * variance)
     const total = stall + (1 - STALL_RATE) * ordinary || 1
     const usual = 1 - stall / total
-    row.weight = usual + (1 - usual) / (1 + surprise ** 2)
+    row.weight = usual + (1 - usual) / (1 + distance ** 2)
     const square = (error / freedom / variance) ** 2
     sums.squares += usual * square
     sums.freedom += usual / variance
@@ -73,7 +75,7 @@ export function spreadLimits(rows: NoisyRow[], repeats: Repeats): Limits {
     const below = values[at - 1] ?? value
     if (differ(value, below)) tick = Math.min(tick, value - below)
   }
-  return { least: 0.4 * tick, most: repeats.count < 3 ? Infinity : repeats.spread * (1 + 3 / repeats.count) }
+  return { least: NOISE_IN_TICKS * tick, most: repeats.count < 3 ? Infinity : repeats.spread * (1 + 3 / repeats.count) }
 }
 
 export const differ = (a: number, b: number): boolean => Math.abs(a - b) > ROUNDING * Math.abs(a)

@@ -26,17 +26,18 @@ const WIDTHS = [
   { times: 40, share: 0.01 },
 ]
 /** Beyond this many standard errors no prior matters. */
-const BEYOND_DOUBT = 7
+const CLEAR_EFFECT = 7
 /** The opening guess counts as this many changes of each kind. */
 const GUESS_WEIGHT = 4
+/** Steps of expectation-maximisation. */
 const STEPS = 6
 
 /** Before any evidence each kind is as likely as another, and effects are of the size at which a prior matters. */
-export const openingGuess = (noise: number): Prior => ({ helps: 1 / 3, harms: 1 / 3, size: 1.5 * noise })
+export const initialPrior = (noise: number): Prior => ({ helps: 1 / 3, harms: 1 / 3, size: 1.5 * noise })
 
 const density = (x: number, variance: number): number => Math.exp((-x * x) / (2 * variance)) / Math.sqrt(variance)
 
-export const isClear = (seen: Gaussian): boolean => seen.mean ** 2 > BEYOND_DOUBT ** 2 * seen.variance
+export const isClear = (seen: Gaussian): boolean => seen.mean ** 2 > CLEAR_EFFECT ** 2 * seen.variance
 
 export function certain(seen: Gaussian): Belief {
   const [helps, harms] = [Number(seen.mean > 0), Number(seen.mean < 0)]
@@ -53,8 +54,8 @@ export function believe(prior: Prior, seen: Gaussian): Belief {
   const sums = { helps: 0, harms: 0, upside: 0, mean: 0, square: 0, squaredSize: 0 }
   for (const { times, share } of WIDTHS) {
     const width = (times * prior.size) ** 2
-    const trust = width / (width + seen.variance)
-    const [mean, variance] = [trust * seen.mean, trust * seen.variance]
+    const shrinkage = width / (width + seen.variance)
+    const [mean, variance] = [shrinkage * seen.mean, shrinkage * seen.variance]
     const above = jStat.normal.cdf(mean, 0, Math.sqrt(variance))
     const edge = (variance * density(mean, variance)) / Math.sqrt(2 * Math.PI)
     const fits = 2 * share * density(seen.mean, width + seen.variance)
@@ -80,7 +81,7 @@ export function believe(prior: Prior, seen: Gaussian): Belief {
 
 /** The prior that best explains these changes, by expectation-maximisation from the opening guess. */
 export function learnPrior(changes: Gaussian[], noise: number): Prior {
-  const guess = openingGuess(noise)
+  const guess = initialPrior(noise)
   let prior = guess
   for (let step = 0; step < STEPS; step++) {
     const beliefs = changes.map(seen => believe(prior, seen))

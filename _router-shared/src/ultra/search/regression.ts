@@ -58,18 +58,18 @@ export function regress<R extends Row>(tables: BlockTable<R>[], priors: Map<numb
   const ids = [...priors.keys()]
   const blocks = tables.map(table => centre(table, ids))
   const precision = Matrix.diag([...priors.values()].map(prior => 1 / prior.variance))
-  const pull = Matrix.columnVector([...priors.values()].map(prior => prior.mean / prior.variance))
+  const weightedMean = Matrix.columnVector([...priors.values()].map(prior => prior.mean / prior.variance))
   for (const { columns, rows } of blocks) {
     for (const { row, x, y } of rows) {
       columns.forEach((a, i) => {
         const weighted = row.weight * at(x, i)
-        pull.set(a, 0, pull.get(a, 0) + weighted * y)
+        weightedMean.set(a, 0, weightedMean.get(a, 0) + weighted * y)
         columns.forEach((b, j) => void precision.set(a, b, precision.get(a, b) + row.weight * (at(x, i) * at(x, j))))
       })
     }
   }
   const covariance = ids.length === 0 ? precision : new CholeskyDecomposition(precision).solve(Matrix.eye(ids.length))
-  const means = covariance.mmul(pull)
+  const means = covariance.mmul(weightedMean)
   return {
     effects: new Map(ids.map((id, i) => [id, { mean: means.get(i, 0), variance: covariance.get(i, i) }])),
     residuals: () =>

@@ -18,6 +18,7 @@ export interface Machines {
 
 /** A round samples for about as long as its proposals took, within these counts. */
 const SAMPLES_IN_ROUND = { fewest: 24, most: 200 }
+/** Limits the fallbacks that leave one change out. */
 const LEFT_OUT_IN_TURN = 12
 
 /**

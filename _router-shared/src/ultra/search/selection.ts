@@ -16,9 +16,12 @@ export interface Estimate {
   helps: number
 }
 
+/** Limits the earlier choices that are offered as fallbacks. */
 const CHOICES_REMEMBERED = 12
 /** After so many failed guards in one round, only single changes are tried; after twice as many, none. */
-const FAILURES_BORNE = 3
+const FAILURES_ALLOWED = 3
+/** A set that is clearly worse than the kept one in so many blocks is ruled out; two may both be stalls. */
+const WORSE_BLOCKS = 3
 
 export class Selection {
   kept: ChangeSet = []
@@ -28,10 +31,10 @@ export class Selection {
   /** This round's samples. */
   samples: Sample[] = []
   /** The changes that this round must measure. */
-  #entrants: number[] = []
+  #toMeasure: number[] = []
   readonly #bans = new Bans()
   readonly #settled = new Map<number, Estimate>()
-  /** Changes that a leap left undecided, for the next round to measure afresh. */
+  /** Changes that a huge gain left undecided, for the next round to measure afresh. */
   #carried: number[] = []
   #failures = 0
   readonly #baselineScores: number[] = []
@@ -39,13 +42,13 @@ export class Selection {
 
   /** Changes of which there is no sample yet, or none that still counts. */
   get waiting(): number[] {
-    return this.#entrants.filter(id => !this.evidence.open.has(id))
+    return this.#toMeasure.filter(id => !this.evidence.open.has(id))
   }
 
   openRound(ids: number[]): void {
     this.#record()
     this.evidence.nextRound()
-    this.#entrants = plus(this.#carried, ids)
+    this.#toMeasure = plus(this.#carried, ids)
     this.#bans.retire(this.kept, [...this.waiting, ...this.evidence.open.keys()])
     this.#carried = []
     this.samples = []
@@ -71,22 +74,22 @@ export class Selection {
   }
 
   chosen(set: ChangeSet): void {
-    if (this.evidence.isLeap(minus(set, this.kept))) {
+    if (this.evidence.isHugeGain(minus(set, this.kept))) {
       this.#record()
       this.#carried = minus([...this.evidence.open.keys()], set).filter(id =>
         this.samples.some(sample => sample.set.includes(id)),
       )
       this.evidence = new Evidence()
     }
-    this.#entrants = []
+    this.#toMeasure = []
     if (!same(set, this.kept)) this.earlier = [this.kept, ...this.earlier].slice(0, CHOICES_REMEMBERED)
     this.kept = set
   }
 
-  /** Not ruled out, by a failure or by losing three times to the kept set, whatever its changes promise one by one. */
+  /** Not ruled out, by a failure or by direct comparisons, whatever the effects of its changes add up to. */
   allows(set: ChangeSet): boolean {
-    const { lost, stood } = this.evidence.duels(set, this.kept)
-    return this.#bans.allow(set) && (lost < 3 || stood >= lost)
+    const { worse, notWorse } = this.evidence.comparisons(set, this.kept)
+    return this.#bans.allow(set) && (worse < WORSE_BLOCKS || notWorse >= worse)
   }
 
   /** Measured as a whole in this round. */
@@ -95,24 +98,24 @@ export class Selection {
   }
 
   /** Scored, and seen to be no worse than the kept set. */
-  proven(set: ChangeSet): boolean {
+  isNoWorse(set: ChangeSet): boolean {
     if (!this.scored(set)) return false
-    const { lost, stood } = this.evidence.duels(set, this.kept)
-    if (lost + stood > 0) return stood >= lost
+    const { worse, notWorse } = this.evidence.comparisons(set, this.kept)
+    if (worse + notWorse > 0) return notWorse >= worse
     // It never shared a block with the kept set, but large changes were stacked step by step.
     return contains(set, this.kept) && minus(set, this.kept).every(id => this.evidence.isLarge(id))
   }
 
   choice(values: Values): ChangeSet {
     const start = [this.kept, ...this.earlier].find(set => this.#bans.allow(set)) ?? []
-    const mostAdded = [Infinity, 1][Math.floor(this.#failures / FAILURES_BORNE)] ?? -1
+    const mostAdded = [Infinity, 1][Math.floor(this.#failures / FAILURES_ALLOWED)] ?? -1
     return this.samples
       .map(sample => sample.set)
       .filter(set => minus(set, this.kept).length <= mostAdded)
       .reduce((best, set) => {
         const advantage = values.advantage(best, set)
         const better = advantage > 0 || (advantage === 0 && set.length < best.length && contains(set, start))
-        return better && this.allows(set) && this.proven(set) ? set : best
+        return better && this.allows(set) && this.isNoWorse(set) ? set : best
       }, start)
   }
 

@@ -1,4 +1,4 @@
-// The economics: what a change is worth, what one more sample of it would be worth, and what a sample costs.
+// Value of information: what a change is worth, what one more sample of it would be worth, and what a sample costs.
 import jStat from 'jstat'
 import type { Clock, TimeLeft } from './clock.ts'
 import type { Evidence } from './evidence.ts'
@@ -8,13 +8,13 @@ import { type ChangeSet, minus } from './sets.ts'
 
 /**
  * A useless change must be read and maintained, and later ones build on it. Its cost, in typical effects, grows with
- * the samples that a round's time would buy: the cheaper they are, the less excuse there is for doubt.
+ * the samples that a round's time would buy: the cheaper they are, the more certain a kept change should be.
  */
 const JUNK_COST = { least: 0.78, perSample: 0.12, most: 2 }
 /** Time that no further round can use is cheaper, but not free: someone is waiting. */
 const IDLE_PRICE = 0.25
 /** A sample pays off more slowly than `ofSample` says, as decisions change only at a threshold. */
-const MARKUP = 1.6
+const PRICE_FACTOR = 1.6
 
 export class Values {
   /** The gain that the time of one sample would bring if it went into new proposals. */
@@ -28,7 +28,7 @@ export class Values {
     const samplesInRound = clock.round / clock.check
     const gainOfRound = Math.max(1, clock.changes) * helps * size
     const junkCost = (JUNK_COST.perSample * samplesInRound) / demand
-    this.price = ((pruning ? IDLE_PRICE : demand) * MARKUP * gainOfRound) / samplesInRound
+    this.price = ((pruning ? IDLE_PRICE : demand) * PRICE_FACTOR * gainOfRound) / samplesInRound
     this.#junkCost = size * Math.min(JUNK_COST.most, Math.max(JUNK_COST.least, junkCost))
     this.#evidence = evidence
   }
@@ -58,9 +58,9 @@ export class Values {
   }
 
   /** The value of measuring again a change that looked harmful each time, as each of those runs may have stalled. */
-  ofRetest({ looks }: EffectEstimate): number {
+  ofRetest({ timesMeasured }: EffectEstimate): number {
     const { noise, prior } = this.#evidence.model
-    const allStalled = noise ? STALL_RATE ** looks : 0
+    const allStalled = noise ? STALL_RATE ** timesMeasured : 0
     return (allStalled / (allStalled + prior.harms)) * prior.helps * prior.size
   }
 }
