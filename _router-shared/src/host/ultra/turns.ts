@@ -25,6 +25,7 @@ interface EventData {
 const ENDPOINT_CODES = new Set([
   ...['AUTH', 'MISSING_CREDENTIAL', 'INVALID_CREDENTIAL', 'QUOTA', 'RATE_LIMIT', 'UNKNOWN_MODEL', 'NO_ADAPTER'],
   ...['SERVER', 'TRANSPORT', 'TIMEOUT', 'STREAM_CLOSED', 'MALFORMED_RESPONSE', 'EMPTY_RESPONSE'],
+  ...['ACCOUNT_QUOTA', 'ACCOUNT_SIGN_IN_REQUIRED', 'ACCOUNT_TOKEN_INVALID'],
 ])
 /** Payment required, no such model or path, request timeout. */
 const ENDPOINT_STATUSES = new Set([402, 404, 408])
