@@ -1,25 +1,36 @@
-// Contracts with hosts that cannot be run here. The stand-ins follow DSH 0.2.2-rc.5's jobs, sandbox and agent
-// packages, and the sandbox profiles and fetch tool of 0.1.0-rc.8.
+// Contracts with hosts that cannot be run here. Each stand-in cites its file under packages/ of DSH 0.2.2-rc.5, as
+// levanza1358/noharness has it at 32cbfb26. The sandbox profiles are those of sandbox/sandbox-local in 0.1.0-rc.8.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { createChild } from '../../_router-shared/src/host/dsh/children.ts'
 import { startJob } from '../../_router-shared/src/host/dsh/jobs.ts'
+import { projectFileOf, providerKey } from '../../_router-shared/src/host/dsh/keys.ts'
+import { sessionRoute } from '../../_router-shared/src/host/dsh/llm.ts'
 import { confine, hostInterpreter } from '../../_router-shared/src/host/dsh/sandbox.ts'
 import { askUser } from '../../_router-shared/src/host/dsh/user.ts'
 import { checkSandbox, sandboxShell } from '../../_router-shared/src/host/ultra/shell.ts'
 import { stockTool } from '../../_router-shared/src/host/ultra/stock-tools.ts'
+import { watchTurns } from '../../_router-shared/src/host/ultra/turns.ts'
 import { scratch } from '../rig/scratch.ts'
 import { NEVER } from '../rig/shell-contract.ts'
 
 const NO_SECRETS = { names: [], values: [] }
-const hostWith = (services, rest = {}) => ({ get: name => services[name], ...rest })
+
+/** As in vendor/cordis/src/context.ts, a property that was not injected throws, `root` included. */
+const hostWith = (services, rest = {}) =>
+  new Proxy(
+    { get: name => services[name], ...rest },
+    { get: (own, name) => own[name] ?? assert.fail(`cannot get property "${String(name)}" without inject`) },
+  )
 
 test('a newer host gets a job owned by a session id, awaited, with its text as the result', async () => {
   const [woken, seen] = [[], {}]
   const agent = { id: 's1', session: { header: { version: 4 } }, followup: message => woken.push(message) }
+  // jobs/jobs/src/index.ts
   const jobs = {
     events: {},
     start({ owner, run }) {
+      assert.equal(typeof owner, 'string')
       Object.assign(seen, { owner, done: run({ id: 'ultra-1' }).done })
       return 'ultra-1'
     },
@@ -36,13 +47,14 @@ test('a newer host gets a job owned by a session id, awaited, with its text as t
 
 test("a newer host's child comes as an argument, takes its effort as an option and has that host's descriptor", async () => {
   const [log, hooks, made] = [new Map(), [], []]
-  const child = { model: {}, session: { append: (type, data) => log.set(type, data) } }
-  const childCtx = hostWith({ systemPrompt: { section() {} } }, { on: name => hooks.push(name) })
-  const agents = { create: options => made.push(options) && options.setup(childCtx, child) }
+  // core/agent-loop/src/index.ts and subagent/subagent/src/descriptor.ts
   const loader = { import: async () => ({ SUBAGENT_DESCRIPTOR_VERSION: 4 }) }
-  const ctx = hostWith({ agentPresets: { async mount() {} } }, { root: { loader } })
+  const childCtx = hostWith({ loader, systemPrompt: { section() {} } }, { on: name => hooks.push(name) })
+  const child = { ctx: childCtx, model: {}, session: { append: (type, data) => log.set(type, data) } }
+  const agents = { create: options => made.push(options) && options.setup(childCtx, child) }
+  const ctx = hostWith({ agentPresets: { async mount() {} } })
   const route = { provider: 'p', model: 'm', reasoningEffort: 'max' }
-  const parent = { id: 's1', ctx: hostWith({ agents }), session: { header: {} } }
+  const parent = { id: 's1', ctx: hostWith({ agents, loader }), session: { header: {} } }
   await createChild(
     ctx,
     parent,
@@ -60,6 +72,7 @@ async function widened(profile) {
 }
 
 test("writable folders use a newer host's own option", async () => {
+  // sandbox/sandbox/src/index.ts
   const profile = ({ workspaceRoot, additionalWritableRoots = [] }) => [
     'runner',
     workspaceRoot,
@@ -106,11 +119,13 @@ test('a machine with no sandbox, or a broken one, is refused with the remedy', a
 })
 
 test('a question is unavailable where nobody can answer', async () => {
+  // interaction/user-questions/src/index.ts
   const userQuestions = { ask: () => Promise.reject({ code: 'NO_PROVIDER' }) }
   const answer = await askUser(hostWith({ userQuestions }), {}, { question: 'Go?', options: ['Yes'] }, NEVER)
   assert.deepEqual(answer, { kind: 'unavailable' })
 })
 
+/** web/tool-web/src/{fetch,search}.ts */
 async function webTexts(name, value) {
   const found = []
   const render = (_, { url, statusCode, body }) => [
@@ -127,4 +142,50 @@ test("a fetched page counts under both its addresses; an error page and a search
   assert.deepEqual(await webTexts('web_fetch', page), expected)
   assert.deepEqual(await webTexts('web_fetch', { ...page, statusCode: 404 }), [])
   assert.deepEqual(await webTexts('web_search', { content: 'A model wrote this.', sources: [] }), [])
+})
+
+test("the summary that a search shows in place of a source's snippet can be quoted", async () => {
+  const sources = [{ url: 'https://example.com', title: 'Queues', snippet: 'Short.', summary: 'A ring is bounded.' }]
+  const [{ text }] = await webTexts('web_search', { sources })
+  assert.match(text, /A ring is bounded\./)
+})
+
+test("a model that was picked after the latest request is the session's model, with no web API to ask", async () => {
+  // core/agent/src/runtime-types.ts
+  const picked = { provider: 'p', model: 'new' }
+  const session = { requestHeader: () => ({ config: { provider: 'p', model: 'old' } }) }
+  assert.deepEqual(await sessionRoute(hostWith({}), { session, model: { current: () => picked } }), picked)
+})
+
+test("an account that is signed out or has no quota is the endpoint's failure, not the worker's", () => {
+  for (const code of ['ACCOUNT_QUOTA', 'ACCOUNT_SIGN_IN_REQUIRED', 'ACCOUNT_TOKEN_INVALID']) {
+    const listeners = {}
+    const session = { id: 'w' }
+    const ctx = hostWith({}, { on: (name, listener) => Object.assign(listeners, { [name]: listener }) })
+    const takeEnd = watchTurns(ctx, session, () => {})
+    // core/agent-loop/src/agent.ts
+    listeners['session/event'](session, {
+      type: 'turn/end',
+      data: { reason: { kind: 'error', error: { code, message: '' } } },
+    })
+    assert.equal(takeEnd().kind, 'endpoint-failed', code)
+  }
+})
+
+test('a host that does not say where a key is kept, or where a variable came from, is refused by name', async () => {
+  // llm/llm/src/index.ts and settings/settings/src/index.ts
+  const llm = { listConfigurableProviders: () => [{ provider: 'p', settingsNs: 'llm-p', settingsPath: [] }] }
+  const describe = () => [{ ns: 'llm-p', value: { apiKeyEnv: 'P_AUTH' } }]
+  const keyWith = services => providerKey(hostWith({ llm, ...services }), 'p')
+  const credentials = { resolve: async name => ({ value: `the value of ${name}` }) }
+  assert.deepEqual(await keyWith({ settings: { describe }, credentials }), {
+    name: 'P_AUTH',
+    value: 'the value of P_AUTH',
+  })
+  await assert.rejects(keyWith({}), /no "settings" service/)
+  await assert.rejects(keyWith({ settings: {} }), /no settings\.describe\(\)/)
+  await assert.rejects(keyWith({ settings: { describe: () => [] } }), /no readable settings for the provider "p"/)
+  await assert.rejects(keyWith({ settings: { describe }, credentials: {} }), /no credentials\.resolve\(\)/)
+  await assert.rejects(keyWith({ llm: {} }), /no llm\.listConfigurableProviders\(\)/)
+  assert.throws(() => projectFileOf(hostWith({ launchEnvironment: {} }), 'X'), /no launchEnvironment\.get\(\)/)
 })

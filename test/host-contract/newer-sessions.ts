@@ -1,5 +1,6 @@
 // A stand-in for the session, prompt and tool seams of DSH 0.2.2, which is read but not run here. It keeps the rules
-// of packages/core/{agent-loop,session,system-prompt,tools} that a router could break.
+// that a router could break, from levanza1358/noharness at 32cbfb26: packages/core/agent-loop/src/agent.ts and
+// packages/core/{session,system-prompt,tools}/src/index.ts.
 import assert from 'node:assert/strict'
 import { apply } from '../../_router-shared/src/host/plugin.ts'
 
@@ -24,7 +25,7 @@ function createAgent(stockTools, { events = [], header = {}, session = {} }) {
     },
     tools: {
       register: tool => put(ownTools, tool.name, tool),
-      get: name => (visible().includes(name) ? {} : undefined),
+      get: name => ownTools.get(name) ?? (visible().includes(name) ? {} : undefined),
       restrict(mask) {
         assert.ok(!mask.allow && mask.deny.length > 0 && mask.deny.every(name => stockTools.includes(name)))
         masks.add(mask)
@@ -33,7 +34,7 @@ function createAgent(stockTools, { events = [], header = {}, session = {} }) {
     },
   }
   return {
-    ctx: { ...services, get: name => services[name] },
+    ctx: { ...services, get: name => services[name], on: () => () => {} },
     // There is no `events` and no `append`: this host dropped the one, and a router has no use for the other.
     session: {
       header: { version: 4, ...header },

@@ -25,9 +25,19 @@ test('a newer host gets the persona after its own, a narrow first request and th
   const agent = host.agent()
   const [first, second] = [await host.step(agent, build()), await host.step(agent)]
   assert.match(first.system, /^Powered by a model\.\n\nYou build\./)
-  assert.deepEqual(first.tools, ['edit', 'glob', 'grep', 'present', 'pwsh', 'read', 'skill', 'write'])
+  assert.deepEqual(first.tools, ['edit', 'glob', 'grep', 'pwsh', 'read', 'skill', 'write'])
   assert.deepEqual([second.tools, second.system], [STOCK, first.system])
   assert.equal(first.messages.length, 1)
+})
+
+test("0.2's new stock tools are hidden too, unless the message asks for one", async () => {
+  // docs/tool-catalog.md of levanza1358/noharness at 32cbfb26.
+  const added = ['apply_patch', 'office_render', 'plugin_manager', 'present', 'schedule_create', 'wait_agent']
+  const latest = await mountOnNewerHost('router-standard', ['read', ...added])
+  const toolsFor = async text => (await latest.step(latest.agent(), userMessage(text))).tools
+  assert.deepEqual(await toolsFor(`${OPENINGS.spec.en} when no user is present`), ['read'])
+  assert.deepEqual(await toolsFor(OPENINGS.react.en), ['read', 'apply_patch'])
+  assert.deepEqual(await toolsFor(`${OPENINGS.spec.en}, and schedule a check`), ['read', ...added])
 })
 
 test('a session resumed on a newer host has its route back, whoever wakes it', async () => {

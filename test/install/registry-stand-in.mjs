@@ -1,5 +1,5 @@
 // Turns the pinned DSH's preset service into the registry of 0.1.7 and later, as far as Router Trio relies on it.
-// The contract is from 0.2.2-rc.5: packages/preset/agent-preset-registry/src/index.ts and agent-preset/src/index.ts.
+// It follows packages/preset/agent-preset-registry/src/index.ts of 0.2.2-rc.5 (levanza1358/noharness at 32cbfb26).
 // A definition is handed to the pinned service as a folder, so its rows mount on the real loader.
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -19,6 +19,7 @@ export default class Registry extends AgentPresets {
   }
 
   async register({ id, plugins, ...display }) {
+    if (!id.trim()) throw new Error('Preset id must not be empty')
     if (this.failures.has(id)) throw new Error(`Duplicate agent preset: ${id}`)
     mkdirSync(join(root, id), { recursive: true })
     writeFileSync(join(root, id, 'agent.cordis.yml'), JSON.stringify(plugins))

@@ -24,7 +24,7 @@ export function mountRouter(ctx: Context, preset: PresetId, warnings: Warnings):
     }
   })
 
-  // Restoring this early lets the very first reply call a tool that its request did not list.
+  // On older hosts, restoring this early lets the very first reply call a tool that its request did not list.
   onRequestFixed(ctx, agent => {
     sessions.get(agent)?.restoreTools()
     return warnings.take(agent)

@@ -13,13 +13,25 @@ const RARELY_FIRST = [
   'job_list',
   'job_output',
   'list_agents',
+  'list_subagent_models',
+  'office_convert',
+  'office_recalculate',
+  'office_render',
+  'plugin_manager',
+  'plugin_market',
+  'present',
   'ralph',
   'read_image',
+  'schedule_create',
+  'schedule_edit',
+  'schedule_list',
+  'schedule_view',
   'send_message',
   'subagent',
   'subagent_fork',
   'todo_write',
   'update_goal',
+  'wait_agent',
   'web_fetch',
   'web_search',
   'workflow',
@@ -28,7 +40,7 @@ const RARELY_FIRST = [
 // Both tiers keep the search tools, which DSH's prompt tells the model to use, the shell, and `skill`, without which DSH would not list the user's skills.
 const HIDDEN: Partial<Record<Tier, string[]>> = {
   'single:react': RARELY_FIRST,
-  'single:spec': [...RARELY_FIRST, 'edit', 'write'],
+  'single:spec': [...RARELY_FIRST, 'apply_patch', 'edit', 'write'],
 }
 
 /** A longer message is too likely to need something else, and outweighs the saving. */
@@ -41,12 +53,15 @@ const ASKS_FOR_MORE = [
   /\.(png|jpe?g|gif|webp)\b|\b(screenshots?|attach(ed|ments?))\b|截[图圖屏]|附件|[图圖]中|如[图圖]/,
   /\b(sub-?agents?|delegate|in parallel|(set|create) a goal|ask me|plan mode)\b/,
   /子代理|子智能[体體]|工作流|[问問]我|[计計][划劃]模式/,
+  /\b(schedul(e|ed|ing)|remind me|plugins?)\b|\.(docx|xlsx|pptx)\b|定[时時]|提醒我|插件/,
   /\bskills?\b|技能|(^|\s)\/[a-z0-9-]+(\s|$)/,
 ]
 
-/** `write` and `edit` are everyday verbs, so they count only when called a tool or put in code marks. */
+/** These count as named only when called a tool or put in code marks. */
+const EVERYDAY_WORDS = ['edit', 'present', 'write']
+
 const mention = (tool: string): RegExp =>
-  tool === 'write' || tool === 'edit' ? new RegExp(`\`${tool}\`|\\b${tool} ?(tool|工具)`) : new RegExp(`\\b${tool}\\b`)
+  EVERYDAY_WORDS.includes(tool) ? new RegExp(`\`${tool}\`|\\b${tool} ?(tool|工具)`) : new RegExp(`\\b${tool}\\b`)
 
 export interface Opening {
   text: string

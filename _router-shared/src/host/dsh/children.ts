@@ -1,7 +1,9 @@
 // Child agents on the host's `standard` preset, each in a directory of its own.
 import { randomUUID } from 'node:crypto'
+import { catalogChild, describeChild } from './child-listing.ts'
 import { type Agent, type Context, type ModelRoute, service } from './context.ts'
 import type { SandboxMode } from './sandbox.ts'
+import type { PresetMounter } from './sessions.ts'
 
 declare module './context.ts' {
   interface HostEvents {
@@ -25,19 +27,9 @@ interface ChildAgents {
   }): Promise<Child>
 }
 
-interface ChildPresets {
-  mount(ctx: Context, id: string): Promise<unknown>
-}
-
 interface Prompts {
   section(section: { name: string; order: number; text: string; complete: boolean }): unknown
 }
-
-interface ChildLoader {
-  import(name: string): Promise<{ SUBAGENT_DESCRIPTOR_VERSION?: number }>
-}
-
-const NEWEST_DESCRIPTOR = 3
 
 export interface ChildSpec {
   label: string
@@ -67,17 +59,6 @@ function readOnlyWhatIsSent(ctx: Context): void {
   )
 }
 
-/** DSH lists a child only if its descriptor has exactly this host's version. */
-async function descriptorVersion(ctx: Context): Promise<number> {
-  const { loader } = (ctx as Context & { root: { loader: ChildLoader } }).root
-  try {
-    return (await loader.import('@deepseek-ai/dsh-subagent')).SUBAGENT_DESCRIPTOR_VERSION ?? NEWEST_DESCRIPTOR
-  } catch {
-    // A packaged DSH may not import by name.
-    return NEWEST_DESCRIPTOR
-  }
-}
-
 /** The child ends with `parent` at the latest, and not with the parent's turn. `signal` covers creation only. */
 export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal: AbortSignal): Promise<Child> {
   const { label, dir, mode, route, persona } = spec
@@ -94,21 +75,21 @@ export function createChild(ctx: Context, parent: Agent, spec: ChildSpec, signal
     signal,
     async setup(childCtx, child = childCtx.agent) {
       // The headless profile has no presets: there the stock tools are the whole process's.
-      await (ctx.get('agentPresets') as ChildPresets | undefined)?.mount(childCtx, 'standard')
-      const version = await descriptorVersion(ctx)
-      // A child inherits no policy, and is listed under its parent only with a descriptor.
+      await (ctx.get('agentPresets') as PresetMounter | undefined)?.mount(childCtx, 'standard')
+      // A child inherits no policy.
       child.session.append('sandbox/mode', { mode, source: 'delegation' })
       child.session.append('approval/policy', { policy: 'never', source: 'delegation' })
-      child.session.append('subagent/descriptor', { version, mode: 'one-shot', provider: 'router-trio', label })
+      await describeChild(child, label)
       const prompts = service<Prompts>(childCtx, 'systemPrompt', 'section')
       prompts.section({ name: 'router-trio:worker', order: 0, text: persona, complete: true })
       readOnlyWhatIsSent(childCtx)
       // Hosts whose agents have no `model` ignore the effort in `agentOptions`.
       const { reasoningEffort } = route
-      if (reasoningEffort && !('model' in child)) {
+      if (reasoningEffort && !child.model) {
         childCtx.on('agent/request', async (_, next) => ({ ...(await next()), reasoningEffort }))
       }
       spec.equip(childCtx, child)
+      await catalogChild(parent, child, label)
     },
   })
 }

@@ -36,6 +36,7 @@ export interface Session {
   readonly header: {
     /** The format of the session's log. */
     version: number
+    createdAt: number
     cwd?: string
     origin?: 'subagent'
     parentSession?: string
@@ -55,6 +56,8 @@ export interface Agent {
   readonly ctx: Context
   /** The model at creation. `session.requestHeader()` follows the model picker. */
   readonly options: ModelRoute
+  /** Only on newer hosts: the model of the next step, also when it has just been picked. */
+  readonly model?: { current(): ModelRoute | undefined }
   readonly status: 'idle' | 'running'
   /** Starts a turn of its own. */
   followup(message: Message): void

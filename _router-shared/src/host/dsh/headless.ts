@@ -1,23 +1,13 @@
 // A session in DSH's headless profile, whose stock tools are mounted for the whole process and not by a preset.
-import { randomUUID } from 'node:crypto'
 import { type Agent, type ContentBlock, type Context, type ModelRoute, type Session, service } from './context.ts'
 import { history } from './history.ts'
 import { textOf } from './messages.ts'
-
-interface HeadlessAgents {
-  create(options: {
-    sessionId: string
-    meta: object
-    agentOptions: ModelRoute
-    setup(ctx: Context): Promise<void>
-  }): Promise<{ agent: Agent }>
-}
+import { createAgent } from './sessions.ts'
 
 /** Mounts `plugin` for this session alone, so its workers do not get it. */
 export async function createHeadlessAgent(ctx: Context, plugin: object, config: object): Promise<Agent> {
   await service<{ await(): Promise<void> }>(ctx, 'loader', 'await').await()
-  const { agent } = await service<HeadlessAgents>(ctx, 'agents', 'create').create({
-    sessionId: `session-${randomUUID()}`,
+  return createAgent(ctx, {
     meta: { cwd: process.cwd() },
     agentOptions: service<{ currentSelection(): ModelRoute }>(
       ctx,
@@ -26,7 +16,6 @@ export async function createHeadlessAgent(ctx: Context, plugin: object, config: 
     ).currentSelection(),
     setup: async agentCtx => void (await agentCtx.plugin(plugin, config)),
   })
-  return agent
 }
 
 interface TurnFailure {
@@ -39,6 +28,9 @@ function explained({ code, message, status }: TurnFailure): string {
   const said = `${status ? `HTTP ${status}: ` : ''}${message}`
   if (code === 'AUTH' || code === 'INVALID_CREDENTIAL') {
     return `the model's key was refused (${said}). Check the key on DSH's Models page or in its variable (DEEPSEEK_API_KEY for DeepSeek), and that it is for this endpoint`
+  }
+  if (code === 'ACCOUNT_SIGN_IN_REQUIRED' || code === 'ACCOUNT_TOKEN_INVALID') {
+    return `the DeepSeek account is not signed in (${said}). Sign in again in DSH's web UI or Desktop`
   }
   if (code === 'TRANSPORT' || code === 'TIMEOUT' || status === 404) {
     return `the model's endpoint could not be reached (${said}). Check that it is up, and its address on DSH's Models page or in its variable (DEEPSEEK_BASE_URL for DeepSeek)`

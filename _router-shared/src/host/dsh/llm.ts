@@ -1,4 +1,4 @@
-// The host's model service: its message and stream vocabulary, its providers and their keys, and the session's model.
+// The host's model service: its message and stream vocabulary, its providers, and the session's model.
 import type { Failure } from '../../lanes/openai/failure.ts'
 import {
   type Agent,
@@ -79,24 +79,11 @@ export interface Adapter {
 
 export interface Llm {
   listProviders(): { id: string }[]
-  listConfigurableProviders?(): { provider: string; settingsNs: string; settingsPath: string[] }[]
   /** Rejects for a model that the provider is sure not to have. */
   resolveModelInfo(provider: string, model: string): Promise<unknown>
   registerAdapter(providers: string[], adapter: Adapter): Dispose
   /** A failure arrives as the finish reason, and is not retried. */
   stream(request: ModelRequest): AsyncIterable<StreamChunk>
-}
-
-interface Settings {
-  get?(namespace: string): unknown
-}
-
-interface Credentials {
-  resolve?(name: string): Promise<{ value: string } | undefined>
-}
-
-interface LaunchEnvironment {
-  get?(name: string): { source: string; path?: string } | undefined
 }
 
 interface WebApi {
@@ -108,36 +95,15 @@ interface WebApi {
 export const llmOf = (ctx: Context): Llm =>
   service<Llm>(ctx, 'llm', 'listProviders', 'resolveModelInfo', 'registerAdapter', 'stream')
 
-/** Only the web API knows of a model that was picked after the session's latest request. */
+/** On older hosts only the web API knows of a model that was picked after the session's latest request. */
+async function pickedModel(ctx: Context, agent: Agent): Promise<ModelRoute | undefined> {
+  if (agent.model) return agent.model.current()
+  const { sessions } = Object(ctx.get('apiProxy')) as WebApi
+  return (await sessions?.models?.({ payload: { sessionId: agent.id } }))?.result?.value?.current
+}
+
 export async function sessionRoute(ctx: Context, agent: Agent): Promise<LlmRoute> {
-  const picked = await (ctx.get('apiProxy') as WebApi | undefined)?.sessions?.models?.({
-    payload: { sessionId: agent.id },
-  })
-  const { provider, model } = picked?.result?.value?.current ?? agent.session.requestHeader()?.config ?? agent.options
+  const { provider, model } = (await pickedModel(ctx, agent)) ?? agent.session.requestHeader()?.config ?? agent.options
   if (!provider || !model) throw missingFeature("way to tell the session's model")
   return { provider, model }
-}
-
-/** The variable that a provider's settings name for its key, and its value. Undefined where the host does not say. */
-export async function providerKey(
-  ctx: Context,
-  provider: string,
-): Promise<{ name: string; value?: string } | undefined> {
-  const entry = llmOf(ctx)
-    .listConfigurableProviders?.()
-    .find(known => known.provider === provider)
-  if (!entry) return undefined
-  const name = [...entry.settingsPath, 'apiKeyEnv'].reduce(
-    (section, key) => (section as Record<string, unknown> | undefined)?.[key],
-    (ctx.get('settings') as Settings | undefined)?.get?.(entry.settingsNs),
-  )
-  if (typeof name !== 'string') return undefined
-  const stored = await (ctx.get('credentials') as Credentials | undefined)?.resolve?.(name)
-  return { name, value: stored?.value ?? process.env[name] }
-}
-
-/** DSH adds the .env file of the folder it starts in to its environment. Gives that file, if the variable is from it. */
-export function projectFileOf(ctx: Context, variable: string): string | undefined {
-  const entry = (ctx.get('launchEnvironment') as LaunchEnvironment | undefined)?.get?.(variable)
-  return entry?.source === 'project-env' ? (entry.path ?? '.env') : undefined
 }

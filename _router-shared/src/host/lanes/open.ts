@@ -5,8 +5,9 @@ import { createLanes } from '../../lanes/dispatch.ts'
 import { type Endpoint, endpointId, endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lanes } from '../../lanes/lease.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
+import { registerAdapter } from '../dsh/adapters.ts'
 import type { Agent, Context, Dispose } from '../dsh/context.ts'
-import { type LlmRoute, llmOf } from '../dsh/llm.ts'
+import type { LlmRoute } from '../dsh/llm.ts'
 import { urlAdapter } from './adapter.ts'
 import { OWN_PROVIDERS, resolveLanes } from './resolve.ts'
 
@@ -32,7 +33,7 @@ export async function openLanes(ctx: Context, agent: Agent, pools: Pools): Promi
     let provider = registered.get(endpointId(endpoint))?.provider
     if (!provider) {
       provider = OWN_PROVIDERS + randomUUID()
-      const dispose = llmOf(ctx).registerAdapter([provider], urlAdapter(endpoint, process.env))
+      const dispose = registerAdapter(ctx, provider, urlAdapter(endpoint, process.env))
       registered.set(endpointId(endpoint), { provider, dispose })
     }
     return { provider, model: endpoint.model }

@@ -9,7 +9,8 @@ import type { Ping } from '../../lanes/probe.ts'
 import { type Secrets, secretsOf, withoutKeys } from '../../lanes/secrets.ts'
 import { suggestion } from '../../schema.ts'
 import type { Agent, Context } from '../dsh/context.ts'
-import { type LlmRoute, llmOf, projectFileOf, providerKey, sessionRoute } from '../dsh/llm.ts'
+import { projectFileOf, providerKey } from '../dsh/keys.ts'
+import { type LlmRoute, llmOf, sessionRoute } from '../dsh/llm.ts'
 import { textBlocks, userMessage } from '../dsh/messages.ts'
 
 /** Starts the ids under which URL endpoints are registered. */

@@ -17,7 +17,7 @@ const SELF_EVIDENT = ['file_path', 'path', 'content']
 
 interface WebResult {
   /** Of a search. Its `content` is a model's summary, and no evidence. */
-  sources?: { url: string; title?: string; snippet?: string }[]
+  sources?: { url: string; title?: string; snippet?: string; summary?: string }[]
   /** Of a fetch: the address after redirects. */
   url?: string
   statusCode?: number
@@ -26,7 +26,12 @@ interface WebResult {
 function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[] {
   const { sources = [], url, statusCode = 0 } = value as WebResult
   if (tool.name === 'web_search') {
-    return sources.map(({ url, title, snippet }) => ({ url, text: [title, snippet].join('\n').trim(), snippet: true }))
+    // Newer hosts show the model a source's `summary` in place of its snippet.
+    return sources.map(({ url, title, snippet, summary }) => ({
+      url,
+      text: [title, summary, snippet].filter(Boolean).join('\n'),
+      snippet: true,
+    }))
   }
   if (tool.name !== 'web_fetch' || !url || statusCode >= 300) return []
   const text = textOf(tool.output.render(args, value)).replace(/^Fetched .*\n+/, '')

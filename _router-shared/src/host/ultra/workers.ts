@@ -7,6 +7,7 @@ import { createChild } from '../dsh/children.ts'
 import { type Agent, type Context, type ModelRoute, service, type ToolDefinition } from '../dsh/context.ts'
 import { notice, textBlocks, userMessage } from '../dsh/messages.ts'
 import { confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
+import { showOnly } from '../dsh/tool-mask.ts'
 import type { Card } from './card.ts'
 import { projectInstructions } from './instructions.ts'
 import { shellTool } from './shell-tool.ts'
@@ -51,13 +52,14 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
 
   function routeFor(endpoint: Endpoint): ModelRoute {
     const { provider, model } = options.routeOf(endpoint)
-    const session = lead.session.requestHeader()?.config ?? lead.options
+    const session = lead.model?.current() ?? lead.session.requestHeader()?.config ?? lead.options
     // Another model may refuse an effort that it does not declare.
     const reasoningEffort = session.provider === provider && session.model === model && session.reasoningEffort
     return { provider, model, ...(reasoningEffort && { reasoningEffort }) }
   }
 
-  function giveTools(tools: WorkerTools, child: Agent, setup: WorkerSetup): void {
+  function giveTools(childCtx: Context, child: Agent, setup: WorkerSetup): void {
+    const tools = toolsOf(childCtx)
     const capabilityOf = new Map<string, Capability>()
     for (const capability of new Set(setup.capabilities)) {
       if (capability === 'web' && !options.web) continue
@@ -70,12 +72,15 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
       }
     }
     for (const tool of setup.tools) tools.register(engineTool(tool))
-    // This hides all that the child inherits, and nothing that was registered above.
-    tools.restrict({ allow: [] })
+    const names = new Set([...capabilityOf.keys(), ...setup.tools.map(tool => tool.name)])
+    showOnly(childCtx, names)
     tools.guard(({ name, arguments: args }) => {
       const capability = capabilityOf.get(name)
-      const locked = capability === 'write' && confinedMode(ctx, lead) === 'read-only'
-      return setup.permit({ name, capability, ...placesIn(args) }) ?? (locked ? 'The session is read-only.' : undefined)
+      const refusal = setup.permit({ name, capability, ...placesIn(args) })
+      if (refusal) return refusal
+      // Some hosts put tools into each agent's own scope, where no mask reaches them.
+      if (!names.has(name)) return `Unknown tool "${name}". Your tools are: ${[...names].join(', ')}.`
+      return capability === 'write' && confinedMode(ctx, lead) === 'read-only' ? 'The session is read-only.' : undefined
     })
   }
 
@@ -84,7 +89,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     const briefing = setup.capabilities.some(capability => capability !== 'web') && (await instructions)
     let takeEnd!: () => TurnEnd
     function equip(childCtx: Context, child: Agent): void {
-      giveTools(toolsOf(childCtx), child, setup)
+      giveTools(childCtx, child, setup)
       takeEnd = watchTurns(childCtx, child.session, usage => setup.onUsage(usage))
     }
     const spec = { label, dir, persona, equip, mode: confinedMode(ctx, lead), route: routeFor(setup.endpoint) }
