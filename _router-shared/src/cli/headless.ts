@@ -5,10 +5,12 @@ import { writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
+import { dshHome } from '../home.ts'
 import { type HeadlessMessage, type HeadlessRequest, MARK } from '../host/headless-messages.ts'
 import { packagePath } from '../package-path.ts'
 import { findDsh, launchDsh, NO_DSH } from './dsh.ts'
 import { inScratchDir } from './host-check.ts'
+import { headlessOverlay } from './profile-rows.ts'
 
 export const ALLOW_CLUSTER = {
   type: 'boolean',
@@ -34,7 +36,7 @@ export async function driveHost(root: string, request: HeadlessRequest): Promise
     const overlay = join(scratch, 'headless.patch.yml')
     const name = pathToFileURL(packagePath('_router-shared', 'dist', 'headless.mjs')).href
     const rows = [{ id: 'headless-runner', disabled: true }, { insert: [{ id: 'router-trio-headless', name }] }]
-    await writeFile(overlay, JSON.stringify(rows))
+    await writeFile(overlay, headlessOverlay(dshHome(), rows))
     // The profile wants a task on its command line; the real request goes through the pipe.
     const args = ['--profile', 'headless', '--patch', overlay, 'router-trio']
     // In a process group of its own, so that Ctrl-C reaches only us and cuts no git command short.
