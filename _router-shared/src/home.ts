@@ -1,4 +1,5 @@
 // Where DSH and Router Trio keep their files.
+import { existsSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 
@@ -15,4 +16,11 @@ export function dshHome(env: Environment = process.env): string {
 
 export const presetsDir = (home: string): string => join(home, '.agent-presets')
 export const poolsFile = (home: string): string => join(presetsDir(home), 'router-ultra', 'pools.json')
+/** Where `install` puts the constitution. */
 export const constitutionFile = (home: string): string => join(home, 'persona', 'constitution.md')
+
+/** `install` never writes one straight into the home, so a file there is the user's own, and comes first. */
+export function constitutionInUse(home: string): string {
+  const copied = join(home, 'constitution.md')
+  return existsSync(copied) ? copied : constitutionFile(home)
+}

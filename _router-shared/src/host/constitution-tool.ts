@@ -1,6 +1,6 @@
 // The user's constitution file, and the tool that opens one section of it.
 import { statSync } from 'node:fs'
-import { constitutionFile, dshHome } from '../home.ts'
+import { constitutionInUse, dshHome } from '../home.ts'
 import { type ConstitutionSection, findSection, parseConstitution } from '../persona/constitution.ts'
 import { readUserText } from '../user-text.ts'
 import type { ToolDefinition } from './dsh/context.ts'
@@ -10,7 +10,7 @@ const MAX_BYTES = 1_000_000
 
 /** A missing or empty file has no sections. */
 export function readConstitution(): ConstitutionSection[] {
-  const file = constitutionFile(dshHome())
+  const file = constitutionInUse(dshHome())
   try {
     if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_BYTES) throw new Error('it is larger than 1 MB')
     const text = readUserText(file)

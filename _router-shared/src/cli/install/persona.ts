@@ -1,7 +1,7 @@
 // The persona files: the constitution, and a marked block in AGENTS.md. A text that the user has edited is theirs.
 import { existsSync, readFileSync, rmSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { constitutionFile } from '../../home.ts'
+import { constitutionFile, constitutionInUse } from '../../home.ts'
 import { packagePath } from '../../package-path.ts'
 import { type InstallPlan, planAddition, planRemoval, removeIfEmpty } from './plan.ts'
 import { fingerprint, isEdited } from './receipt.ts'
@@ -55,7 +55,9 @@ function openRules(plan: InstallPlan) {
 }
 
 export function planPersona(plan: InstallPlan): void {
-  if (!constitutionEdited(plan)) {
+  const inUse = constitutionInUse(plan.home)
+  if (inUse !== constitutionFile(plan.home)) plan.notes.push(`The constitution is your own ${inUse}.`)
+  else if (!constitutionEdited(plan)) {
     plan.steps.push(() => writeWhole(constitutionFile(plan.home), readShipped('constitution.md')))
     plan.notes.push(`The constitution is ${constitutionFile(plan.home)}; upgrades keep your edits to it.`)
   }
