@@ -7,8 +7,10 @@ import { pathToFileURL } from 'node:url'
 const root = new URL('..', import.meta.url)
 if (!existsSync(new URL('node_modules/tsx', root))) {
   console.error('Installing dependencies…')
-  // While npm builds a git URL for a global install, it hands --global down to this script.
-  execSync('npm ci --global=false --include=dev --no-audit --no-fund', { cwd: root, stdio: ['ignore', 2, 2] })
+  // While npm builds a git URL for a global install, it hands down --global and --allow-scripts. A project's install
+  // refuses the second, and follows "allowScripts" in package.json.
+  const env = { ...process.env, npm_config_allow_scripts: undefined }
+  execSync('npm ci --global=false --include=dev --no-audit --no-fund', { cwd: root, env, stdio: ['ignore', 2, 2] })
 }
 await import('./loader.mjs')
 process.argv.splice(1, 1)
