@@ -14,6 +14,7 @@ const ENTRIES = {
   cli: 'src/cli/main.ts',
   register: 'src/host/register.ts',
   probe: 'src/host/probe.ts',
+  trial: 'src/host/trial-run.ts',
 }
 
 /** The last file that a build writes. */

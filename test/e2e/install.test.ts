@@ -1,17 +1,25 @@
 import assert from 'node:assert/strict'
-import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { execSync } from 'node:child_process'
+import { appendFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { poolsFile, presetsDir } from '../../_router-shared/src/home.ts'
+import { constitutionFile, poolsFile, presetsDir } from '../../_router-shared/src/home.ts'
+import { packagePath } from '../../_router-shared/src/package-path.ts'
 import { PRESET_IDS } from '../../_router-shared/src/routing/tiers.ts'
 import { bootHost, copyOfRelease, doctor, put, read, routerTrio } from '../install/cli.ts'
+import { OPENINGS } from '../rig/openings.ts'
 import { scratch } from '../rig/scratch.ts'
 
-test('doctor passes beside a running DSH, calls no model and adds no session', async t => {
+test('doctor passes beside a running DSH, calls none of the user’s models and leaves nothing behind', async t => {
   const home = scratch('home')
   routerTrio(home, ['install', '--default', 'router-ultra'])
   const { host, model } = await bootHost(t, home)
-  const { exit, ...checks } = doctor(home, { env: { DEEPSEEK_BASE_URL: model.url, DEEPSEEK_API_KEY: 'mock-key' } })
+  const lane = { ROUTER_LANE_PRO: model.url, ROUTER_LANE_PRO_MODEL: 'mine' }
+  const env = { DEEPSEEK_BASE_URL: model.url, DEEPSEEK_API_KEY: 'mock-key', ...lane }
+  const before = readdirSync(home)
+  const { exit, ...checks } = doctor(home, { env, trial: true })
+  assert.match(checks.run, /^ok /)
+  assert.deepEqual(readdirSync(home), before)
   assert.equal(exit, 0)
   assert.deepEqual(
     Object.values(checks).filter(check => !check.startsWith('ok')),
@@ -58,6 +66,23 @@ test('doctor says why DSH itself does not start, or that it and git are missing'
   const checks = doctor(home, { root: copyOfRelease(), env: { PATH: scratch('empty') } })
   assert.match(checks.dsh, /^fail no DeepSeek Harness found/)
   assert.match(checks.git, /^fail /)
+})
+
+test("the manual's cp lines install the presets, and a constitution straight in the home is the one used", async t => {
+  const user = scratch('user')
+  const [, lines] = /### By hand[\s\S]*?```sh\n([^`]*)```/.exec(read(packagePath('docs', 'install.md')))
+  execSync(lines, { cwd: copyOfRelease(), env: { PATH: process.env.PATH, HOME: user } })
+  const home = join(user, '.dsh')
+  appendFileSync(join(home, 'constitution.md'), '\n## [LABEL: my-own-clause]\n\nBe brief.\n')
+  const { host, model } = await bootHost(t, home)
+  const systemPrompt = async () => {
+    await (await host.newSession({ preset: 'router-spec' })).send(OPENINGS.spec.en)
+    return model.requests.at(-1).system
+  }
+  assert.match(await systemPrompt(), /my-own-clause/)
+  assert.match(routerTrio(home, ['install']).stdout, /The constitution is your own /)
+  put(constitutionFile(home), '## [LABEL: installed]\n')
+  assert.match(await systemPrompt(), /my-own-clause/)
 })
 
 /** A release that shares no chunk with this one. */

@@ -10,7 +10,7 @@ import { pinnedDsh } from '../../_router-shared/src/cli/dsh.ts'
 import { packagePath } from '../../_router-shared/src/package-path.ts'
 import { PRESET_IDS } from '../../_router-shared/src/routing/tiers.ts'
 import { questionDemo } from '../../examples/demo/question.ts'
-import { bootHost, environment, freshClone, put, read } from '../install/cli.ts'
+import { bootHost, doctor, environment, freshClone, put, read } from '../install/cli.ts'
 import { cliCommand, foreground } from '../rig/cli.ts'
 import { startMockModel } from '../rig/mock-model.ts'
 import { alive, processTree } from '../rig/processes.ts'
@@ -35,9 +35,9 @@ function preparedClone(): string {
   return root
 }
 
-async function installsAndRoutes(t: TestContext, spec: string): Promise<string> {
+async function installsAndRoutes(t: TestContext, ...spec: string[]): Promise<string> {
   const prefix = scratch('global')
-  npm(prefix, 'install', '--global', '--prefix', prefix, spec)
+  npm(prefix, 'install', '--global', '--prefix', prefix, ...spec)
   const home = scratch('home')
   execFileSync(join(prefix, 'bin', 'router-trio'), ['install'], { env: environment(home) })
   const { host } = await bootHost(t, home)
@@ -69,8 +69,19 @@ test('the packed package routes and runs on a real host, with licences, and with
   assert.match(read(report), /alphabetical order/)
 })
 
-test('the package installs from a git URL and routes on a real host', async t => {
-  await installsAndRoutes(t, `git+${pathToFileURL(freshClone())}`)
+test('the package installs from a git URL, with its script allowed, and routes on a real host', async t => {
+  await installsAndRoutes(t, '--allow-scripts=router-trio', `git+${pathToFileURL(freshClone())}`)
+})
+
+test('npm install and npm install -g . in a clone give a working command', () => {
+  const [root, prefix] = [freshClone(), scratch('global')]
+  npm(root, 'install')
+  npm(root, 'install', '--global', '--prefix', prefix, '.')
+  const home = scratch('home')
+  execFileSync(join(prefix, 'bin', 'router-trio'), ['install', '--default', 'router-standard'], {
+    env: environment(home),
+  })
+  assert.equal(doctor(home).default, 'ok new sessions use router-standard')
 })
 
 const clone = preparedClone()

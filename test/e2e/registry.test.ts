@@ -1,11 +1,14 @@
 // The route for newer hosts. None can be installed, so it runs on the pinned one with a stand-in for their registry.
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
 import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import which from 'which'
 import { presetsDir } from '../../_router-shared/src/home.ts'
 import { packagePath } from '../../_router-shared/src/package-path.ts'
-import { bootHost, doctor, put, read, routerTrio } from '../install/cli.ts'
+import { bootHost, copyOfRelease, doctor, put, read, routerTrio } from '../install/cli.ts'
+import { dshCommand } from '../rig/host.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const DECLARATION = `export const inject = ['agentPresets']
@@ -81,6 +84,25 @@ test('the package, added as a bundle, registers the presets', () => {
   const home = homeWithRegistry()
   addBundle(home)
   assert.equal(doctor(home)['router-ultra'], 'ok mounts')
+})
+
+const skip = !which.sync('pnpm', { nothrow: true }) && 'needs pnpm'
+
+test('dsh plugin adds the packed package and removes it again', { skip }, () => {
+  const release = copyOfRelease()
+  cpSync(packagePath('cordis.patch.yml'), join(release, 'cordis.patch.yml'))
+  // It is built already.
+  put(join(release, 'package.json'), JSON.stringify({ ...JSON.parse(read(packagePath('package.json'))), scripts: {} }))
+  const packed = execFileSync('npm', ['pack', '--silent'], { cwd: release, encoding: 'utf8' }).trim()
+  const home = homeWithRegistry()
+  const offline = { pnpm_config_offline: 'true', pnpm_config_update_notifier: 'false' }
+  const { file, args, env } = dshCommand({ home, modelUrl: 'http://127.0.0.1:9', env: offline })
+  const plugin = (...words: string[]) =>
+    execFileSync(file, [...args, 'plugin', '--profile', 'web', ...words], { cwd: release, env, stdio: 'pipe' })
+  plugin('add', `./${packed}`)
+  assert.equal(doctor(home)['router-ultra'], 'ok mounts')
+  plugin('remove', 'router-trio')
+  assert.match(doctor(home)['router-ultra'], /^fail DSH does not list it/)
 })
 
 test('neither the bundle nor the registration keeps a DSH that reads folders from starting', () => {

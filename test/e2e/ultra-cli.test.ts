@@ -179,6 +179,6 @@ test('after npm start with the pinned host, the commands use that host and its h
   writeFileSync(join(home, '.env'), 'DEEPSEEK_API_KEY=kept-in-that-home\n')
   assert.equal((await cli({}, 'run', 'hi')).stdout, 'ok\n')
   assert.equal(model.requests[0].headers.authorization, 'Bearer kept-in-that-home')
-  assert.equal((await jsonOf(cli({}, 'doctor', '--json'))).home, home)
+  assert.equal((await jsonOf(cli({}, 'doctor', '--quick', '--json'))).home, home)
   assert.ok(!existsSync(join(env.HOME, '.dsh')))
 })

@@ -67,9 +67,9 @@ export function freshClone(): string {
   return root
 }
 
-/** Each of doctor's checks as "status detail", and its exit code. */
-export function doctor(home: string, options = {}): Record<string, string> {
-  const { status, stdout } = routerTrio(home, ['doctor', '--json'], options)
+/** Each of doctor's checks as "status detail", and its exit code. The trial run takes seconds, so it is asked for. */
+export function doctor(home: string, { trial = false, ...options } = {}): Record<string, string> {
+  const { status, stdout } = routerTrio(home, ['doctor', '--json', ...(trial ? [] : ['--quick'])], options)
   const checks = JSON.parse(stdout).checks.map(check => [check.name, `${check.status} ${check.detail}`])
   return { ...Object.fromEntries(checks), exit: status }
 }

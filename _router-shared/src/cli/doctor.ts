@@ -1,11 +1,16 @@
 // router-trio doctor
 import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
+import { version as release } from '../../../package.json'
 import { loadPools } from '../config/pools.ts'
-import { constitutionFile, dshHome, poolsFile, presetsDir } from '../home.ts'
+import { constitutionInUse, dshHome, poolsFile, presetsDir } from '../home.ts'
+import { readConstitution } from '../host/constitution-tool.ts'
 import type { MountReport } from '../host/probe.ts'
 import { PRESET_IDS, type PresetId } from '../routing/tiers.ts'
 import { columns, defineCommand } from './command.ts'
+import { check, type Diagnosis, fail, type NamedDiagnosis, ok, warn } from './doctor/diagnosis.ts'
+import { findingsOf } from './doctor/findings.ts'
+import { playTrial } from './doctor/trial.ts'
 import { askDsh, findDsh, NO_DSH } from './dsh.ts'
 import { EXIT } from './exit.ts'
 import { tryMounting } from './host-check.ts'
@@ -13,25 +18,7 @@ import { ENGINE, engineFiles, isCurrent, ownerOf } from './install/folders.ts'
 import { agentsFile, hasRules } from './install/persona.ts'
 import { readTextFile } from './install/text-file.ts'
 
-interface Diagnosis {
-  status: 'ok' | 'warn' | 'fail'
-  detail: string
-}
-type NamedDiagnosis = Diagnosis & { name: string }
-
-const ok = (detail: string): Diagnosis => ({ status: 'ok', detail })
-const warn = (detail: string): Diagnosis => ({ status: 'warn', detail })
-const fail = (detail: string): Diagnosis => ({ status: 'fail', detail })
-
 const INSTALL = 'Run "router-trio install"'
-
-function check(name: string, examine: () => Diagnosis): NamedDiagnosis {
-  try {
-    return { name, ...examine() }
-  } catch (error) {
-    return { name, ...fail((error as Error).message) }
-  }
-}
 
 function git(): Diagnosis {
   try {
@@ -48,11 +35,17 @@ function build(home: string): Diagnosis {
 }
 
 function persona(home: string): Diagnosis {
+  const constitution = constitutionInUse(home)
+  try {
+    readConstitution()
+  } catch (error) {
+    return warn((error as Error).message)
+  }
   const missing = [
-    !existsSync(constitutionFile(home)) && constitutionFile(home),
+    !existsSync(constitution) && constitution,
     !hasRules(readTextFile(agentsFile(home))) && `the rules in ${agentsFile(home)}`,
   ].filter(Boolean)
-  if (missing.length === 0) return ok('the constitution and the rules in AGENTS.md are in place')
+  if (missing.length === 0) return ok(`${constitution} and the rules in AGENTS.md are in place`)
   return warn(`optional, and missing: ${missing.join(' and ')}. ${INSTALL}`)
 }
 
@@ -76,15 +69,18 @@ function defaultPreset({ defaultId, presets }: MountReport): Diagnosis {
   return fail(`${defaultId} does not mount, which blocks new sessions. Run "router-trio install --default ID"`)
 }
 
-async function hostChecks(home: string): Promise<NamedDiagnosis[]> {
+async function hostChecks(home: string, withTrial: boolean): Promise<NamedDiagnosis[]> {
   try {
     const dsh = findDsh()
     if (!dsh) throw new Error(NO_DSH)
     const [version, report] = await Promise.all([askDsh(dsh, ['--version'], {}), tryMounting(dsh, home)])
+    const mounts = PRESET_IDS.map(id => check(id, () => preset(home, id, report)))
+    const canPlay = withTrial && mounts.every(({ status }) => status === 'ok')
     return [
       { name: 'dsh', ...ok(`${version.trim()} at ${dsh.path} (${dsh.source})`) },
-      ...PRESET_IDS.map(id => check(id, () => preset(home, id, report))),
+      ...mounts,
       check('default', () => defaultPreset(report)),
+      ...(canPlay ? findingsOf(await playTrial(dsh, home, report.registry)) : []),
     ]
   } catch (error) {
     return [{ name: 'dsh', ...fail((error as Error).message) }]
@@ -93,20 +89,23 @@ async function hostChecks(home: string): Promise<NamedDiagnosis[]> {
 
 export default defineCommand({
   details:
-    'Starts DSH on a loopback port for a moment. It calls no model and leaves no session. Exits 1 on any "fail".',
-  options: {},
-  async run({ print }) {
+    'Mounts the presets on your DSH, then plays a tiny ultra run there with a scripted model. It needs no key and leaves no session. Exits 1 on any "fail".',
+  options: { quick: { type: 'boolean', help: 'leave out the run' } },
+  async run({ options, print }) {
     const home = dshHome()
+    const hasGit = check('git', git)
     const checks = [
-      ...(await hostChecks(home)),
+      ...(await hostChecks(home, !options.quick && hasGit.status === 'ok')),
       check('build', () => build(home)),
       check('persona', () => persona(home)),
       check('pools', () => pools(home)),
-      check('git', git),
+      hasGit,
     ]
     const healthy = checks.every(({ status }) => status !== 'fail')
     const rows = checks.map(({ status, name, detail }): [string, string] => [`${status.padEnd(4)}  ${name}`, detail])
-    print({ ok: healthy, home, checks }, `DSH home: ${home}\n${columns(rows)}`)
+    // All that a bug report needs.
+    const system = `Router Trio ${release}, Node ${process.versions.node}, ${process.platform} ${process.arch}`
+    print({ ok: healthy, home, system, checks }, `${system}\nDSH home: ${home}\n${columns(rows)}`)
     return healthy ? EXIT.done : EXIT.failed
   },
 })

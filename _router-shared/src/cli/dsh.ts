@@ -48,8 +48,9 @@ export function launchDsh(dsh: Dsh, args: string[], options: SpawnOptions = {}):
 const PATIENCE_MS = 120_000
 
 /** Runs a DSH command that ends by itself, with telemetry off, and returns what it printed. */
-export async function askDsh(dsh: Dsh, args: string[], env: Environment): Promise<string> {
+export async function askDsh(dsh: Dsh, args: string[], env: Environment, cwd?: string): Promise<string> {
   const child = launchDsh(dsh, args, {
+    cwd,
     env: { ...process.env, ...env, DSH_TELEMETRY_DISABLED: '1' },
     stdio: ['ignore', 'pipe', 'pipe'],
     timeout: PATIENCE_MS,

@@ -8,7 +8,10 @@ import { followNpmStart } from './pinned-home.ts'
 const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: CliCommand }> }> = {
   install: { summary: 'Install or upgrade the presets in the DSH home', load: () => import('./install.ts') },
   uninstall: { summary: 'Take back what install added', load: () => import('./uninstall.ts') },
-  doctor: { summary: 'Show that the presets mount, or why not', load: () => import('./doctor.ts') },
+  doctor: {
+    summary: 'Show that the presets and a run work on your DSH, or why not',
+    load: () => import('./doctor.ts'),
+  },
   classify: { summary: 'Show how a message would be routed', load: () => import('./classify.ts') },
   run: { summary: 'Carry out a task in a headless DSH', load: () => import('./run.ts') },
   resume: { summary: 'Go on with a stopped, crashed or capped run', load: () => import('./resume.ts') },
