@@ -11,6 +11,7 @@ import { askUser } from '../../_router-shared/src/host/dsh/user.ts'
 import { checkSandbox, sandboxShell } from '../../_router-shared/src/host/ultra/shell.ts'
 import { stockTool } from '../../_router-shared/src/host/ultra/stock-tools.ts'
 import { watchTurns } from '../../_router-shared/src/host/ultra/turns.ts'
+import { hostWorkers } from '../../_router-shared/src/host/ultra/workers.ts'
 import { scratch } from '../rig/scratch.ts'
 import { NEVER } from '../rig/shell-contract.ts'
 
@@ -63,6 +64,16 @@ test("a newer host's child comes as an argument, takes its effort as an option a
   )
   assert.deepEqual([made[0].agentOptions, made[0].meta.cwd, log.get('subagent/descriptor').version], [route, '/w', 4])
   assert.ok(!hooks.includes('agent/request'))
+})
+
+test('a host without file tools is refused by name, and gets no worker that could not do its task', async () => {
+  const services = { systemPrompt: { section() {} }, tools: { get() {}, guard() {} } }
+  const child = { ctx: hostWith(services, { on() {} }), session: { append() {} } }
+  const agents = { create: ({ setup }) => setup(child.ctx, child) }
+  const sandboxPolicy = { resolve: () => ({ mode: 'workspace-write', workspaceRoot: scratch() }) }
+  const lead = { ctx: hostWith({ agents }), options: {}, session: { header: {}, requestHeader() {} } }
+  const workers = hostWorkers(hostWith({ sandboxPolicy }), lead, { routeOf: route => route, web: false })
+  await assert.rejects(workers.start({ capabilities: ['write'], endpoint: {} }, NEVER), /no write or edit tool/)
 })
 
 async function widened(profile) {

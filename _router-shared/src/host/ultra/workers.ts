@@ -4,7 +4,14 @@ import { censor, type Secrets } from '../../lanes/secrets.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import type { Capability, EngineTool, TurnEnd, Worker, WorkerSetup, Workers } from '../../ultra/workers/workers.ts'
 import { createChild } from '../dsh/children.ts'
-import { type Agent, type Context, type ModelRoute, service, type ToolDefinition } from '../dsh/context.ts'
+import {
+  type Agent,
+  type Context,
+  type ModelRoute,
+  missingFeature,
+  service,
+  type ToolDefinition,
+} from '../dsh/context.ts'
 import { notice, textBlocks, userMessage } from '../dsh/messages.ts'
 import { confinedMode, hostInterpreter, sessionPolicy } from '../dsh/sandbox.ts'
 import { showOnly } from '../dsh/tool-mask.ts'
@@ -64,6 +71,9 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     for (const capability of new Set(setup.capabilities)) {
       if (capability === 'web' && !options.web) continue
       const stock = STOCK_TOOLS[capability].flatMap(name => tools.get(name, child) ?? [])
+      if (stock.length === 0 && (capability === 'read' || capability === 'write')) {
+        throw missingFeature(`${STOCK_TOOLS[capability].join(' or ')} tool`)
+      }
       const given = stock.map(tool => stockTool(tool, secrets, found => setup.onWebText(found)))
       if (capability === 'shell') given.push(shellTool(hostInterpreter(ctx).name, shell, setup))
       for (const tool of given) {
