@@ -133,7 +133,7 @@ test('long output is clipped in the middle, and a command that overruns is ended
   )
   await probe('worker', { dir, capabilities: ['shell'] })
   const [long, slow] = requests.at(-1).toolResults
-  assert.match(long, /^1\n2\n.*characters omitted.*100000$/s)
+  assert.match(long, /^1\n2\n.*characters left out.*100000$/s)
   assert.ok(long.length < 12_100)
   assert.match(slow, /timed out/)
 })
