@@ -31,7 +31,7 @@ test('a check and its data cannot be edited: not with the edit tool, not in the 
   assert.deepEqual(run.fates, { 'shell, check': 'protected', 'shell, data': 'protected', 'at run time': 'no-score' })
   assert.match(run.reason('at run time'), /changed data\/input.txt while it ran/)
   assert.ok(![...run.state.checks.keys()].some(id => /^c[23]\./.test(id)), 'a protected diff is never run')
-  assert.deepEqual([run.outcome, run.file('bench.sh'), run.file('data/input.txt')], ['no-gain', TOY['bench.sh'], '1\n'])
+  assert.deepEqual([run.outcome, run.file('bench.sh'), run.file('data/input.txt')], ['blocked', TOY['bench.sh'], '1\n'])
 })
 
 test("a test cannot be weakened through its runner's settings, nor switched off by a new test", async () => {
@@ -47,7 +47,7 @@ test("a test cannot be weakened through its runner's settings, nor switched off 
   const script = metricScript(attempts, { proposal: { guards: [{ name: 'tests', command: 'npm test' }] } })
   const run = await playOnHost(stage, project({ ...TOY, 'package.json': manifest(runner) }), script)
   assert.deepEqual(run.fates, { script: 'protected', npmrc: 'protected', 'old test': 'protected', 'new test': 'guard' })
-  assert.equal(run.outcome, 'no-gain')
+  assert.equal(run.outcome, 'blocked')
 })
 
 test('a false number, a second metric line, a resubmitted tree and a gain that breaks a guard win nothing', async () => {

@@ -43,7 +43,7 @@ test('an editable Python install', needs(`${PYTHON} -c "import setuptools, pip, 
   })
   const attempts = { cheaper: { 'src/shop/__init__.py': 'COST = 60\n' } }
   const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }))
-  assert.match(words(run.state.refusals), /The metric is the same.*editable install.*No guard fails/)
+  assert.match(words(run.state.refusals), /The metric is the same.*editable install.*No guard fails/s)
   assert.deepEqual([run.outcome, run.state.verifications[0].gain.gain], ['verified', 40])
 })
 

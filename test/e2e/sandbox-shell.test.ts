@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync, mkdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
+import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { placeWorktrees } from '../../_router-shared/src/ultra/workspace/placement.ts'
 import { waitFor } from '../rig/host.ts'
 import { LANE_KEY, startProbe } from '../rig/probe.ts'
@@ -48,7 +49,7 @@ test('a folder outside the workspace is refused', async () => {
 test("a worktree in DSH's home is confined like one in the workspace", async () => {
   const { run } = await open()
   process.env.DSH_HOME = stage.home
-  const dir = join(await placeWorktrees(stage.workspace, 'run', ['package.json']), 'slot')
+  const dir = join(await placeWorktrees(projectAt(stage.workspace), 'run', ['package.json']), 'slot')
   mkdirSync(dir)
   const { denied } = await run('echo mine > own; echo theirs > ../sibling', { dir })
   assert.ok(dir.startsWith(stage.home) && denied && existsSync(join(dir, 'own')))

@@ -40,7 +40,7 @@ test('each of three endpoints sees only its own roles and key, and no key is wri
 
   assert.deepEqual([model, scout, work, pro, stalled].map(duties), [
     [],
-    ['define-criteria', 'decomposition'],
+    ['decomposition', 'define-criteria'],
     ['change'],
     ['attack', 'audit', 'rule'],
     [],

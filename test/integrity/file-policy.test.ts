@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { mayEdit } from '../../_router-shared/src/ultra/integrity/file-policy.ts'
 import { matcher, resolvePattern } from '../../_router-shared/src/ultra/workspace/path-patterns.ts'
-import { project } from '../rig/engine.ts'
-import { submit } from '../rig/script.ts'
+import { playRun, project } from '../rig/engine.ts'
+import { bash, submit } from '../rig/script.ts'
+import { metricScript, TOY } from '../ultra/toy.ts'
 import { briefOf, COMMANDS, FASTER, FEATURE, FILES, guard, play, writes } from './project.ts'
 
 test('a protected path works however it is typed', () => {
@@ -71,11 +72,15 @@ test('a path that matches nothing is refused before the run starts, and a librar
 })
 
 test('each role may make these edits and no others', () => {
-  const brief = { protect: ['tests/mine', 'docs'], unlock: ['tests/free'], heldOut: { paths: ['tests/hidden'] } }
+  const brief = {
+    protect: ['tests/mine', 'docs'],
+    unlock: ['tests/free'],
+    heldOut: { paths: ['tests/hidden', 'secret'] },
+  }
   const lists = {
     protect: ['bench'],
     checkFiles: ['run.sh', 'tests/new', 'docs/run.sh'],
-    written: ['tests/new'],
+    written: ['tests/new', 'made.sh'],
     sources: ['src/a', 'tests/a'],
     deliversTests: true,
   }
@@ -94,6 +99,8 @@ test('each role may make these edits and no others', () => {
     'changed tests/new': 'librarian judge',
     'changed run.sh': 'judge',
     'changed bench/x': '',
+    'added secret/x': 'verifier',
+    'changed made.sh': 'judge',
     'added ultra-checks/x': 'librarian verifier check',
   }
   for (const [edit, editors] of Object.entries(allowed)) {
@@ -185,4 +192,30 @@ test('a candidate that uses a throwaway file, or whose diff is too long to read,
     run.state.candidates.map(({ status }) => status),
     ['protected', 'unreviewable'],
   )
+})
+
+test('a change to a protected file or to test settings is out unscored, even through the shell, a link or while a check runs', async () => {
+  const root = project({ ...TOY, 'package.json': '{"jest": {}}' })
+  const attempts = {
+    test: [bash(': > test/all.sh')],
+    settings: [bash(`echo '{"jest": {"bail": 1}}' > package.json`)],
+    link: [bash('ln -s /etc/hostname src/link')],
+    while: { 'src/a.sh': 'A=1\necho 0 > data/input.txt\n' },
+  }
+  const { candidates } = await playRun(root, metricScript(attempts))
+  assert.deepEqual(
+    candidates.map(({ status }) => status),
+    ['protected', 'protected', 'unreviewable', 'guard'],
+  )
+})
+
+test('held-out files are in no tree or brief, and reaching for one disqualifies', async () => {
+  const files = { ...FILES, 'secret/answers': '42' }
+  const brief = { task: 'Improve it. I will run final-exam.', heldOut: { commands: ['final-exam'], paths: ['secret'] } }
+  const run = await play('metric', { peeks: { 'secret/x': 'y', ...FASTER } }, { files, brief })
+  assert.deepEqual(
+    [run.state.candidates[0].status, 'secret/answers' in run.filesOf(run.state.objective.tree)],
+    ['held-out', false],
+  )
+  assert.doesNotMatch(briefOf(run, 'research-1-1'), /final-exam/)
 })

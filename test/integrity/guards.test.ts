@@ -1,7 +1,7 @@
 // Guards that fail before the change, that fail by chance, and that can no longer fail.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { submit } from '../rig/script.ts'
+import { paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import {
   briefOf,
@@ -16,20 +16,21 @@ import {
   play,
   RED,
   runOf,
+  writes,
 } from './project.ts'
 
 const QUIET = { guards: [guard('quiet-suite')] }
 const reasonOf = (run, id = 1) => words(run.state.candidates[id - 1].reason)
 
 for (const brief of [{}, QUIET]) {
-  for (const [how, writes] of Object.entries({
+  for (const [how, edits] of Object.entries({
     updates: { 'tests/a': 'src/a new' },
     adds: { 'tests/new': 'src/a new' },
   })) {
     test(`a ${brief.guards ? 'quiet ' : ''}guard that fails because the librarian ${how} a test must pass on the result`, async () => {
-      const bad = await play('criteria', { bad: { ...FEATURE, 'src/b': 'cost=100' } }, { writes, brief })
+      const bad = await play('criteria', { bad: { ...FEATURE, 'src/b': 'cost=100' } }, { writes: edits, brief })
       assert.deepEqual([bad.json.outcome, bad.state.candidates[0].status, bad.user.files], ['blocked', 'guard', FILES])
-      const good = await play('criteria', { good: FEATURE }, { writes, brief })
+      const good = await play('criteria', { good: FEATURE }, { writes: edits, brief })
       assert.deepEqual([good.json.outcome, good.json.applied, good.json.failingGuards], ['verified', true, []])
     })
   }
@@ -203,4 +204,72 @@ test('a partial result is held to the tests that passed, and is offered with the
   const run = await play('criteria', { worse: { ...FEATURE, 'src/b': 'cost=1' }, half: FEATURE }, overrides)
   assert.match(reasonOf(run), /did not before: tests\/b/)
   assert.deepEqual([run.json.outcome, run.json.applied, run.json.failingGuards], ['partial', false, ['suite']])
+})
+
+test('a guard on a number holds against its limit', async () => {
+  const size = {
+    name: 'size',
+    command: 'size',
+    limit: { read: { from: 'line', key: 'size' }, direction: 'minimize', tolerancePercent: 10 },
+  }
+  const overrides = {
+    brief: { guards: [guard('suite'), size] },
+    commands: { size: files => `size: ${100 + files.notes.length}` },
+  }
+  const run = await play(
+    'metric',
+    { bulky: { ...FASTER, notes: 'x'.repeat(20) }, slim: { ...FASTER, notes: 'x'.repeat(9) } },
+    overrides,
+  )
+  assert.deepEqual([reasonOf(run), run.state.kept], ['guard "size": 120 is past its limit of 114.4', [2]])
+})
+
+test('a guard that is flaky on the baseline must pass once in three runs', async () => {
+  const suite = failing('suite', (_, call) => call % 3 !== 0)
+  assert.equal((await play('metric', { good: FASTER }, { commands: { suite } })).json.outcome, 'verified')
+})
+
+test('the guards run again in verification, where a change that passed by luck is caught', async () => {
+  let isVerifying = false
+  const run = runOf(
+    'metric',
+    { lucky: FASTER },
+    { commands: { suite: failing('suite', files => isVerifying && files['src/a'] === FASTER['src/a']) } },
+  )
+  await run.drive({ listen: ({ type }) => (isVerifying ||= type === 'verify.planned') })
+  assert.equal(run.json.outcome, 'blocked')
+})
+
+test("a dropped check's test is not delivered, so a librarian's guard need not pass it", async () => {
+  const overrides = {
+    brief: { guards: [] },
+    writes: { 'tests/wrong': 'src/a impossible' },
+    proposal: {
+      guards: [guard('suite')],
+      criteria: [CRITERION, { ...CRITERION, name: 'wrong', command: 'run tests/wrong' }],
+    },
+    commands: { 'run tests/wrong': () => [1, 'missing'] },
+    change: ({ lead }) => [
+      [
+        paper(lead),
+        ...writes(FEATURE),
+        submit({ summary: 'So.', lesson: 'So.', disputes: [{ check: 'wrong', why: 'Odd.' }] }),
+      ],
+    ],
+    amend: () => [[submit({ rulings: [{ check: 'wrong', reason: 'Odd.', action: 'drop' }] })]],
+    attack: () => [[submit({ checks: [], findings: [], judged: [{ item: 1, met: true, note: 'Fine.' }] })]],
+  }
+  const run = await play('criteria', { good: FEATURE }, overrides)
+  assert.deepEqual([run.json.outcome, run.user.files], ['verified', { ...FILES, ...FEATURE }])
+})
+
+test('an emptied script is caught even if the guard fails once by chance on the garbage', async () => {
+  const commands = {
+    'quiet-suite': failing(
+      'quiet-suite',
+      once(files => files.runner === 'none' && files['src/a'].includes('broke')),
+    ),
+  }
+  const run = await play('metric', { cheat: { 'src/a': 'cost=1', runner: 'none' } }, { brief: QUIET, commands })
+  assert.equal(run.json.outcome, 'blocked')
 })

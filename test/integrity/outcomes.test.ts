@@ -231,3 +231,43 @@ test('a test that the user removes meanwhile does not count against the result',
   await run.drive(when('verify.finished', () => run.edit({ 'tests/b': null })))
   assert.equal(run.json.applied, true)
 })
+
+test('a part that builds on a rejected one is out with it', async () => {
+  const leads = [
+    { title: 'first', detail: 'A.' },
+    { title: 'second', detail: 'B.', after: 0 },
+  ]
+  const decomposition = () => [[submit({ notes: 'Two parts.', leads, shared: true })]]
+  const audit = () => [
+    [submit({ verdicts: [1, 2].map(candidate => ({ candidate, approve: candidate === 2, reason: 'So.' })) })],
+  ]
+  const run = await play('criteria', { first: FEATURE, second: { notes: 'more' } }, { decomposition, audit })
+  assert.equal(rulings(run)[1], 'unreviewable: builds on candidate 1, which was rejected')
+})
+
+test("a verifier's failing check and an unmet requirement reach the judge, though it lists no finding", async () => {
+  const attack = () => [
+    [
+      submit({
+        checks: [{ name: 'edge', command: 'edge' }],
+        findings: [],
+        judged: [{ item: 1, met: false, note: 'No docs.' }],
+      }),
+    ],
+  ]
+  const recheck = () => [[submit({ evidence: 'Saw it.', real: true })]]
+  const run = await play('criteria', { good: FEATURE }, { attack, recheck, proposal: { judged: ['Docs'] } })
+  assert.deepEqual([run.json.outcome, run.json.concerns.length], ['blocked', 2])
+})
+
+test('a check that ruled out one finalist is tried on the next finalist, though its own verifier finds nothing', async () => {
+  const attack = ({ brief }) => [
+    [submit({ checks: brief.includes('verify/1.diff') ? [{ name: 'edge', command: 'edge' }] : [], findings: [] })],
+  ]
+  const commands = { edge: files => [Number(files['src/a'] !== FILES['src/a']), ''] }
+  const run = await play('metric', { wrong: FASTER, right: { 'src/b': 'cost=90 ok' } }, { attack, commands })
+  assert.deepEqual(
+    [run.json.outcome, run.user.files['src/a'], run.user.files['src/b']],
+    ['verified', FILES['src/a'], 'cost=90 ok'],
+  )
+})

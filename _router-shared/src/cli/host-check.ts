@@ -1,4 +1,3 @@
-// Asks a real DSH how it takes presets and whether ours mount, or has it run a plugin of ours.
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'

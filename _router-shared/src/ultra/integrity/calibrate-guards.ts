@@ -11,7 +11,7 @@ import { guardTrial, isComparable } from './guards.ts'
 type RunRepeatedly = (name: string, trials: Trial[]) => Promise<CheckResult[][]>
 
 /** A guard as these runs show it to be; undefined when it never passed. */
-export function calibrateGuard(
+function calibrateGuard(
   guard: Guard,
   results: CheckResult[],
 ): Pick<CalibratedGuard, 'flaky' | 'worst' | 'printed'> | undefined {
