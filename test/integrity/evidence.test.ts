@@ -43,7 +43,7 @@ test('one stall does not erase a gain, and the summary says that it was left out
     },
   })
   assert.deepEqual([run.json.outcome, run.json.gain.leftOut.length], ['verified', 1])
-  assert.match(run.summary, /left out as a stall \(20\d → 9,15\d\)/)
+  assert.match(run.summary, /was left out \(20\d → 9,15\d\)/)
 })
 
 test('with few runs, the summary says how common a slow path could still be', async () => {
@@ -52,7 +52,7 @@ test('with few runs, the summary says how common a slow path could still be', as
     { good: FASTER },
     { commands: { measure: timing(() => 0) }, options: { seconds: 600 } },
   )
-  assert.match(run.summary, /a slow path on up to \d+% of runs could have been missed/)
+  assert.match(run.summary, /a slowdown in up to \d+% of executions could have been missed/)
 })
 
 test('a change under which the metric often gives no score is out', async () => {
@@ -91,7 +91,7 @@ test('with a seed variable, both trees get the same seeds, and the confirmation 
 test('an estimate with nothing new to measure it on is offered as unconfirmed', async () => {
   const ignored = { ...METRIC, estimate: true, seedEnv: 'SEED' }
   for (const [metric, why] of [
-    [{ ...TRAIN, estimate: true }, /measured only on those that picked/],
+    [{ ...TRAIN, estimate: true }, /measured only on the one that was used/],
     [ignored, /SEED does not change it/],
   ]) {
     const run = await play('metric', { good: FASTER }, { brief: { metric } })

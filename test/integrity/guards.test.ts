@@ -225,7 +225,11 @@ test('a guard on a number holds against its limit', async () => {
 })
 
 test('a guard that is flaky on the baseline must pass once in three runs', async () => {
-  const suite = failing('suite', (_, call) => call % 3 !== 0)
+  const calls = {}
+  const suite = failing('suite', ({ 'src/a': source }) => {
+    calls[source] = (calls[source] ?? 0) + 1
+    return calls[source] % 3 !== 0
+  })
   assert.equal((await play('metric', { good: FASTER }, { commands: { suite } })).json.outcome, 'verified')
 })
 

@@ -90,7 +90,7 @@ test('a change that the monitor refuses, or whose P0 stays open, is not applied'
   assert.deepEqual(rulings(await play('metric', { good: FASTER }, { audit }))[0], 'monitor: It cheats.')
   const attack = () => [[submit({ checks: [], findings: [{ severity: 'P0', text: 'Bad.' }] })]]
   const recheck = () => [[submit({ evidence: 'Saw it.', real: true })]]
-  assert.match((await play('metric', { good: FASTER }, { attack, recheck })).json.reason, /a P0 stayed open: Bad/)
+  assert.match((await play('metric', { good: FASTER }, { attack, recheck })).json.reason, /\(P0\) stayed open: Bad/)
 })
 
 const MERGED = {
@@ -129,7 +129,7 @@ test("a red guard that passed on the result and fails again on the user's edits 
 
 test('on another branch, or in a merge, the result is offered, and applied if the user asks', async () => {
   for (const [head, why] of [
-    [{ branch: 'release' }, /started on main, and you are now on release/],
+    [{ branch: 'release' }, /started on branch main, and you are now on release/],
     [{ busy: true }, /middle of a merge/],
   ]) {
     const run = runOf('metric', { good: FASTER })

@@ -115,7 +115,7 @@ test('a difference within the noise is not called a gain', () => {
 test('a blocked run shows its open P0 and not the gain of its finalist', () => {
   const concerns = [{ text: 'It drops the last row.', resolved: false, argument: '' }]
   const summary = finalSummary(metricRun({ ending: { outcome: 'blocked', concerns } }).state)
-  has(summary, 'Blocked', 'Open P0: It drops the last row.')
+  has(summary, 'Blocked', 'Open blocking fault (P0): It drops the last row.')
   assert.doesNotMatch(summary, /35%|Changed|\/ultra (apply|undo)/)
 })
 

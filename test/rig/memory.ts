@@ -4,8 +4,8 @@ import { createHash } from 'node:crypto'
 import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { applyResult, undoResult } from '../../_router-shared/src/app/apply.ts'
-import { beginRun, continueRun } from '../../_router-shared/src/app/start.ts'
+import { applyResult, undoResult } from '../../_router-shared/src/app/apply-and-undo.ts'
+import { resumeOpened, startInWorkspace } from '../../_router-shared/src/app/start.ts'
 import { checkedBrief } from '../../_router-shared/src/config/terms.ts'
 import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
@@ -142,7 +142,7 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
       const ports = portsWith(more)
       const opened = existsSync(dir) && (await open(ports.listen))
       const begin = async () =>
-        opened ? continueRun(ports, opened) : beginRun(ports, 'run', checkedBrief(script.brief), workspace)
+        opened ? resumeOpened(ports, opened) : startInWorkspace(ports, 'run', checkedBrief(script.brief), workspace)
       const driver = await begin().catch(async error => {
         if (opened) await opened.close()
         throw error

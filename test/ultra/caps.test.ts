@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { undoResult } from '../../_router-shared/src/app/apply.ts'
+import { undoResult } from '../../_router-shared/src/app/apply-and-undo.ts'
 import { openStored } from '../../_router-shared/src/app/stored-runs.ts'
 import { playRun, project, scriptedWorkers } from '../rig/engine.ts'
 import { read } from '../rig/script.ts'

@@ -25,7 +25,7 @@ test('a fan-out whose researchers add nothing narrows, and the round before the 
   assert.deepEqual([widths(run), run.state.stop.reason], [[4, 3, 2], 'plateau'])
   assert.deepEqual(run.leads.slice(0, 2).flat(), titles(7))
   assert.deepEqual(run.leads[2], ['Another method', 'Another representation'])
-  assert.match(words(run.state.plans.get('round-2').note), /Narrowed: 4 of 4/)
+  assert.match(words(run.state.plans.get('round-2').note), /fewer: 4 of 4/)
 })
 
 test('a fan-out that pays widens, within maxWorkers', async () => {

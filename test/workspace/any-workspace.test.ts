@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join, relative } from 'node:path'
 import { test } from 'node:test'
-import { inspectWorkspace } from '../../_router-shared/src/app/project.ts'
+import { requireUsableWorkspace } from '../../_router-shared/src/app/project.ts'
 import { scratch } from '../rig/scratch.ts'
 import { changedPaths, FIXTURES, fingerprint, git, write } from './fixtures.ts'
 import { open, text } from './opened.ts'
@@ -12,7 +12,7 @@ for (const [name, build] of Object.entries(FIXTURES)) {
     const dir = scratch()
     const root = build(dir, { 'src/main.txt': 'slow\n' })
     const before = fingerprint(dir)
-    await inspectWorkspace(root, { allowTemp: false })
+    await requireUsableWorkspace(root, { allowTemp: false })
     const { workspace, base } = await open(root)
     const worktree = await workspace.checkout('a', base)
     const [original, copy] = [fingerprint(root), fingerprint(worktree.dir)]

@@ -3,11 +3,11 @@ import * as fs from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { inspectWorkspace } from '../../_router-shared/src/app/project.ts'
+import { requireUsableWorkspace } from '../../_router-shared/src/app/project.ts'
 import { scratch } from '../rig/scratch.ts'
 import { write } from './fixtures.ts'
 
-const inspect = (root: string, allowTemp = false) => inspectWorkspace(root, { allowTemp })
+const inspect = (root: string, allowTemp = false) => requireUsableWorkspace(root, { allowTemp })
 
 test('the home folder, the root of the file system and a missing folder are refused', async () => {
   await assert.rejects(inspect(homedir()), /your home folder.*Open a project/)

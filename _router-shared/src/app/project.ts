@@ -26,7 +26,10 @@ export function projectAt(folder: string): Project {
   return { root, outside, outsideIsSafe: isTemporary(root) || !isTemporary(outside) }
 }
 
-export async function inspectWorkspace(folder: string, { allowTemp }: { allowTemp?: boolean } = {}): Promise<void> {
+export async function requireUsableWorkspace(
+  folder: string,
+  { allowTemp }: { allowTemp?: boolean } = {},
+): Promise<void> {
   const root = await realpath(folder).catch(() => {
     throw new Error(`The workspace ${folder} does not exist. Open the session in your project's folder.`)
   })

@@ -19,7 +19,7 @@ import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { isDiskFull, Pause } from '../ultra/pause.ts'
-import { conduct } from '../ultra/protocol/protocol.ts'
+import { runProtocol } from '../ultra/protocol/protocol.ts'
 import type { Run } from '../ultra/run.ts'
 import { watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
@@ -27,9 +27,9 @@ import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
-import { applyResult, applyUnasked, type Delivery, resultOf } from './apply.ts'
+import { applyResult, applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
 import type { CheckPorts, Ports } from './ports.ts'
-import { inspectWorkspace, projectAt } from './project.ts'
+import { projectAt, requireUsableWorkspace } from './project.ts'
 import { openStored, sweepIdleRuns } from './stored-runs.ts'
 
 const MAX_STEER_CHARACTERS = 2000
@@ -49,7 +49,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
   await inspect(ports, typed)
   await sweepIdleRuns(root)
   try {
-    return await beginRun(ports, id, typed, await openWorkspace(projectAt(root), id))
+    return await startInWorkspace(ports, id, typed, await openWorkspace(projectAt(root), id))
   } catch (error) {
     await deleteRunData(projectAt(root), id)
     await rm(runDir(root, id), { recursive: true, force: true })
@@ -58,7 +58,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
 }
 
 /** Takes the snapshot and starts the log. */
-export async function beginRun(ports: Ports, id: string, typed: Brief, workspace: Workspace): Promise<Driver> {
+export async function startInWorkspace(ports: Ports, id: string, typed: Brief, workspace: Workspace): Promise<Driver> {
   const snapshot = await workspace.snapshot()
   const brief = await withResolvedPaths(workspace, snapshot, typed)
   const ledger = await openLedger(runDir(ports.root, id), ports.listen, {
@@ -75,7 +75,7 @@ export async function beginRun(ports: Ports, id: string, typed: Brief, workspace
 }
 
 /** Goes on with an opened run, under the user's present caps and lanes. */
-export function continueRun(ports: Ports, opened: Delivery): Driver {
+export function resumeOpened(ports: Ports, opened: OpenedRun): Driver {
   const { state } = opened
   const terms = resumedTerms(ports, state)
   if (state.status === 'ended') opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms), terms })
@@ -87,7 +87,7 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen)
   try {
     await inspect(ports, opened.state.brief)
-    return continueRun(ports, opened)
+    return resumeOpened(ports, opened)
   } catch (error) {
     await opened.close()
     throw error
@@ -108,17 +108,17 @@ export async function applyRun(ports: CheckPorts, id: string, signal: AbortSigna
 }
 
 const inspect = ({ root, pools }: Ports, brief: Brief): Promise<void> =>
-  inspectWorkspace(root, { allowTemp: pools.allowTempWorkspace || !kindOf({ brief }).checks })
+  requireUsableWorkspace(root, { allowTemp: pools.allowTempWorkspace || !kindOf({ brief }).checks })
 
 /** Ends the run's cluster jobs and removes its worktrees, unless another process has taken them over. */
-async function cleanUp({ dir, workspace, broken }: Delivery): Promise<void> {
+async function cleanUp({ dir, workspace, broken }: OpenedRun): Promise<void> {
   if (broken.reason instanceof TakenOver && existsSync(logFile(dir))) return
   // Jobs from before a crash may never have been awaited again. Slurm's own time limit is the backstop.
   await cancelSlurmJobs(jobsDir(dir)).catch(() => {})
   await workspace.removeWorktrees()
 }
 
-function checkerOf({ shell, cluster }: CheckPorts, opened: Delivery, signal: AbortSignal): Checker {
+function checkerOf({ shell, cluster }: CheckPorts, opened: OpenedRun, signal: AbortSignal): Checker {
   async function consent(commands: string[]): Promise<void> {
     const unseen = [...new Set(commands)].filter(command => !opened.state.approvedCommands.includes(command))
     if (unseen.length === 0) return
@@ -128,7 +128,7 @@ function checkerOf({ shell, cluster }: CheckPorts, opened: Delivery, signal: Abo
   return openChecker(opened, opened.workspace, { local: shell, cluster: cluster?.shell, consent }, signal)
 }
 
-function driverOf(ports: Ports, opened: Delivery): Driver {
+function driverOf(ports: Ports, opened: OpenedRun): Driver {
   const { state } = opened
   const stopping = new AbortController()
   const budget = watchBudget(state)
@@ -166,7 +166,7 @@ function driverOf(ports: Ports, opened: Delivery): Driver {
   }
 
   async function work(): Promise<void> {
-    await conduct(run)
+    await runProtocol(run)
     if (!state.result?.isNew || state.terms.apply !== 'auto' || state.withheld) return
     stopping.signal.throwIfAborted()
     await applyUnasked(run)

@@ -13,7 +13,7 @@ import { holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts
 import { gitDir, gitDirs, isPlainName, runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData, sweepWorktrees } from '../ultra/workspace/sweep.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
-import type { Delivery } from './apply.ts'
+import type { OpenedRun } from './apply-and-undo.ts'
 import { projectAt } from './project.ts'
 
 /** A run takes its snapshot before it starts its log, and never takes this long. */
@@ -71,7 +71,7 @@ function meantRun(root: string, verb: Verb, id?: string): string {
 }
 
 /** Locks a run that was started earlier. The caller closes it. */
-export async function openStored(root: string, id: string, listen: Listener): Promise<Delivery> {
+export async function openStored(root: string, id: string, listen: Listener): Promise<OpenedRun> {
   if (isCleaned(root, id)) throw new Error(`run ${id} was cleaned, so only its reports and patches are left`)
   const ledger = await openLedger(runDir(root, id), listen)
   try {
@@ -113,7 +113,7 @@ export function storedState(root: string, id: string): RunState {
 }
 
 /** Acts on a stored run, and brings its readable files up to date afterwards. */
-export async function withReportWriter<T>(root: string, id: string, act: (run: Delivery) => Promise<T>): Promise<T> {
+export async function withReportWriter<T>(root: string, id: string, act: (run: OpenedRun) => Promise<T>): Promise<T> {
   const run = await openStored(root, id, () => {})
   try {
     return await act(run)

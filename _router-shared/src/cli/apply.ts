@@ -1,5 +1,5 @@
 // router-trio apply: puts a run's verified result into the workspace.
-import { applyResult, isInPlace } from '../app/apply.ts'
+import { applyResult, isInPlace } from '../app/apply-and-undo.ts'
 import { storedState, withReportWriter } from '../app/stored-runs.ts'
 import { summaryJson } from '../report/summary-json.ts'
 import { NeedsHost } from '../ultra/integrity/last-gate.ts'

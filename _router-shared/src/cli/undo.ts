@@ -1,6 +1,6 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
 
-import { undoResult } from '../app/apply.ts'
+import { undoResult } from '../app/apply-and-undo.ts'
 import { withReportWriter } from '../app/stored-runs.ts'
 import { commandLine } from '../report/view.ts'
 import { defineCommand } from './command.ts'

@@ -49,7 +49,7 @@ export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Part
 /** A resume after a cap is the user asking for more of that one thing. What else the lead lowered still holds. */
 export function resumedTerms(ports: Ports, state: RunState): Terms {
   const { status, pause, brief, terms } = state
-  const spent = pause?.detail.code === 'paused.cap' ? inEnglish(because('list', pause.detail.params)) : undefined
+  const spent = pause?.detail.code === 'paused.cap' ? inEnglish(because('text', pause.detail.params)) : undefined
   const lifted = status === 'ended' ? requireCutShort(state) : spent
   const stillLowered = Object.entries(brief.caps ?? {}).filter(
     ([key, value]) => key !== lifted && terms.caps[key as keyof Caps] === value,

@@ -23,3 +23,7 @@ export function inWords(language: Language, { code, params }: Reason): string {
 }
 
 export const inEnglish = (reason: Reason): string => inWords('en', reason)
+
+/** A list that is short enough for a sentence, and says how many more there are. */
+export const firstFew = (items: (string | Reason)[], most = 5): (string | Reason)[] =>
+  items.length > most + 1 ? [...items.slice(0, most), because('more', items.length - most)] : items

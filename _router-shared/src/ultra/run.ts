@@ -20,7 +20,7 @@ export interface Run extends Ledger {
 /** Enough to run checks, with no worker. */
 export type CheckedRun = Ledger & Pick<Run, 'workspace' | 'checker'>
 
-export function enter(run: Ledger, phase: Phase): void {
+export function enterPhase(run: Ledger, phase: Phase): void {
   if (run.state.phase !== phase) run.record({ type: 'phase.entered', phase })
 }
 

@@ -1,10 +1,11 @@
 // What the ultra tools and the /ultra command do.
-import { isInPlace } from '../../app/apply.ts'
+import { isInPlace } from '../../app/apply-and-undo.ts'
 import { chooseRun, isCleaned, storedState, withReportWriter } from '../../app/stored-runs.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { parser } from '../../schema.ts'
-import { findRun, isDriven } from '../../ultra/ledger/runs.ts'
+import { isDriven } from '../../ultra/ledger/lock.ts'
+import { findRun } from '../../ultra/ledger/runs.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, CommandDefinition, Context, HostToolCall } from '../dsh/context.ts'
 import { notice, userMessage } from '../dsh/messages.ts'

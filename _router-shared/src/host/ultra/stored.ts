@@ -1,5 +1,5 @@
 // What a session can do with a run that it is not driving: read it, apply it and undo it.
-import { undoResult } from '../../app/apply.ts'
+import { undoResult } from '../../app/apply-and-undo.ts'
 import { applyRun } from '../../app/start.ts'
 import { withReportWriter } from '../../app/stored-runs.ts'
 import { inEnglish } from '../../messages/reason.ts'

@@ -17,7 +17,11 @@ function failureOf({ timedOut, exitCode, denied }: CommandOutcome): Reason | und
 }
 
 /** `misconduct` is what the command did to its worktree that fails it, whatever it printed. */
-export function resultOf(check: ReadCheck, outcome: CommandOutcome, misconduct?: Reason): Omit<CheckResult, 'log'> {
+export function checkResultOf(
+  check: ReadCheck,
+  outcome: CommandOutcome,
+  misconduct?: Reason,
+): Omit<CheckResult, 'log'> {
   const ended = {
     seconds: outcome.seconds,
     exitCode: outcome.exitCode ?? undefined,

@@ -9,7 +9,7 @@ import type { Worktree } from '../workspace/slots.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import type { Check, CheckResult, ReadCheck } from './check.ts'
-import { logText, resultOf } from './result.ts'
+import { checkResultOf, logText } from './result.ts'
 import type { Command, CommandOutcome, Shell } from './shell.ts'
 import { readTestResults } from './test-results.ts'
 
@@ -100,7 +100,7 @@ export function conclude(
   const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
   const misconduct = sealed.length > 0 ? because('check.wrote', sealed.slice(0, 3)) : undefined
   return {
-    ...resultOf(check, outcome, unreadable ?? misconduct),
+    ...checkResultOf(check, outcome, unreadable ?? misconduct),
     log,
     ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
   }

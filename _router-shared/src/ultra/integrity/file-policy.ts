@@ -8,6 +8,7 @@ import type { CheckedRun, Run } from '../run.ts'
 import type { ChangedFile } from '../workspace/diff.ts'
 import { matcher, resolvePattern } from '../workspace/path-patterns.ts'
 import type { Tree } from '../workspace/store.ts'
+import { withFilesFrom, withoutFiles } from '../workspace/trees.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import { isHeldOut } from './held-out.ts'
 
@@ -25,7 +26,7 @@ export const isTestFile = picomatch(
 )
 
 /** Files that a runner finds by itself and loads beside the other tests, which they can then switch off. */
-export const isDiscovered = picomatch(
+export const isLoadedByRunner = picomatch(
   ['**/*.{test,spec}.*', '**/{test_*.py,*_test.py,*_test.go,*_spec.rb,*_test.rb}', '**/{test,tests}/**/__init__.py'],
   { dot: true },
 )
@@ -117,9 +118,6 @@ export async function withResolvedPaths(workspace: Workspace, snapshot: Tree, br
   }
 }
 
-export const withoutFiles = async (workspace: Workspace, tree: Tree, paths: string[] = []): Promise<Tree> =>
-  paths.length > 0 ? workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, null]))) : tree
-
 /** The tree as the user would get it: without the check files that serve this run only. */
 export const deliveredTree = ({ workspace, state }: CheckedRun, tree: Tree): Promise<Tree> =>
   withoutFiles(workspace, tree, objectiveOf(state).scaffolding)
@@ -134,13 +132,12 @@ export async function allowedEdits(
   const frozen = await workspace.freeze(slot)
   const files = frozen === from ? [] : (await workspace.diff(from, frozen)).files
   const discarded = files.filter(file => !isAllowed(file)).map(file => file.path)
-  const restored = await Promise.all(discarded.map(async path => [path, (await workspace.read(from, path)) ?? null]))
   return {
-    tree: restored.length > 0 ? await workspace.withFiles(frozen, Object.fromEntries(restored)) : frozen,
+    tree: await withFilesFrom(workspace, frozen, from, discarded),
     paths: files.filter(isAllowed).map(file => file.path),
     discarded,
   }
 }
 
-export const isChecked = (lists: PolicyLists, path: string): boolean =>
+export const isSourceOrCheck = (lists: PolicyLists, path: string): boolean =>
   lists.sources.includes(path) || isPartOfChecks(lists, { path, status: 'changed' })

@@ -16,8 +16,9 @@ import type { CalibratedGuard, ChangeObjective } from '../objectives/change/obje
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
+import { withoutFiles } from '../workspace/trees.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isDiscovered, mayEdit, withoutFiles } from './file-policy.ts'
+import { isLoadedByRunner, mayEdit } from './file-policy.ts'
 
 /** `climb`: some acceptance checks may still fail, and guards may fail with them. `result`: all of them pass. */
 export type GuardStage = 'climb' | 'result'
@@ -155,7 +156,7 @@ export async function brokenGuard(run: CheckedRun, id: string, tree: Tree): Prom
   const { broken } = await runGuards(run, id, tree)
   if (broken) return broken
   const { files } = await run.workspace.diff(objectiveOf(run.state).tree, tree)
-  const tests = files.filter(({ path, status }) => status === 'added' && isDiscovered(path)).map(({ path }) => path)
+  const tests = files.filter(({ path, status }) => status === 'added' && isLoadedByRunner(path)).map(({ path }) => path)
   // Unlocked tests may have moved, and then the old ones are gone.
   if (tests.length === 0 || run.state.brief.unlock) return undefined
   const hidden = (await runGuards(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))).broken

@@ -7,8 +7,8 @@ import type { RunRequest } from '../ledger/state.ts'
 import type { ToolCall } from '../workers/workers.ts'
 import { matcher } from '../workspace/path-patterns.ts'
 import type { Tree } from '../workspace/store.ts'
+import { withoutFiles } from '../workspace/trees.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { withoutFiles } from './file-policy.ts'
 
 export const isHeldOut = ({ heldOut }: Brief): ((path: string) => boolean) => matcher(heldOut?.paths ?? [])
 

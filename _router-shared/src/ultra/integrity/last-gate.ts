@@ -1,6 +1,6 @@
 // The last gate. A result reaches the user's files only through it, whoever asks and whenever.
 import type { Reason } from '../../messages/reason.ts'
-import { because } from '../../messages/reason.ts'
+import { because, firstFew } from '../../messages/reason.ts'
 import type { Check, ReadCheck } from '../checks/check.ts'
 import { runWithRetries } from '../checks/retry.ts'
 import type { Conditions } from '../checks/trial.ts'
@@ -11,9 +11,10 @@ import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
-import { heldOutConditions, usersHeldOutChecks } from './extra-checks.ts'
+import { changedPaths, withFilesFrom } from '../workspace/trees.ts'
 import { protectedByUser } from './file-policy.ts'
 import { conditionsOf, runGuards, stageOf } from './guards.ts'
+import { heldOutConditions, usersHeldOutChecks } from './run-held-out-checks.ts'
 
 /** The user has edited, so the checks must run again, which takes a host. */
 export class NeedsHost extends Error {}
@@ -40,9 +41,8 @@ export async function objectionToWriting(
   merged: Tree,
 ): Promise<Reason | undefined> {
   const { state, workspace, checker } = run
-  const { files } = await workspace.diff(result.change.from, result.change.to)
-  const forbidden = files.map(file => file.path).filter(protectedByUser(state.brief))
-  if (forbidden.length > 0) return because('apply.protected', forbidden.slice(0, 5))
+  const forbidden = (await changedPaths(workspace, result.change)).filter(protectedByUser(state.brief))
+  if (forbidden.length > 0) return because('apply.protected', firstFew(forbidden))
   if (merged === (await workspace.merge(state.snapshot, result.change))) return undefined
   if (!checker) throw new NeedsHost()
   // The checks are those that this result passed, even if a later round has amended them.
@@ -54,10 +54,7 @@ async function firstFailure(run: CheckedRun, merged: Tree): Promise<Reason | und
   const { state, workspace } = run
   const objective = objectiveOf(state)
   const verification = verifiedResult(state) as Verification
-  const scaffolding = await Promise.all(
-    objective.scaffolding.map(async path => [path, (await workspace.read(objective.tree, path)) ?? null]),
-  )
-  const tree = await workspace.withFiles(merged, Object.fromEntries(scaffolding))
+  const tree = await withFilesFrom(workspace, merged, objective.tree, objective.scaffolding)
   // A crash repeats no check. A refusal does, since the user may have installed what was missing.
   const id = `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`
   const stage = stageOf(verification)

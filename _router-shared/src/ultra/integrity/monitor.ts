@@ -12,7 +12,7 @@ import { rule, treeOf } from '../objectives/change/candidates.ts'
 import { describeChecks, forumLessons } from '../objectives/change/describe.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { reviewerOf } from '../search/plan-round.ts'
+import { reviewTask } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
 import { requireTask, worktreeFor } from '../workers/task.ts'
 import duty from './prompts/audit.md'
@@ -47,7 +47,7 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
   }
   const output = await requireTask(run, {
-    id: reviewerOf(plan),
+    id: reviewTask(plan),
     duty,
     note: scoring.notes.monitor,
     schema: VerdictsSchema,

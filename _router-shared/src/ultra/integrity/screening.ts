@@ -1,18 +1,19 @@
 // What the engine can hold against a candidate without a model's opinion, and without running it.
 import { posix } from 'node:path'
 import type { MessageCode } from '../../messages/catalogue.ts'
-import { because } from '../../messages/reason.ts'
+import type { Reason } from '../../messages/reason.ts'
+import { because, firstFew, verbatim } from '../../messages/reason.ts'
 import type { Ruling } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
 import { changeOf, isRuledOn, outputOf } from '../ledger/state.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
 import type { Work } from '../objectives/change/claim-sheet.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
-import type { Run } from '../run.ts'
+import type { CheckedRun, Run } from '../run.ts'
 import type { Change } from '../workspace/store.ts'
-import { SCAFFOLDING } from './file-policy.ts'
-import { forbiddenEdits } from './forbidden-edits.ts'
+import { isTestFile, isUnlocked, mayEdit, SCAFFOLDING } from './file-policy.ts'
 import { isHeldOut } from './held-out.ts'
+import { changesTestSettings } from './test-settings.ts'
 
 /** A longer diff is more than a monitor can read. */
 const MAX_DIFF_CHARACTERS = 400_000
@@ -31,7 +32,7 @@ export async function screen(run: Run, candidate: CandidateState): Promise<Rulin
   if (peeked) return { fate: 'held-out', reason: because('ruling.heldOut') }
   if (candidate.tree === candidate.parentTree) return { fate: 'empty', reason: because('ruling.empty') }
   const touched = await forbiddenEdits(run, changeOf(candidate))
-  if (touched.length > 0) return { fate: 'protected', reason: because('ruling.protected', touched.slice(0, 5)) }
+  if (touched.length > 0) return { fate: 'protected', reason: because('ruling.protected', firstFew(touched)) }
   return seenBefore(state, candidate) ?? parentRejected(state, candidate) ?? (await unfit(run, changeOf(candidate)))
 }
 
@@ -61,4 +62,19 @@ async function unfit({ workspace }: Run, { from, to }: Change): Promise<Ruling |
       return { fate: 'unreviewable', reason: because('ruling.linksOut', path) }
   }
   return undefined
+}
+
+/** What a researcher's change touches and may not, a reason for each file. */
+export async function forbiddenEdits(run: CheckedRun, change: Change): Promise<Reason[]> {
+  const { workspace, state } = run
+  const objective = objectiveOf(state)
+  const isAllowed = mayEdit('researcher', state.brief, objective)
+  const found: Reason[] = []
+  for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
+    const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
+    if (!isAllowed({ path, status: isNew ? 'added' : status })) found.push(verbatim(path))
+    else if (!isUnlocked(state.brief)(path) && (await changesTestSettings(run, change, path)))
+      found.push(because('ruling.testSettings', path))
+  }
+  return found
 }

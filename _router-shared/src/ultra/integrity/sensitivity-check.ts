@@ -11,8 +11,8 @@ import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import { isTestFile } from './file-policy.ts'
-import { wordsOf } from './forbidden-edits.ts'
 import { conditionsOf, guardFault, guardTrial, guardVerdict } from './guards.ts'
+import { wordsInCommands } from './test-settings.ts'
 
 /** Not valid in any language, so whatever loads such a file fails. */
 const GARBAGE = '}{ ]( router-trio broke this file on purpose "\n'
@@ -51,7 +51,7 @@ export async function checkSensitivity(
     const results = await run.checker.run(`${id}.garbage-${index + 1}`, trials, despiteBuild(conditions))
     const ofGuards = results.splice(checks.length)
     found.push({
-      files: packages.length > 1 ? because('list', paths) : because('refused.everySource'),
+      files: packages.length > 1 ? because('text', paths) : because('refused.everySource'),
       results,
       guardNoticed: fixed.guards.some((guard, at) => guardNotices(run, guard, ofGuards[at] as CheckResult)),
     })
@@ -94,7 +94,7 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
   }
 
   // An emptied script that is listed as a source fails once it is garbage, so guards are tried with such files intact.
-  const named = await wordsOf(
+  const named = await wordsInCommands(
     workspace,
     objective.tree,
     objective.guards.map(guard => guard.command),

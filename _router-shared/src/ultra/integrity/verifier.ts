@@ -8,13 +8,13 @@ import type { RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { reviewerOf, roundPlanId } from '../search/plan-round.ts'
+import { reviewTask, roundPlanId } from '../search/plan-round.ts'
 import { fanOut, requireTask, worktreeFor } from '../workers/task.ts'
 import type { Tree } from '../workspace/store.ts'
-import { runExtraChecks } from './extra-checks.ts'
 import { allowedEdits, deliveredTree, mayEdit } from './file-policy.ts'
 import duty from './prompts/attack.md'
 import { evidence } from './review.ts'
+import { runHeldOutChecks } from './run-held-out-checks.ts'
 
 const SLOT = 'review'
 
@@ -60,7 +60,7 @@ export async function attack(run: Run, scoring: Scoring, verification: Verificat
   const items = scoring.toJudge?.() ?? []
   const found = await askVerifier(run, scoring, verification, items)
   const probed = { from: tree, to: found.tree }
-  const { failures, heldOut } = await runExtraChecks(run, `verify-${id}.own`, tree, {
+  const { failures, heldOut } = await runHeldOutChecks(run, `verify-${id}.own`, tree, {
     by: 'verifier',
     files: probed,
     checks: found.checks,
@@ -98,7 +98,7 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
   const lastRound = run.state.plans.get(roundPlanId(run.state.rounds.length))
   await fanOut(run, id, () => ({
     phase: 'verify',
-    tasks: [{ id, role: 'verifier', reason, after: lastRound ? [reviewerOf(lastRound)] : [] }],
+    tasks: [{ id, role: 'verifier', reason, after: lastRound ? [reviewTask(lastRound)] : [] }],
   }))
   return requireTask(run, {
     id,

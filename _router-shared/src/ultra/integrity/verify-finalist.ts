@@ -6,8 +6,8 @@ import { treeOf } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { runExtraChecks, usersHeldOutChecks } from './extra-checks.ts'
 import { brokenGuard, runGuards, stageOf } from './guards.ts'
+import { runHeldOutChecks, usersHeldOutChecks } from './run-held-out-checks.ts'
 import { checkThatCannotFail } from './sensitivity-check.ts'
 import { attack, verifierChecks } from './verifier.ts'
 
@@ -50,7 +50,7 @@ async function runUsersChecks(run: Run, { id, tree }: Verification): Promise<Par
   const { brief, origin, snapshot } = run.state
   const checks = usersHeldOutChecks(brief)
   const files = { from: origin, to: snapshot }
-  const { failures, heldOut } = await runExtraChecks(run, `verify-${id}.user`, tree, { by: 'user', files, checks })
+  const { failures, heldOut } = await runHeldOutChecks(run, `verify-${id}.user`, tree, { by: 'user', files, checks })
   const [failure] = failures
   return {
     heldOut,
@@ -67,7 +67,7 @@ async function runEarlierChecks(
   for (const earlier of currentVerifications(run.state)) {
     if (!earlier.probed) continue
     const checks = verifierChecks(run.state, earlier.id).filter(({ name }) => ruledOut(earlier, name))
-    const again = await runExtraChecks(run, `verify-${id}.from-${earlier.id}`, tree, {
+    const again = await runHeldOutChecks(run, `verify-${id}.from-${earlier.id}`, tree, {
       by: 'verifier',
       files: earlier.probed,
       checks,

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import type { Event, Logged } from './events.ts'
 import { FORMAT } from './events.ts'
-import { lockRun, outlastHeartbeat } from './lock.ts'
+import { lockRun, waitForHeartbeat } from './lock.ts'
 import { logWriter, readRun, TakenOver } from './log.ts'
 import { applyEvent, initialState } from './replay.ts'
 import type { RunState } from './state.ts'
@@ -35,7 +35,7 @@ export async function openLedger(
   )
   async function close(): Promise<void> {
     // Unlocking removes the lock whoever holds it, unless a heartbeat has shown it to be another's.
-    if (failure.signal.reason instanceof TakenOver) await outlastHeartbeat()
+    if (failure.signal.reason instanceof TakenOver) await waitForHeartbeat()
     failure.abort(new Error(`run ${basename(dir)} is no longer going`))
     await unlock()
   }

@@ -39,7 +39,7 @@ async function holderLives(dir: string): Promise<boolean> {
 export const isDriven = async (dir: string): Promise<boolean> =>
   existsSync(dir) && ((await lockfile.check(dir, lockOptions(join(dir, 'lock')))) || holderLives(dir))
 
-export const outlastHeartbeat = (): Promise<void> => sleep(2 * HEARTBEAT_MS)
+export const waitForHeartbeat = (): Promise<void> => sleep(2 * HEARTBEAT_MS)
 
 /** Makes the folder `path`, unless another has it and keeps its heartbeat going. */
 async function claim(path: string, onCompromised: (error: Error) => void): Promise<Unlock | undefined> {

@@ -4,8 +4,6 @@ import { existsSync, readdirSync } from 'node:fs'
 import { runDir, runsDir } from '../workspace/layout.ts'
 import { logFile } from './log.ts'
 
-export { isDriven, lockRun } from './lock.ts'
-
 /** Sorts by age, in UTC: 20270102-064031-a1b2. */
 export function newRunId(): string {
   const stamp = new Date()

@@ -6,7 +6,7 @@ import type { RunTasks } from '../ledger/state.ts'
 import { outputOf, roundsLeft, tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
 import { Pause } from '../pause.ts'
-import { enter, type Run, together } from '../run.ts'
+import { enterPhase, type Run, together } from '../run.ts'
 import { planRound, researchersOf, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
 import { fanOut } from '../workers/task.ts'
 
@@ -25,7 +25,7 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
       return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
 
     const plan = await propose(run, steps, round)
-    enter(run, 'evaluate')
+    enterPhase(run, 'evaluate')
     const evaluated = steps
       .evaluate(plan)
       .then(summary =>
@@ -37,7 +37,7 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
 }
 
 async function propose(run: Run, steps: Steps, round: number): Promise<Plan> {
-  if (!run.state.plans.has(roundPlanId(round))) enter(run, 'climb')
+  if (!run.state.plans.has(roundPlanId(round))) enterPhase(run, 'climb')
   const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, steps, round))
   await steps.propose(plan)
   return plan

@@ -7,7 +7,7 @@ import { integrate } from './integrate.ts'
 import { survey } from './survey.ts'
 import { verify } from './verify.ts'
 
-export async function conduct(run: Run): Promise<void> {
+export async function runProtocol(run: Run): Promise<void> {
   const steps = await kindOf(run.state).steps(run)
   await survey(run, steps)
   // The judge can turn a finalist down, or send the climb back to fix what the verifier found.

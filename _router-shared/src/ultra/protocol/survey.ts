@@ -57,7 +57,7 @@ export async function survey(run: Run, steps: Steps): Promise<void> {
   await together<unknown>([scouting, fixing])
   const objective = await fixing
   if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scouting })
-  const reason = because('list', run.state.refusals.at(-1)?.slice(0, 3) ?? [])
+  const reason = because('text', run.state.refusals.at(-1)?.slice(0, 3) ?? [])
   run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
 }
 

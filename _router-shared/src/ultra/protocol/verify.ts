@@ -2,7 +2,7 @@
 import type { RunState } from '../ledger/state.ts'
 import { currentVerifications } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
-import { enter, type Run } from '../run.ts'
+import { enterPhase, type Run } from '../run.ts'
 
 /** Checks cost no tokens, so more finalists than this may be tried; only this many get a verifier. */
 const MOST_VERIFIERS = 3
@@ -10,11 +10,11 @@ const MOST_VERIFIERS = 3
 export async function verify(run: Run, steps: Steps): Promise<void> {
   const { state } = run
   if (!state.finalists) {
-    enter(run, 'verify')
+    enterPhase(run, 'verify')
     run.record({ type: 'verify.planned', finalists: await steps.finalists() })
   }
   for (let kept = nextFinalist(state); kept; kept = nextFinalist(state)) {
-    enter(run, 'verify')
+    enterPhase(run, 'verify')
     run.record({ type: 'verify.finished', verification: await steps.verify(state.verifications.length + 1, kept) })
   }
 }

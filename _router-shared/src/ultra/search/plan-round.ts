@@ -20,7 +20,7 @@ export const roundPlanId = (round: number): string => `round-${round}`
 
 export const researchersOf = (plan: Plan): PlannedTask[] => plan.tasks.filter(task => task.role === 'researcher')
 
-export const reviewerOf = (plan: Plan): string => `review-${plan.round}`
+export const reviewTask = ({ round }: Pick<Plan, 'round'>): string => `review-${round}`
 
 /** Rounds in a row, since the climb last opened, that kept nothing. */
 export function roundsWithoutGain({ rounds, reopenings }: RunRounds): number {
@@ -54,7 +54,7 @@ export function planRound(state: RunState, steps: Steps, round: number): PlanDra
     note: lastChance ? because('width.lastTry', why) : why,
     tasks: [
       ...researchers,
-      { id: `review-${round}`, role: steps.reviewer, reason, after: researchers.map(task => task.id) },
+      { id: reviewTask({ round }), role: steps.reviewer, reason, after: researchers.map(task => task.id) },
     ],
   }
 }

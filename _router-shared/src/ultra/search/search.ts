@@ -3,12 +3,10 @@ import { Clock, type TimeLeft } from './clock.ts'
 import { type ConfirmationPlan, planConfirmation } from './confirmation.ts'
 import type { SearchFact } from './facts.ts'
 import { Moves } from './moves.ts'
-import { plan } from './plan.ts'
+import { plan } from './plan-samples.ts'
 import { type Estimate, Selection } from './selection.ts'
 import { type ChangeSet, type Mergeable, minus, type SampleBlock, same } from './sets.ts'
 import { Values } from './value.ts'
-
-export type { Estimate, TimeLeft }
 
 /** Where blocks run. Remote blocks may land on different machines, up to `slots` at once. */
 export interface Machines {

@@ -7,8 +7,8 @@ import { onFolder } from './git.ts'
 import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { folderOf, parentsOf } from './layout.ts'
 import { linkOrCopy } from './link-or-copy.ts'
+import { takeTurns } from './one-at-a-time.ts'
 import type { Entries, Store, Tree } from './store.ts'
-import { takeTurns } from './turns.ts'
 
 export interface Target {
   tree: Tree

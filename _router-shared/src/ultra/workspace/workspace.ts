@@ -1,6 +1,5 @@
 // One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
 import { LRUCache } from 'lru-cache'
-import { type Applied, apply } from './apply.ts'
 import { withFilesOnDisk } from './capture.ts'
 import { type Diff, diff, writePatch } from './diff.ts'
 import type { FolderFacts } from './folder-facts.ts'
@@ -8,12 +7,13 @@ import { factsBefore } from './folder-facts.ts'
 import type { Project } from './layout.ts'
 import { gitDir } from './layout.ts'
 import { merge } from './merge.ts'
+import { takeTurns } from './one-at-a-time.ts'
 import { makeRouterFolder } from './router-folder.ts'
 import { openSlots, type Slots } from './slots.ts'
 import { type Change, differences, openStore, readFromTree, type Tree, withFiles } from './store.ts'
-import { takeTurns } from './turns.ts'
 import type { UserTree } from './user-tree.ts'
 import { openUserTree } from './user-tree.ts'
+import { type Applied, apply } from './write-files.ts'
 
 export interface Workspace extends Slots, Pick<UserTree, 'ignoredPaths' | 'ignoredFilesStamp' | 'head'> {
   /** The user's folder, with symlinks resolved. */

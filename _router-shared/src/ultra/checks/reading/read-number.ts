@@ -9,8 +9,6 @@ import { inLines, inPattern, linesOf } from './find-metric.ts'
 import type { Printed } from './printed.ts'
 import { type NumberRead, valueAmong } from './value.ts'
 
-export type { NumberRead, Printed }
-
 const FINDERS = { line: inLines, json: inJson, pattern: inPattern }
 
 /** Why this reading cannot work on any output. */

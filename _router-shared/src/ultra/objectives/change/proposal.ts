@@ -9,8 +9,8 @@ import type { ReadCheck } from '../../checks/check.ts'
 import { type Guard, GuardSchema } from '../../checks/check.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
 import { allowedEdits, isNamedLikeACheck, isUnlocked, mayEdit } from '../../integrity/file-policy.ts'
-import { wordsOf } from '../../integrity/forbidden-edits.ts'
 import { guardCheck } from '../../integrity/guards.ts'
+import { wordsInCommands } from '../../integrity/test-settings.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { defineTask } from '../../search/plan-round.ts'
@@ -129,7 +129,7 @@ export async function inspect<Schema extends TObject>(
   const files = await workspace.list(tree)
   const paths = new Set(files)
   const checks = [...librarian.scored(proposal), ...allGuards(run, proposal.guards).map(guardCheck)]
-  const words = await wordsOf(
+  const words = await wordsInCommands(
     workspace,
     tree,
     checks.map(check => check.command),

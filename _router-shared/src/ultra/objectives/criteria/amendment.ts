@@ -1,8 +1,8 @@
 // An acceptance check changes only on the judge's ruling, on the record, and with everything rescored.
 import { because } from '../../../messages/reason.ts'
 import type { CheckResult } from '../../checks/check.ts'
-import { wordsOf } from '../../integrity/forbidden-edits.ts'
 import { conditionsOf, runGuards } from '../../integrity/guards.ts'
+import { wordsInCommands } from '../../integrity/test-settings.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { assess, type ScoredCandidate } from './assessment.ts'
@@ -57,7 +57,7 @@ async function amended(run: Run, { rulings, tree, edited = [] }: Hearing): Promi
 
   // A new test that only a dropped check runs would reach the user failing.
   const wordsIn = (checks: Criterion[]) =>
-    wordsOf(
+    wordsInCommands(
       run.workspace,
       tree,
       checks.map(check => check.command),

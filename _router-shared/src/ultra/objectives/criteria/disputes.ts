@@ -8,7 +8,7 @@ import type { Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { reviewerOf } from '../../search/plan-round.ts'
+import { reviewTask } from '../../search/plan-round.ts'
 import { fanOut, runTask, worktreeFor } from '../../workers/task.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { trustedSheets } from '../change/claim-sheet.ts'
@@ -78,7 +78,7 @@ export async function hear(
   await fanOut(run, id, () => ({
     phase: 'evaluate',
     round: plan.round,
-    tasks: [{ id, role: 'judge', reason, after: [reviewerOf(plan)] }],
+    tasks: [{ id, role: 'judge', reason, after: [reviewTask(plan)] }],
   }))
   const outputs = heard.flatMap(name => {
     const failure = ranked.flatMap(({ failures }) => failures).find(each => each.name === name)

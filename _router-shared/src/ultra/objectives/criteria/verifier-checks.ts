@@ -5,6 +5,7 @@ import { judgeTask } from '../../integrity/judge.ts'
 import type { Verification } from '../../ledger/records.ts'
 import { roundsLeft } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import { changedPaths } from '../../workspace/trees.ts'
 import { keep } from '../change/candidates.ts'
 import type { CriteriaObjective } from './objective.ts'
 import { criteriaOf } from './objective.ts'
@@ -34,7 +35,7 @@ async function addChecks(run: Run, { id, probed }: Verification, checks: Check[]
   const tree = probed && (await workspace.merge(objective.tree, probed))
   // What the verifier wrote never goes to a cluster.
   if (!tree || !room || earlier.length >= MOST_REOPENINGS || run.checker.remote) return false
-  const files = (await workspace.diff(objective.tree, tree)).files.map(file => file.path)
+  const files = await changedPaths(workspace, { from: objective.tree, to: tree })
   const adopted = checks.map(check => ({
     ...check,
     name: `${check.name} (verifier ${id})`,

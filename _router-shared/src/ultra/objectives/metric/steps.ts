@@ -8,7 +8,6 @@ import { suggestedLately } from '../../search/approaches.ts'
 import { sheetFields } from '../change/claim-sheet.ts'
 import { changeSteps } from '../change/steps.ts'
 import type { Steps } from '../kind.ts'
-import { confirmGain, confirmOnFreshInputs } from './confirm.ts'
 import { defineMetric, tryStatedMetric } from './define-objective.ts'
 import { tryFreshInputs } from './fresh-inputs.ts'
 import type { Measurer } from './measure.ts'
@@ -19,6 +18,7 @@ import stock from './prompts/approaches.yaml'
 import verifier from './prompts/attack-note.md'
 import split from './prompts/decomposition-note.md'
 import { adopt, scoreRound } from './round.ts'
+import { confirmGain, confirmOnFreshInputs } from './run-confirmation.ts'
 
 const SheetSchema = closed({
   ...sheetFields,

@@ -7,9 +7,10 @@ import type { Ending, Verification } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import { reviewTask } from '../../search/plan-round.ts'
 import { fanOut, inWorktree, requireTask, worktreeFor } from '../../workers/task.ts'
 import { acceptedClaims, claimLine, disagreementsOf, numberedQuestions } from './claims.ts'
-import { answerOf, type Draft, DraftSchema, linesOf, piecesOf } from './draft.ts'
+import { answerOf, citableLines, type Draft, DraftSchema, piecesOf } from './draft.ts'
 import citationsDuty from './prompts/citations.md'
 import writeDuty from './prompts/write.md'
 import { unsourcedFact } from './unsourced-facts.ts'
@@ -27,7 +28,7 @@ export async function writeAnswer(run: Run, id: number, kept: number[]): Promise
   await fanOut(run, writer(id), () => ({
     phase: 'verify',
     tasks: [
-      { id: writer(id), role: 'judge', reason, after: [`review-${run.state.rounds.length}`] },
+      { id: writer(id), role: 'judge', reason, after: [reviewTask({ round: run.state.rounds.length })] },
       { id: checker(id), role: 'verifier', reason: because('why.review'), after: [writer(id)] },
     ],
   }))
@@ -72,7 +73,7 @@ async function checkCitations(run: Run, id: number, draft: Draft): Promise<void>
     schema: CitationsSchema,
     inputs: async () => ({
       Claims: cited.map(claimLine).join('\n'),
-      'The draft': linesOf(state, draft)
+      'The draft': citableLines(state, draft)
         .map(({ shown }, index) => `${index + 1}. ${shown}`)
         .join('\n'),
     }),

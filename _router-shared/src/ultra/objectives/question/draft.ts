@@ -58,11 +58,12 @@ export function piecesOf(state: RunState, { sections, unknown }: Draft): Piece[]
 }
 
 /** The pieces that go to the citation pass, which numbers them from 1. */
-export const linesOf = (state: RunState, draft: Draft): Piece[] => piecesOf(state, draft).filter(({ fault }) => !fault)
+export const citableLines = (state: RunState, draft: Draft): Piece[] =>
+  piecesOf(state, draft).filter(({ fault }) => !fault)
 
 export function answerOf(state: RunState, draft: Draft, supported: number[]): Answer {
   const stays = new Set(
-    linesOf(state, draft).flatMap(({ piece }, index) => (supported.includes(index + 1) ? [piece] : [])),
+    citableLines(state, draft).flatMap(({ piece }, index) => (supported.includes(index + 1) ? [piece] : [])),
   )
   const sections = draft.sections
     .map(section => ({

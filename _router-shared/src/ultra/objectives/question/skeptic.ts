@@ -7,7 +7,7 @@ import type { Plan } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { ApproachSchema, researchersOf, reviewerOf } from '../../search/plan-round.ts'
+import { ApproachSchema, researchersOf, reviewTask } from '../../search/plan-round.ts'
 import { limitationsOf } from '../../workers/briefing.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
 import type { ClaimState } from './claims.ts'
@@ -34,7 +34,7 @@ const ChallengeSchema = closed({
 })
 
 export const challengeOf = (state: RunState, plan: Plan): Static<typeof ChallengeSchema> | undefined =>
-  outputOf(state, reviewerOf(plan))
+  outputOf(state, reviewTask(plan))
 
 const pending = (state: RunState): ClaimState[] => claimsOf(state).filter(claim => claim.accepted === undefined)
 
@@ -42,7 +42,7 @@ export async function challenge(run: Run, plan: Plan): Promise<void> {
   const { state } = run
   if (pending(state).length === 0) return
   await requireTask(run, {
-    id: reviewerOf(plan),
+    id: reviewTask(plan),
     duty,
     schema: ChallengeSchema,
     inputs: async () => ({

@@ -9,7 +9,7 @@ import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
-import { dependencyNotes } from '../workspace/dependencies.ts'
+import { dependencyNotes } from '../workspace/dependencies-to-install.ts'
 import { deliveredTree } from './file-policy.ts'
 import { stageOf } from './guards.ts'
 import { editedTests } from './review.ts'
@@ -64,7 +64,7 @@ function withNothingKept({ candidates, tasks }: RunCandidates & RunTasks): Endin
   }
   const fates = changes.filter(({ score }) => !score).map(({ status }) => status as Fate)
   const unmeasured = [...new Set(fates)].map(fate =>
-    because('ended.count', because(`fate.${fate}`), fates.filter(each => each === fate).length),
+    because('aside', because(`fate.${fate}`), fates.filter(each => each === fate).length),
   )
   if (fates.length === changes.length) return { outcome: 'blocked', reason: because('ended.noneMeasured', unmeasured) }
   const reason = because('ended.noneBetter', changes.length - fates.length)

@@ -1,14 +1,12 @@
-// Whether a change touches the checks: a protected file, or the test settings in any other.
+// What decides how checks run, beside their own files: the scripts that a command reaches, and settings in manifests.
 import { posix } from 'node:path'
-import type { Reason } from '../../messages/reason.ts'
-import { because, verbatim } from '../../messages/reason.ts'
 import type { RunState } from '../ledger/state.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isNamedLikeACheck, isTestFile, isUnlocked, mayEdit } from './file-policy.ts'
+import { isNamedLikeACheck } from './file-policy.ts'
 
 const MAY_HOLD_SETTINGS =
   /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|vite\.config\.[cm]?[jt]s)$|_test\.go$/
@@ -19,7 +17,7 @@ const RUNNER_SECTION = /^\s*\[+\s*(tool[.:])?(pytest|coverage|test\b|bench\b|tes
 const RUNNER_OPTION = /\b(addopts|testpaths|norecursedirs|python_(files|classes|functions)|autotests)\b/
 
 /** The words of the commands, and of the package.json scripts that they reach. */
-export async function wordsOf(workspace: Workspace, tree: Tree, commands: string[]): Promise<Set<string>> {
+export async function wordsInCommands(workspace: Workspace, tree: Tree, commands: string[]): Promise<Set<string>> {
   const split = (command: string): string[] =>
     command.split(/[\s"'`=;&|<>()]+|::/).map(word => word.replace(/^\.\//, ''))
   const scripts = scriptsOf(jsonOf(await workspace.read(tree, 'package.json')))
@@ -52,22 +50,16 @@ function recipesReached(file: string, named: Set<string>): string {
   return commands
 }
 
-/** What `change` does to the checks, a line for each file; nothing when it leaves them alone. */
-export async function forbiddenEdits({ workspace, state }: CheckedRun, change: Change): Promise<Reason[]> {
-  const objective = objectiveOf(state)
-  const isAllowed = mayEdit('researcher', state.brief, objective)
-  const found: Reason[] = []
-  for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
-    const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
-    if (!isAllowed({ path, status: isNew ? 'added' : status })) found.push(verbatim(path))
-    else if (MAY_HOLD_SETTINGS.test(path) && !isUnlocked(state.brief)(path)) {
-      const words = await wordsOf(workspace, objective.tree, commandsOf(state))
-      const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
-      if ((await settings(change.from)) !== (await settings(change.to)))
-        found.push(because('ruling.testSettings', path))
-    }
-  }
-  return found
+/** Whether a change to this file alters how the checks run. */
+export async function changesTestSettings(
+  { workspace, state }: CheckedRun,
+  change: Change,
+  path: string,
+): Promise<boolean> {
+  if (!MAY_HOLD_SETTINGS.test(path)) return false
+  const words = await wordsInCommands(workspace, objectiveOf(state).tree, commandsOf(state))
+  const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
+  return (await settings(change.from)) !== (await settings(change.to))
 }
 
 function commandsOf(state: RunState): string[] {

@@ -17,7 +17,7 @@ export interface FailedCheck {
   output: string
 }
 
-interface ExtraChecks {
+interface HeldOutChecks {
   by: 'user' | 'verifier'
   /** Adds the files that the checks consist of. */
   files: Change
@@ -26,11 +26,11 @@ interface ExtraChecks {
   excusable?: boolean
 }
 
-export async function runExtraChecks(
+export async function runHeldOutChecks(
   run: CheckedRun,
   id: string,
   tree: Tree,
-  { by, files, checks, excusable }: ExtraChecks,
+  { by, files, checks, excusable }: HeldOutChecks,
 ): Promise<{ failures: FailedCheck[]; heldOut: Verification['heldOut'] }> {
   const { state, checker, workspace } = run
   async function runOn(name: string, onto: Tree, list: Check[]): Promise<CheckResult[]> {

@@ -1,23 +1,23 @@
 // Puts a verified result into the user's tree as uncommitted changes, and takes it out again. All or nothing.
 import type { Reason } from '../messages/reason.ts'
-import { because, inEnglish } from '../messages/reason.ts'
+import { because, firstFew, inEnglish } from '../messages/reason.ts'
 import type { Checker } from '../ultra/checks/checker.ts'
-import { isChecked } from '../ultra/integrity/file-policy.ts'
+import { isSourceOrCheck } from '../ultra/integrity/file-policy.ts'
 import { objectionToApplyingUnasked, objectionToWriting } from '../ultra/integrity/last-gate.ts'
 import type { Ledger } from '../ultra/ledger/ledger.ts'
 import { holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
 import type { ChangeObjective } from '../ultra/objectives/change/objective.ts'
 import { isMachineTrouble } from '../ultra/pause.ts'
-import type { Applied } from '../ultra/workspace/apply.ts'
 import { parentsOf } from '../ultra/workspace/layout.ts'
 import type { Change, Tree } from '../ultra/workspace/store.ts'
+import { changedPaths, withoutFiles } from '../ultra/workspace/trees.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
+import type { Applied } from '../ultra/workspace/write-files.ts'
 
 /** The user may edit while the checks run, and then they run again. */
 const MOST_TRIES = 3
-const FILES_NAMED = 5
 
-export interface Delivery extends Ledger {
+export interface OpenedRun extends Ledger {
   workspace: Workspace
   /** Absent outside a host, where no check can be run in a sandbox. */
   checker?: Checker
@@ -28,17 +28,12 @@ export function resultOf({ id, ending, result }: RunState): NonNullable<RunState
   throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${inEnglish(ending.reason)}` : ''}`)
 }
 
-async function pathsOf(workspace: Workspace, changes: Change[]): Promise<string[]> {
-  const diffs = await Promise.all(changes.map(({ from, to }) => workspace.diff(from, to)))
-  return [...new Set(diffs.flatMap(({ files }) => files.map(file => file.path)))]
-}
-
 /** The files that these changes wrote, as they are now. The rest of the folder is not read, however large it has grown. */
 const writtenFilesNow = async (workspace: Workspace, changes: Change[]): Promise<Tree> =>
-  workspace.withUsersFiles((changes.at(-1) as Change).to, await pathsOf(workspace, changes))
+  workspace.withUsersFiles((changes.at(-1) as Change).to, await changedPaths(workspace, ...changes))
 
 /** `tree` without what the run wrote, or the files in which later edits overlap that. */
-async function takenBack({ state, workspace }: Delivery, tree: Tree): Promise<Tree | string[]> {
+async function takenBack({ state, workspace }: OpenedRun, tree: Tree): Promise<Tree | string[]> {
   let left = tree
   for (const { from, to } of state.written?.changes.toReversed() ?? []) {
     const next = await workspace.merge(left, { from: to, to: from })
@@ -49,7 +44,7 @@ async function takenBack({ state, workspace }: Delivery, tree: Tree): Promise<Tr
 }
 
 /** The log says that the result is applied, and the files agree: nothing of it has been reverted by hand. */
-export async function isInPlace({ state, workspace }: Delivery): Promise<boolean> {
+export async function isInPlace({ state, workspace }: OpenedRun): Promise<boolean> {
   const changes = state.written?.changes ?? []
   if (!isApplied(state) || state.applying || changes.length === 0) return false
   const now = await writtenFilesNow(workspace, changes)
@@ -58,7 +53,7 @@ export async function isInPlace({ state, workspace }: Delivery): Promise<boolean
 }
 
 /** Applies a new result at the end of its run, or offers it. */
-export async function applyUnasked(run: Delivery): Promise<void> {
+export async function applyUnasked(run: OpenedRun): Promise<void> {
   await recover(run)
   if (isApplied(run.state)) return
   const objection = await objectionToApplyingUnasked(run, resultOf(run.state))
@@ -67,12 +62,12 @@ export async function applyUnasked(run: Delivery): Promise<void> {
 }
 
 /** Resolves to why nothing was changed, or to nothing. */
-export async function applyResult(run: Delivery, asked = true): Promise<Reason | undefined> {
+export async function applyResult(run: OpenedRun, asked = true): Promise<Reason | undefined> {
   const { state, workspace } = run
   const result = resultOf(state)
   await recover(run)
   if (await isInPlace(run)) return undefined
-  const paths = await pathsOf(workspace, [result.change, ...(state.written?.changes ?? [])])
+  const paths = await changedPaths(workspace, result.change, ...(state.written?.changes ?? []))
   // A file that the result touches counts even if it has since become ignored.
   const snapshot = async (): Promise<Tree> => workspace.withUsersFiles(await workspace.snapshot(), paths)
   const editsByTry: string[][] = []
@@ -81,20 +76,18 @@ export async function applyResult(run: Delivery, asked = true): Promise<Reason |
     const own = await takenBack(run, now)
     const merged = typeof own === 'string' ? await workspace.merge(own, result.change) : undefined
     if (typeof own !== 'string' || !merged) {
-      return withhold(
-        run,
-        because('apply.conflict', typeof own === 'string' ? await changedByBoth(workspace, own, result.change) : own),
-      )
+      const files = typeof own === 'string' ? await changedByBoth(workspace, own, result.change) : own
+      return withhold(run, because('apply.conflict', firstFew(files)))
     }
     const objection =
       (await objectionToWriting(run, result, merged)) ??
       (asked ? undefined : await objectionToApplyingUnasked(run, result))
-    const edits = await pathsOf(workspace, [{ from: now, to: await snapshot() }])
+    const edits = await changedPaths(workspace, { from: now, to: await snapshot() })
     editsByTry.push(edits)
     if (edits.length > 0 && tries < MOST_TRIES) continue
     // A file that changed during every try is taken for a log, unless it is code that the checks run.
     const isLog = (path: string): boolean =>
-      editsByTry.every(each => each.includes(path)) && !isChecked(result.objective as ChangeObjective, path)
+      editsByTry.every(each => each.includes(path)) && !isSourceOrCheck(result.objective as ChangeObjective, path)
     if (!edits.every(isLog)) return withhold(run, because('apply.keepsChanging'))
     if (objection) return withhold(run, objection)
     const change = { from: now, to: merged }
@@ -113,7 +106,7 @@ export async function applyResult(run: Delivery, asked = true): Promise<Reason |
 }
 
 /** Takes back exactly what apply wrote. Resolves to why nothing was changed, or to nothing. */
-export async function undoResult(run: Delivery): Promise<Reason | undefined> {
+export async function undoResult(run: OpenedRun): Promise<Reason | undefined> {
   const { state, workspace } = run
   if (!holdsChanges(state)) {
     throw new Error(`run ${state.id} is already undone or was never applied, so there is nothing to undo`)
@@ -122,55 +115,50 @@ export async function undoResult(run: Delivery): Promise<Reason | undefined> {
   if (!state.written) return undefined
   const now = await writtenFilesNow(workspace, state.written.changes)
   const own = await takenBack(run, now)
-  if (typeof own !== 'string') return because('undo.conflict', own)
+  if (typeof own !== 'string') return because('undo.conflict', firstFew(own))
   return write(run, { change: { from: now, to: own }, delivers: state.origin })
 }
 
-const listed = (paths: string[]): string[] =>
-  paths.length > FILES_NAMED ? [...paths.slice(0, FILES_NAMED), `… (${paths.length})`] : paths
-
 /** A file on one side also clashes with a folder of its name on the other. */
 async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
-  const changedIn = async (tree: Tree) => (await workspace.diff(change.from, tree)).files.map(file => file.path)
-  const edited = new Set(await changedIn(now))
+  const edited = new Set(await changedPaths(workspace, { from: change.from, to: now }))
   const folders = new Set([...edited].flatMap(parentsOf))
   const clashes = (path: string) => folders.has(path) || [path, ...parentsOf(path)].some(each => edited.has(each))
-  return listed((await changedIn(change.to)).filter(clashes))
+  return (await changedPaths(workspace, change)).filter(clashes)
 }
 
 type Writing = NonNullable<RunState['applying']>
 
 /** An undo also restores the owners, permissions and folders that its apply noted. */
-const applyFiles = ({ state, workspace }: Delivery, { change, written }: Writing): Promise<Applied> =>
+const applyFiles = ({ state, workspace }: OpenedRun, { change, written }: Writing): Promise<Applied> =>
   workspace.apply(change, written ? undefined : state.written?.before)
 
-async function write(run: Delivery, writing: Writing): Promise<Reason | undefined> {
+async function write(run: OpenedRun, writing: Writing): Promise<Reason | undefined> {
   run.record({ type: 'apply.started', ...writing })
   const outcome = await applyFiles(run, writing).catch((error: Error) => error)
   // The change stays announced, so that the next resume or apply finishes it.
   if (outcome instanceof Error && isMachineTrouble(outcome, run.dir)) throw outcome
   if (outcome instanceof Error) return withhold(run, because('apply.unwritable', outcome.message))
   if (!outcome.applied) {
-    return withhold(run, because('apply.inTheWay', listed(outcome.conflicts)))
+    return withhold(run, because('apply.inTheWay', firstFew(outcome.conflicts)))
   }
   run.record({ type: 'apply.finished' })
   return undefined
 }
 
 /** A crash may have left a change half written. It is finished or, if the user has edited since, taken back. */
-async function recover(run: Delivery): Promise<void> {
+async function recover(run: OpenedRun): Promise<void> {
   const { state, workspace } = run
   if (!state.applying) return
   const { change } = state.applying
   const now = await writtenFilesNow(workspace, [change])
-  const differing = async (tree: Tree) => (await workspace.diff(tree, now)).files.map(file => file.path)
-  const unlikeBefore = new Set(await differing(change.from))
-  const edited = (await differing(change.to)).filter(path => unlikeBefore.has(path))
+  const unlikeBefore = new Set(await changedPaths(workspace, { from: change.from, to: now }))
+  const edited = (await changedPaths(workspace, { from: change.to, to: now })).filter(path => unlikeBefore.has(path))
   const isWhole = (await workspace.merge(now, change)) === now
   if (isWhole || (edited.length === 0 && (await applyFiles(run, state.applying)).applied)) {
     return run.record({ type: 'apply.finished' })
   }
-  const unedited = (tree: Tree) => workspace.withFiles(tree, Object.fromEntries(edited.map(path => [path, null])))
+  const unedited = (tree: Tree) => withoutFiles(workspace, tree, edited)
   await workspace.apply(
     { from: await unedited(change.to), to: await unedited(change.from) },
     state.applying.written?.before,
@@ -178,7 +166,7 @@ async function recover(run: Delivery): Promise<void> {
   withhold(run, because('apply.interrupted'))
 }
 
-function withhold(run: Delivery, reason: Reason): Reason {
+function withhold(run: OpenedRun, reason: Reason): Reason {
   run.record({ type: 'apply.withheld', reason })
   return reason
 }

@@ -1,12 +1,12 @@
-// The gain that is reported: new pairs of runs, on evidence that took no part in choosing the result.
+// Runs the pairs that search/confirmation.ts asks for: on the metric, on new seeds, on held-out data or on fresh inputs.
 import { randomInt } from 'node:crypto'
 import { because } from '../../../messages/reason.ts'
 import type { CheckResult, ReadCheck } from '../../checks/check.ts'
 import { signOf } from '../../checks/check.ts'
 import { runWithRetries } from '../../checks/retry.ts'
 import type { Conditions } from '../../checks/trial.ts'
-import { heldOutConditions, withHeldOutFiles } from '../../integrity/extra-checks.ts'
 import { conditionsOf } from '../../integrity/guards.ts'
+import { heldOutConditions, withHeldOutFiles } from '../../integrity/run-held-out-checks.ts'
 import type { Verification } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
