@@ -142,6 +142,7 @@ test("the user's commands are used as given, whatever the librarian proposes", a
 const BROKEN: Record<string, [brief: (root: string) => object, reason: RegExp]> = {
   'a metric that prints no number': [() => ({ metric: { ...COST, command: 'echo hello' } }), /no number.*hello/s],
   'a build that fails': [() => ({ metric: COST, setup: 'echo no compiler; false' }), /"setup".*no compiler/s],
+  'a build that fails, with no metric': [() => ({ setup: 'echo no compiler; false' }), /"setup".*no compiler/s],
   'a guard that does not exist': [
     () => ({ kind: 'criteria', guards: [{ name: 'lint', command: 'no-such-linter' }] }),
     /no-such-linter.*not found/,

@@ -43,13 +43,12 @@ async function takenBack({ state, workspace }: OpenedRun, tree: Tree): Promise<T
   return left
 }
 
-/** The log says that the result is applied, and the files agree: nothing of it has been reverted by hand. */
+/** The log says that the result is applied, and the files agree: nothing of it has been reverted or rewritten by hand. */
 export async function isInPlace({ state, workspace }: OpenedRun): Promise<boolean> {
   const changes = state.written?.changes ?? []
   if (!isApplied(state) || state.applying || changes.length === 0) return false
   const now = await writtenFilesNow(workspace, changes)
-  // A conflict means that the user has gone on working on those lines.
-  return ((await workspace.merge(now, changes.at(-1) as Change)) ?? now) === now
+  return (await workspace.merge(now, changes.at(-1) as Change)) === now
 }
 
 /** Applies a new result at the end of its run, or offers it. */

@@ -141,7 +141,7 @@ export const REASONS = {
 
   'guard.newFailures': 'guard "{0}": these tests fail that did not before: {1}',
   'guard.fewerTests': 'guard "{0}": {1 test} fewer than before ran and passed',
-  'refused.notRunnable': 'in a fresh copy of your files a guard cannot be run: {0}',
+  'refused.notRunnable': 'in a fresh copy of your files a command cannot be run: {0}',
   'refused.noMatch': 'protect: "{0}" matches no file or folder.',
   'refused.heldOutMetric': 'the held-out metric gives no number on your unchanged files: {0}',
   'paused.baselineFails':

@@ -133,7 +133,7 @@ export const REASONS: typeof ENGLISH = {
 
   'guard.newFailures': '守护检查“{0}”：这些测试原本没有失败：{1}',
   'guard.fewerTests': '守护检查“{0}”：运行并通过的测试比之前少了 {1} 个',
-  'refused.notRunnable': '在你的文件的新副本中，守护检查无法运行：{0}',
+  'refused.notRunnable': '在你的文件的新副本中，有命令无法运行：{0}',
   'refused.noMatch': 'protect：“{0}”没有匹配任何文件或目录。',
   'refused.heldOutMetric': '隐藏指标在未改动的文件上没有给出数值：{0}',
   'paused.baselineFails': '某项检查现在在未改动的文件上也会失败，原因不在候选。请排除故障后继续。{0}',

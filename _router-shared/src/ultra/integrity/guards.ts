@@ -1,7 +1,7 @@
 // Guards: every test that passes on the user's unchanged tree must pass on the result.
 import { digits } from '../../messages/numbers.ts'
 import type { Reason } from '../../messages/reason.ts'
-import { because } from '../../messages/reason.ts'
+import { because, firstFew } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
 import type { CheckResult, Guard, ReadCheck } from '../checks/check.ts'
 import { signOf } from '../checks/check.ts'
@@ -94,12 +94,12 @@ export function guardVerdict(
   const before = testsIn(stage === 'climb' ? guard.baselineLogs : guard.originLogs)
   const comparable = before.length > 0 && before.every(isComparable)
   if (fault) {
-    const isNew = (name: string): boolean =>
-      comparable
-        ? before.every(each => regressions(each, after).failing.includes(name))
-        : before.length > 0 && before.every(each => each.passed.includes(name) && !each.failed.includes(name))
-    const newlyFailing = after.failed.filter(isNew)
-    if (newlyFailing.length > 0) return { broken: because('guard.newFailures', guard.name, newlyFailing.slice(0, 3)) }
+    // Where a failure hid other tests, only one that was seen to pass is known to be newly failing.
+    const newIn = (tests: TestResults): string[] =>
+      comparable ? regressions(tests, after).failing : tests.passed.filter(name => !tests.failed.includes(name))
+    const lists = before.map(tests => new Set(newIn(tests)))
+    const newlyFailing = after.failed.filter(name => lists.length > 0 && lists.every(list => list.has(name)))
+    if (newlyFailing.length > 0) return { broken: because('guard.newFailures', guard.name, firstFew(newlyFailing, 3)) }
     if (!comparable) return 'unknown'
     // What could be compared on the baseline has now crashed or stopped early.
     if (!isComparable(after)) return { broken: fault }

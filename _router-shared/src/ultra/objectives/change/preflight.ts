@@ -2,9 +2,8 @@
 import { heldOutCommands } from '../../../config/brief.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
-import type { CheckResult } from '../../checks/check.ts'
+import type { CheckResult, ReadCheck } from '../../checks/check.ts'
 import { withOutput } from '../../checks/checker.ts'
-import { guardCheck } from '../../integrity/guards.ts'
 import type { Run } from '../../run.ts'
 import { kindOf } from '../kind.ts'
 import { baselineConditions } from './baseline.ts'
@@ -25,8 +24,11 @@ export async function preflight(run: Run, scoring: Scoring): Promise<Reason | un
   await run.checker.announce([...checks.map(check => check.command), ...heldOutCommands(brief)])
   const fault = await scoring.tryStated?.()
   if (fault) return fault
+  // A task to fix something may be about the build itself.
+  const built =
+    setup && scoring.keepsBehaviour && (await tryOnOrigin(run, 'stated-setup', { name: 'setup', command: 'exit 0' }))
+  if (built && !built.passed) return because('refused.notRunnable', withOutput(run.checker, built))
   for (const [index, guard] of guards.entries()) {
-    const trials = [{ tree: run.state.origin, check: guardCheck(guard) }]
     // A guard may fail today, and must then get no worse. A program that is not there is another matter.
     const [result] = (await run.checker.run(`stated-guard-${index + 1}-1`, trials, baselineConditions(run.state))) as [
       CheckResult,
@@ -35,4 +37,9 @@ export async function preflight(run: Run, scoring: Scoring): Promise<Reason | un
       return because('refused.notRunnable', withOutput(run.checker, result))
   }
   return undefined
+}
+
+async function tryOnOrigin(run: Run, id: string, check: ReadCheck): Promise<CheckResult> {
+  const [result] = await run.checker.run(id, [{ tree: run.state.origin, check }], baselineConditions(run.state))
+  return result as CheckResult
 }
