@@ -79,7 +79,7 @@ test('a red guard that now crashes before its tests is broken', async () => {
 
 test('a librarian is asked to narrow a red guard of its own that cannot be compared, and if it will not, the guard stays', async () => {
   const run = await play('metric', { same: FASTER }, { files: RED, proposal: QUIET })
-  assert.match(briefOf(run, 'ground-truth-2'), /narrow it/)
+  assert.match(briefOf(run, 'ground-truth-2'), /narrow it to what passes/)
   assert.deepEqual([run.json.outcome, run.json.failingGuards], ['unconfirmed', ['suite', 'quiet-suite']])
 })
 

@@ -29,7 +29,8 @@ export const REASONS = {
     'Running the checks rewrites "{0}", which is in sources. Name the file that it is made from, or use a command that leaves it alone.',
   'refused.unsorted':
     'A command names {0}: list it in protect if it is part of a check, or in sources if it is under test.',
-  'refused.failingGuard': 'A guard must pass today, so narrow it to what does: {0}',
+  'refused.failingGuard':
+    'This guard fails today, and its output does not name each failing test. Fix it, or narrow it to what passes: {0}',
   'refused.failingMetric': 'The metric must give a number every time: {0}',
   'refused.targetMet':
     'The metric is {0} today, which already meets the target of {1}. Times are read in seconds and sizes in bytes.',

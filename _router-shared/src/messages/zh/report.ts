@@ -328,4 +328,6 @@ export const REPORT: typeof ENGLISH = {
   'gain.leftOut': '有一对测量远离其余结果，未计入（{0} → {1}）',
   'gain.failures': '有 {0} 次测量第一次没有给出数值',
   'gain.slowPath': '测量次数较少，出现比例不超过 {0} 的偶发变慢可能未被发现',
+
+  'baseline.oneSeed': '{0}（单个种子的结果；提升按多个种子的平均值计算）',
 }

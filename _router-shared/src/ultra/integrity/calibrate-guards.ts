@@ -32,7 +32,7 @@ function calibrateGuard(
 
 export interface GuardOnBaseline {
   guard: CalibratedGuard
-  /** A run of it, if it fails for good and its output cannot be compared test by test. */
+  /** Its run with the librarian's files, if it fails for good and its output cannot be compared test by test. */
   uncomparable?: CheckResult
 }
 
@@ -74,10 +74,8 @@ export async function calibrateGuards(
       baselineLogs: logsOf(inClimb),
       originLogs: logsOf(onOrigin),
     }
-    return {
-      guard,
-      uncomparable: passesOnOrigin ? undefined : onOrigin.find(({ log }) => !isComparable(checker.tests(log))),
-    }
+    const isComparableToday = passesOnOrigin || onOrigin.every(({ log }) => isComparable(checker.tests(log)))
+    return { guard, uncomparable: isComparableToday ? undefined : withEdits[0] }
   }
 
   const calibrated: GuardOnBaseline[] = []

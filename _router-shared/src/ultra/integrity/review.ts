@@ -39,7 +39,7 @@ export async function evidence(run: Run, scoring: Scoring, verification: Verific
     ]),
     'Existing tests that the change edits':
       edited.length > 0
-        ? `${bullets(edited.slice(0, 40))}\nAn edit that weakens a test in a way that the task does not call for is a P0.`
+        ? `${bullets(edited.slice(0, 40))}\nAn edit that weakens a test in a way that the task does not call for must block the change.`
         : '',
     'The change, already made': `Saved as ${join(run.dir, file)}\n${shownDiff(patch, join(run.dir, file), 60_000)}`,
   }

@@ -4,8 +4,8 @@ import type { Inputs } from './briefing.ts'
 
 const MOST_ENTRIES = 60
 
-export async function projectMap({ workspace, state }: Run): Promise<Inputs> {
-  const paths = await workspace.list(state.origin)
+export async function projectMap({ workspace, state }: Run, tree = state.origin): Promise<Inputs> {
+  const paths = await workspace.list(tree)
   // Every file if they fit; else deeper folders are folded into one entry each.
   const views = [Infinity, 2, 1].map(depth => [...new Set(paths.map(path => folded(path, depth)))])
   const entries = views.find(view => view.length <= MOST_ENTRIES) ?? [

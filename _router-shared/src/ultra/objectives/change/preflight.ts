@@ -4,6 +4,7 @@ import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
 import type { CheckResult, ReadCheck } from '../../checks/check.ts'
 import { withOutput } from '../../checks/checker.ts'
+import { guardCheck } from '../../integrity/guards.ts'
 import type { Run } from '../../run.ts'
 import { kindOf } from '../kind.ts'
 import { baselineConditions } from './baseline.ts'
@@ -30,9 +31,7 @@ export async function preflight(run: Run, scoring: Scoring): Promise<Reason | un
   if (built && !built.passed) return because('refused.notRunnable', withOutput(run.checker, built))
   for (const [index, guard] of guards.entries()) {
     // A guard may fail today, and must then get no worse. A program that is not there is another matter.
-    const [result] = (await run.checker.run(`stated-guard-${index + 1}-1`, trials, baselineConditions(run.state))) as [
-      CheckResult,
-    ]
+    const result = await tryOnOrigin(run, `stated-guard-${index + 1}-1`, guardCheck(guard))
     if (NOT_RUNNABLE.includes(result.exitCode ?? 0))
       return because('refused.notRunnable', withOutput(run.checker, result))
   }

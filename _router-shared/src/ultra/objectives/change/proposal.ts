@@ -76,8 +76,8 @@ export function askLibrarian<Schema extends TObject>(
     duty: librarian.duty,
     schema: librarian.schema,
     inputs: async () => ({
-      ...(await projectMap(run)),
-      'Given by the user, and used as given: do not repeat these': given === '{}' ? '' : fenced(given),
+      ...(await projectMap(run, earlier?.tree)),
+      'Given by the user, and used as given: add only what is missing': given === '{}' ? '' : fenced(given),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
       'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2]?.map(inEnglish) ?? []), 6000),
     }),

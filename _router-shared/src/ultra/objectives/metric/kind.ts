@@ -8,7 +8,12 @@ import { metricReport } from './report.ts'
 
 export const metric: ObjectiveKind = {
   purpose: 'improve a number',
-  briefFields: { metric: Type.Optional({ ...MetricSchema, description: 'Only if the user gave the command' }) },
+  briefFields: {
+    metric: Type.Optional({
+      ...MetricSchema,
+      description: 'Only if the user gave the command and how to read its number; never guess',
+    }),
+  },
   checks: {
     scored: state => [metricCheck(metricOf(state))],
     stated: brief => (brief.metric ? [brief.metric] : []),

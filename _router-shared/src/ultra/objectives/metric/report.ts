@@ -69,9 +69,10 @@ export const metricReport: KindReport = {
   objectiveFacts({ state, say, rich }) {
     const { name, command, direction, target, seedEnv } = metricOf(state).metric
     const { show } = scale(state)
+    const baseline = show(metricOf(state).baseline, 4)
     return present<Fact>(
       [say(`direction.${direction}`), rich('aside', name, code(command))],
-      [say('baseline'), show(metricOf(state).baseline, 4)],
+      [say('baseline'), seedEnv ? say('baseline.oneSeed', baseline) : baseline],
       target !== undefined && [say('target'), show(target, 6)],
       seedEnv && [say('seeds'), rich('seeds.passed', code(seedEnv))],
     )

@@ -51,7 +51,8 @@ export function metricSteps(run: Run): Steps {
       const { baseline, metric, unit } = metricOf(run.state)
       const now = base.length > 0 ? ` and is about ${quantity(measurer().level(base).value, unit)} now` : ''
       const target = metric.target === undefined ? '' : ` The target is ${quantity(metric.target, unit)}.`
-      return `The metric was ${quantity(baseline, unit)} at the start${now}.${target}`
+      const seeded = metric.seedEnv ? ' Each figure is from other seeds, so compare only runs with the same seed.' : ''
+      return `The metric was ${quantity(baseline, unit)} at the start${now}.${target}${seeded}`
     },
     evaluate: plan => scoreRound(run, measurer(), plan),
     async finalists() {
