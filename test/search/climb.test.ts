@@ -243,3 +243,15 @@ test('late rounds take no more samples or merges than early ones', async () => {
   const [short, long] = [await cost(20), await cost(200)]
   assert.ok(long.samples < 1.3 * short.samples && long.merges < 1.3 * short.merges && long.merges < 60)
 })
+
+test('of two fixes of one fault, only one is kept, even where the baseline swings with the seed', () => {
+  const search = new Search({ slots: 1, remote: false }, async () => true, { seeded: true })
+  const learn = (...runs) =>
+    search.learn({ kind: 'measured', samples: runs.map(([set, loss]) => ({ set, score: -loss, seconds: 0.3 })) })
+  learn([[], 9.7481])
+  search.learn({ kind: 'proposed', base: [], ids: [1, 2], seconds: 60 })
+  learn([[2], 0.0922], [[], 2.6728], [[1], 0.0921])
+  learn([[], 9.2692], [[1, 2], 0.081], [[1], 0.081], [[2], 0.0812])
+  learn([[2], 0.0903], [[1], 0.0903], [[1, 2], 0.0902], [[], 7.3898])
+  assert.equal(search.choice({ secondsLeft: 20_000, roundsLeft: 0 }).length, 1)
+})

@@ -88,6 +88,14 @@ export class Evidence {
     return { worse, notWorse: met.length - worse }
   }
 
+  /** Two fixes of one fault share a huge gain in the regression, though either alone brings all of it. */
+  addsNothingTo(set: ChangeSet, id: number): boolean {
+    const added = this.#blocks
+      .map(({ rows }) => highest(rows, set) - highest(rows, minus(set, [id])))
+      .filter(Number.isFinite)
+    return this.isHugeGain([id]) && added.length > 1 && added.every(gain => gain < this.#effect(id) / 10)
+  }
+
   /** Turns effects of an open change into the score's own units, at the level of the smallest set that holds it. */
   inScoreUnits(id: number): (effect: number) => number {
     const sign = this.#sign

@@ -112,6 +112,7 @@ export class Selection {
     return this.samples
       .map(sample => sample.set)
       .filter(set => minus(set, this.kept).length <= mostAdded)
+      .filter(set => !minus(set, this.kept).some(id => this.evidence.addsNothingTo(set, id)))
       .reduce((best, set) => {
         const advantage = values.advantage(best, set)
         const better = advantage > 0 || (advantage === 0 && set.length < best.length && contains(set, start))
