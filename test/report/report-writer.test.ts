@@ -136,7 +136,7 @@ test('the report keeps what was measured apart from what was judged, and records
   assert.doesNotMatch(under('Measured by the engine'), /README/)
   assert.match(under('Judged by a model'), /README/)
   assert.match(under('Checks amended'), /wanted CRLF/)
-  assert.match(under('P0 concerns'), /resolved.*Formulas/)
+  assert.match(under('Blocking faults (P0)'), /resolved.*Formulas/)
   assert.match(under('Independence'), /the same model/)
 })
 
