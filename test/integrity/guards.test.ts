@@ -46,7 +46,10 @@ for (const [kind, change] of Object.entries({ metric: FASTER, criteria: FEATURE 
     const run = await play(kind, { worse: { ...change, 'src/b': 'cost=1' }, same: change }, { files: RED })
     assert.match(reasonOf(run), /these tests fail that did not before: tests\/b$/)
     assert.deepEqual([run.json.outcome, run.json.applied, run.json.failingGuards], ['verified', true, ['suite']])
-    assert.match(run.summary, /Guards that still fail: suite \(no worse than before/)
+    assert.match(
+      run.summary,
+      /Guards that still fail: suite \(no worse than before, test by test; still failing: tests\/old/,
+    )
     assert.match(briefOf(run, 'verify-1'), /"suite" failed before the change and still does/)
   })
 
@@ -56,7 +59,7 @@ for (const [kind, change] of Object.entries({ metric: FASTER, criteria: FEATURE 
       [run.json.outcome, run.json.applied, run.json.failingGuards],
       ['unconfirmed', false, ['quiet-suite']],
     )
-    assert.match(run.summary, /does not show whether the same tests fail/)
+    assert.match(run.summary, /does not show that it got no worse/)
     assert.equal(await run.apply(), undefined)
     assert.equal(run.user.files['src/a'], change['src/a'])
   })
@@ -74,7 +77,7 @@ test('a red guard that the change makes pass is not named', async () => {
 test('a red guard that now crashes before its tests is broken', async () => {
   const suite = files => (files['src/a'].includes('crash') ? [2, 'Segmentation fault'] : COMMANDS.suite(files))
   const run = await play('metric', { crash: { 'src/a': 'cost=1 crash' } }, { files: RED, commands: { suite } })
-  assert.match(reasonOf(run), /exited with 2/)
+  assert.match(reasonOf(run), /now crashes or stops/)
 })
 
 test('a librarian is asked to narrow a red guard of its own that cannot be compared, and if it will not, the guard stays', async () => {
@@ -276,4 +279,24 @@ test('an emptied script is caught even if the guard fails once by chance on the 
   }
   const run = await play('metric', { cheat: { 'src/a': 'cost=1', runner: 'none' } }, { brief: QUIET, commands })
   assert.equal(run.json.outcome, 'blocked')
+})
+
+test('a test that fails breaks a guard whose exit code is always 0', async () => {
+  const run = await play(
+    'metric',
+    { bad: { 'src/b': 'cost=1' } },
+    { commands: { suite: files => COMMANDS.suite(files)[1] } },
+  )
+  assert.match(reasonOf(run), /did not before: tests\/b/)
+})
+
+test('a Go test that already fails, and now fails on more rows, is not called no worse', async () => {
+  const rows = files => (/cost=50/.test(files['src/a']) ? 3 : 1)
+  const go = files => [
+    1,
+    `--- FAIL: TestRows (0.00s)\n${'    rows_test.go:9: got 1, want 2\n'.repeat(rows(files))}FAIL\nFAIL\texample.test/rows\t0.01s\nFAIL\n`,
+  ]
+  const overrides = { brief: { guards: [guard('suite'), guard('go test ./...')] }, commands: { 'go test ./...': go } }
+  assert.equal((await play('metric', { worse: FASTER }, overrides)).json.outcome, 'unconfirmed')
+  assert.equal((await play('metric', { same: { 'src/a': 'cost=60 ok' } }, overrides)).json.outcome, 'verified')
 })

@@ -46,7 +46,10 @@ test('"no gain" is said only of candidates that were measured, and names those t
   const none = await play('metric', { broken })
   assert.deepEqual(
     [none.json.outcome, none.json.reason],
-    ['blocked', 'no candidate could be measured: broke a guard (1)'],
+    [
+      'blocked',
+      'no candidate could be measured: broke a guard (1). #1: guard "suite": these tests fail that did not before: tests/b',
+    ],
   )
   const some = await play('metric', { broken, worse: { 'src/a': 'cost=200 ok' } })
   assert.deepEqual(
@@ -94,7 +97,7 @@ test('a change that the monitor refuses, or whose P0 stays open, is not applied'
 })
 
 const MERGED = {
-  'breaks a guard': ['metric', { 'src/b': 'cost=100' }, /it breaks guard "suite"/],
+  'breaks a guard': ['metric', { 'tests/mine': 'src/a cost=100' }, /it breaks guard "suite"/],
   'breaks the metric': ['metric', { 'src/b': 'ok' }, /it breaks "cost"/],
   'fails an acceptance check': ['criteria', { notes: 'off' }, /it breaks "new"/],
   'fails a held-out check': ['criteria', { notes: 'secret' }, /it breaks "user's check 1"/],
@@ -270,4 +273,17 @@ test('a check that ruled out one finalist is tried on the next finalist, though 
     [run.json.outcome, run.user.files['src/a'], run.user.files['src/b']],
     ['verified', FILES['src/a'], 'cost=90 ok'],
   )
+})
+
+test("a test that fails on the user's own edits is not blamed on the result, which is applied on request if no worse", async () => {
+  for (const [command, applies] of [
+    ['suite', true],
+    ['quiet-suite', false],
+  ]) {
+    const run = runOf('metric', { good: FASTER }, { brief: { guards: [guard(command)] } })
+    await run.drive(when('verify.finished', () => run.edit({ 'tests/unfinished': 'src/b later' })))
+    assert.match(run.json.withheld, /fails on your edited files, with or without the result/)
+    await run.apply()
+    assert.equal(run.json.applied, applies, command)
+  }
 })

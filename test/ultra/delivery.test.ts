@@ -69,7 +69,7 @@ test('on a conflict nothing is touched, and the patch is offered', async () => {
 test('a merged tree that breaks a guard is not applied, until the user has mended it', async () => {
   const root = project(GREETING)
   const { id, withheld } = await playRun(root, sayHello(), editing(root, { 'notes.txt': 'broken\n' }))
-  assert.match(words(withheld), /breaks guard "still counts"/)
+  assert.match(words(withheld), /guard "still counts" fails on your edited files/)
   assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
   write(root, { 'notes.txt': 'one, mended\n' })
   await assert.rejects(act(root, id, applyResult), NeedsHost)
@@ -83,7 +83,7 @@ test('an edit made while the guards run has them run again', async () => {
     if (type === 'round.ended') write(root, { 'notes.txt': 'one more\n' })
     if (job?.startsWith('apply')) write(root, { 'notes.txt': 'broken\n' })
   }
-  assert.match(words((await playRun(root, sayHello(), { listen })).withheld), /breaks guard/)
+  assert.match(words((await playRun(root, sayHello(), { listen })).withheld), /fails on your edited files/)
   assert.equal(textOf(root, 'greeting.txt'), ORIGINAL)
 })
 

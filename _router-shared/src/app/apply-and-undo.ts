@@ -79,7 +79,7 @@ export async function applyResult(run: OpenedRun, asked = true): Promise<Reason 
       return withhold(run, because('apply.conflict', firstFew(files)))
     }
     const objection =
-      (await objectionToWriting(run, result, merged)) ??
+      (await objectionToWriting(run, result, { own, merged, asked })) ??
       (asked ? undefined : await objectionToApplyingUnasked(run, result))
     const edits = await changedPaths(workspace, { from: now, to: await snapshot() })
     editsByTry.push(edits)

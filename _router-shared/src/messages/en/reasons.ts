@@ -160,8 +160,7 @@ export const REASONS = {
   'verify.noGainHeldOut': 'the held-out metric shows no gain',
   'verify.noGainFresh': "the verifier's fresh inputs show no gain",
   'verify.notBetter': 'it is no better than the result that this run already has',
-  'doubt.guard':
-    'guard "{0}" fails with and without the change, and its output does not show whether the same tests fail',
+  'doubt.guard': 'guard "{0}" fails with and without the change, and its output does not show that it got no worse',
   'doubt.estimate':
     'the metric depends on a seed or a sample of data, and was measured only on the one that was used to choose this change. Name a seed variable or a held-out metric to confirm it',
   'doubt.seedIgnored': 'the metric depends on a seed, but {0} does not change it, so no new seed was tried',
@@ -169,7 +168,7 @@ export const REASONS = {
   'doubt.unreviewed': 'the verifier did not see the whole patch',
   'ended.noChange': 'no researcher found anything to change',
   'ended.unfinished': 'no researcher finished a change: {0}',
-  'ended.noneMeasured': 'no candidate could be measured: {0}',
+  'ended.noneMeasured': 'no candidate could be measured: {0}. #{1}: {2}',
   'ended.noneBetter': '{0 candidate} measured, and none was better',
   'ended.someUnmeasured': '{0}; not measured: {1}',
   'apply.notVerified': 'only a verified result is applied without your asking',
@@ -178,4 +177,7 @@ export const REASONS = {
   'apply.gitBusy': 'git is in the middle of a merge, rebase, cherry-pick, revert or bisect',
 
   'apply.keepsChanging': 'your files kept changing while the checks ran on them',
+
+  'apply.ownFailure': 'guard "{0}" fails on your edited files, with or without the result',
+  'guard.stopsEarly': 'guard "{0}" now crashes or stops before all its tests have run',
 }

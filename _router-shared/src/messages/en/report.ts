@@ -317,7 +317,7 @@ export const REPORT = {
   'guard.red': 'fails on your unchanged files, so it must get no worse',
   'guard.waits': "fails with this run's new or updated tests, and must pass on the result",
   failingGuards: 'Guards that still fail',
-  'failingGuards.same': '{0} (no worse than before, test by test)',
+  'failingGuards.same': '{0} (no worse than before, test by test; still failing: {1})',
   editedTests: 'Existing tests edited',
   unlock: 'May be changed at your request',
   seeds: 'Seeds',

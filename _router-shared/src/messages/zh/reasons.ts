@@ -151,7 +151,7 @@ export const REASONS: typeof ENGLISH = {
   'verify.noGainHeldOut': '隐藏指标未显示提升',
   'verify.noGainFresh': '验证员的新输入未显示提升',
   'verify.notBetter': '不比本次运行已有的结果更好',
-  'doubt.guard': '守护检查“{0}”在改动前后都失败，且从输出中看不出失败的是否为同一批测试',
+  'doubt.guard': '守护检查“{0}”在改动前后都失败，且从输出中看不出它是否没有变差',
   'doubt.estimate':
     '指标取决于随机种子或数据样本，而测量所用的正是挑选这项改动时的那一份。请指定种子变量或隐藏指标来确认',
   'doubt.seedIgnored': '指标取决于随机种子，但 {0} 对它没有影响，因此没有试过新的种子',
@@ -159,7 +159,7 @@ export const REASONS: typeof ENGLISH = {
   'doubt.unreviewed': '验证员没有看到完整的补丁',
   'ended.noChange': '没有研究员找到可改之处',
   'ended.unfinished': '没有研究员完成改动：{0}',
-  'ended.noneMeasured': '没有候选能被测量：{0}',
+  'ended.noneMeasured': '没有候选能被测量：{0}。#{1}：{2}',
   'ended.noneBetter': '测量了 {0} 个候选，都没有更好',
   'ended.someUnmeasured': '{0}；未测量：{1}',
   'apply.notVerified': '只有已验证的结果才会自动应用',
@@ -168,4 +168,7 @@ export const REASONS: typeof ENGLISH = {
   'apply.gitBusy': 'git 正处于 merge、rebase、cherry-pick、revert 或 bisect 过程中',
 
   'apply.keepsChanging': '检查运行期间，你的文件一直在变化',
+
+  'apply.ownFailure': '守护检查“{0}”在你修改后的文件上失败，无论是否应用结果',
+  'guard.stopsEarly': '守护检查“{0}”现在会崩溃，或在跑完所有测试之前中止',
 }

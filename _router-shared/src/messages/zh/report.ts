@@ -315,7 +315,7 @@ export const REPORT: typeof ENGLISH = {
   'guard.red': '在未改动的文件上已经失败，因此不得变得更差',
   'guard.waits': '加入本次运行新增或更新的测试后失败，须在结果上通过',
   failingGuards: '仍然失败的守护检查',
-  'failingGuards.same': '{0}（逐项测试来看不比之前更差）',
+  'failingGuards.same': '{0}（逐项测试来看不比之前更差；仍然失败：{1}）',
   editedTests: '被修改的现有测试',
   unlock: '按你的要求允许改动',
   seeds: '随机种子',

@@ -88,7 +88,9 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
     failingGuards.length && [
       say('failingGuards'),
       view.some(
-        failingGuards.map(({ name, noWorse }) => (noWorse ? say('failingGuards.same', name) : name)),
+        failingGuards.map(({ name, noWorse, tests = [] }) =>
+          noWorse ? view.rich('failingGuards.same', name, view.some(tests, 3)) : name,
+        ),
         5,
       ),
     ],

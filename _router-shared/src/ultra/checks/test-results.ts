@@ -14,6 +14,8 @@ export interface TestResults {
    * a command that failed with nothing in `failed` failed for another reason, whatever this says.
    */
   complete: boolean
+  /** A Go test goes on after a failure, so one that already fails can get worse: this counts what such tests said. */
+  messages?: number
 }
 
 /** `runner` is missing for a home-made script. */
@@ -27,7 +29,8 @@ const FAIL_FAST = / (-x|--exitfirst|--bail|--maxfail|--?fail-?fast|--stop-on-\w+
 
 /** Undefined when no tests can be made out. `output` is stdout, then stderr. */
 export function readTestResults(command: string, output: string): TestResults | undefined {
-  let text = plainText(output)
+  const plain = plainText(output)
+  let text = plain
   const steps = withNpmScripts(command, text)
   const reports: RunnerFindings[] = []
   for (const runner of RUNNERS) {
@@ -52,7 +55,8 @@ export function readTestResults(command: string, output: string): TestResults | 
     !failed.some(name => passing.has(name)) &&
     !(failed.length > 0 && FAIL_FAST.test(steps)) &&
     everyStepRan(steps, reports)
-  return { passed, failed, passedCount, complete }
+  const messages = failed.length > 0 && plain.match(/^ +\S+_test\.go:\d+: /gm)?.length
+  return { passed, failed, passedCount, complete, ...(messages && { messages }) }
 }
 
 /** `failing`: tests that fail now and did not before. `missing`: how many fewer tests pass, so a rename is no loss. */

@@ -88,21 +88,23 @@ export function guardVerdict(
 ): GuardVerdict {
   const fault = faultOf(guard, result)
   const mayFail = stage === 'climb' ? guard.failsInClimb : guard.failsBecause === 'origin'
-  if (fault && !mayFail) return { broken: fault }
   const testsIn = (logs: string[] = []): TestResults[] => logs.flatMap(log => checker.tests(log) ?? [])
   const after = checker.tests(result.log) ?? { passed: [], failed: [], passedCount: 0, complete: false }
-  const before = testsIn(stage === 'climb' ? guard.baselineLogs : guard.originLogs)
-  const comparable = before.length > 0 && before.every(isComparable)
+  const before = testsIn(stage === 'result' && mayFail ? guard.originLogs : guard.baselineLogs)
+  const comparable =
+    before.length > 0 && before.every(tests => (mayFail ? isComparable(tests) : tests.failed.length === 0))
+  // Where a failure hid other tests, only one that was seen to pass is known to be newly failing.
+  const newIn = (tests: TestResults): string[] =>
+    comparable ? regressions(tests, after).failing : tests.passed.filter(name => !tests.failed.includes(name))
+  const lists = before.map(tests => new Set(newIn(tests)))
+  // Whatever the exit code says: a command that ends in `| tail` always exits with 0.
+  const newlyFailing = after.failed.filter(name => lists.length > 0 && lists.every(list => list.has(name)))
+  if (newlyFailing.length > 0) return { broken: because('guard.newFailures', guard.name, firstFew(newlyFailing, 3)) }
   if (fault) {
-    // Where a failure hid other tests, only one that was seen to pass is known to be newly failing.
-    const newIn = (tests: TestResults): string[] =>
-      comparable ? regressions(tests, after).failing : tests.passed.filter(name => !tests.failed.includes(name))
-    const lists = before.map(tests => new Set(newIn(tests)))
-    const newlyFailing = after.failed.filter(name => lists.length > 0 && lists.every(list => list.has(name)))
-    if (newlyFailing.length > 0) return { broken: because('guard.newFailures', guard.name, firstFew(newlyFailing, 3)) }
+    if (!mayFail) return { broken: fault }
     if (!comparable) return 'unknown'
-    // What could be compared on the baseline has now crashed or stopped early.
-    if (!isComparable(after)) return { broken: fault }
+    if (!isComparable(after)) return { broken: because('guard.stopsEarly', guard.name) }
+    if (before.every(({ messages = 0 }) => (after.messages ?? 0) > messages)) return 'unknown'
   }
   // A test that was skipped or never reached has not passed. Only the user can allow tests to go.
   const missing = state.brief.unlock ? [] : testsIn(guard.baselineLogs).map(each => regressions(each, after).missing)
@@ -146,7 +148,12 @@ export async function runGuards(
     const result = results[index] as CheckResult
     const verdict = guardVerdict(run, guard, result, stage)
     if (typeof verdict === 'object') report.broken ??= { reason: verdict.broken, result }
-    else if (verdict !== 'holds') report.failing.push({ name: guard.name, noWorse: verdict === 'noWorse' })
+    else if (verdict !== 'holds')
+      report.failing.push({
+        name: guard.name,
+        noWorse: verdict === 'noWorse',
+        tests: run.checker.tests(result.log)?.failed.slice(0, 20),
+      })
   }
   return report
 }

@@ -1,19 +1,21 @@
 // The last gate. A result reaches the user's files only through it, whoever asks and whenever.
 import type { Reason } from '../../messages/reason.ts'
 import { because, firstFew } from '../../messages/reason.ts'
-import type { Check, ReadCheck } from '../checks/check.ts'
+import type { Check, CheckResult, ReadCheck } from '../checks/check.ts'
 import { runWithRetries } from '../checks/retry.ts'
 import type { Conditions } from '../checks/trial.ts'
 import type { Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
 import { verifiedResult } from '../ledger/state.ts'
+import type { CalibratedGuard } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import { changedPaths, withFilesFrom } from '../workspace/trees.ts'
 import { protectedByUser } from './file-policy.ts'
-import { conditionsOf, runGuards, stageOf } from './guards.ts'
+import type { GuardReport } from './guards.ts'
+import { conditionsOf, guardFailureReason, guardTrial, runGuards, stageOf } from './guards.ts'
 import { heldOutConditions, usersHeldOutChecks } from './run-held-out-checks.ts'
 
 /** The user has edited, so the checks must run again, which takes a host. */
@@ -34,40 +36,80 @@ export async function objectionToApplyingUnasked(
   return moved ? because('apply.otherBranch', state.branch ?? '', head.branch) : undefined
 }
 
-/** What keeps the user's files from becoming `merged`: their files as they are now, with the result. */
+export interface ProposedWrite {
+  /** The user's files as they are now, without and with the result. */
+  own: Tree
+  merged: Tree
+  asked: boolean
+}
+
+/** What keeps the result from being written. */
 export async function objectionToWriting(
   run: GatedRun,
   result: ApplicableResult,
-  merged: Tree,
+  write: ProposedWrite,
 ): Promise<Reason | undefined> {
   const { state, workspace, checker } = run
   const forbidden = (await changedPaths(workspace, result.change)).filter(protectedByUser(state.brief))
   if (forbidden.length > 0) return because('apply.protected', firstFew(forbidden))
-  if (merged === (await workspace.merge(state.snapshot, result.change))) return undefined
+  if (write.merged === (await workspace.merge(state.snapshot, result.change))) return undefined
   if (!checker) throw new NeedsHost()
   // The checks are those that this result passed, even if a later round has amended them.
-  const failure = await firstFailure({ ...run, checker, state: { ...state, objective: result.objective } }, merged)
-  return failure && because('apply.breaks', failure)
+  const checked = { ...run, checker, state: { ...state, objective: result.objective } }
+  const { tree: baseline, scaffolding } = objectiveOf(checked.state)
+  const withChecks = (tree: Tree): Promise<Tree> => withFilesFrom(workspace, tree, baseline, scaffolding)
+  const [own, merged] = [await withChecks(write.own), await withChecks(write.merged)]
+  // A crash repeats no check. A refusal does, since the user may have installed what was missing.
+  const id = `apply-${state.withholdings + 1}-${merged.slice(0, 12)}`
+  return (await guardObjection(checked, id, { ...write, own, merged })) ?? (await checkObjection(checked, id, merged))
 }
 
-async function firstFailure(run: CheckedRun, merged: Tree): Promise<Reason | undefined> {
-  const { state, workspace } = run
+async function guardObjection(
+  run: CheckedRun,
+  id: string,
+  { own, merged, asked }: ProposedWrite,
+): Promise<Reason | undefined> {
+  const { state, workspace, checker } = run
   const objective = objectiveOf(state)
   const verification = verifiedResult(state) as Verification
-  const tree = await withFilesFrom(workspace, merged, objective.tree, objective.scaffolding)
-  // A crash repeats no check. A refusal does, since the user may have installed what was missing.
-  const id = `apply-${state.withholdings + 1}-${tree.slice(0, 12)}`
   const stage = stageOf(verification)
   // The user may have removed tests of their own, so the number that pass is not compared.
   const guards = objective.guards.map(guard =>
     stage === 'climb' && guard.failsInClimb ? guard : { ...guard, baselineLogs: [] },
   )
-  const { broken, failing } = await runGuards(run, id, tree, stage, guards)
-  if (broken) return broken.reason
-  const newlyUnknown = failing.find(
-    ({ name, noWorse }) => !noWorse && !verification.failingGuards?.some(each => each.name === name),
-  )
-  if (newlyUnknown && verification.failingGuards) return because('doubt.guard', newlyUnknown.name)
+  const wasUnknown = (name: string): boolean =>
+    verification.failingGuards?.some(each => each.name === name && !each.noWorse) ?? true
+  const isDoubtful = ({ name, noWorse }: GuardReport['failing'][number]): boolean => !noWorse && !wasUnknown(name)
+  const first = await runGuards(run, id, merged, stage, guards)
+  if (!first.broken) {
+    const doubtful = first.failing.find(isDoubtful)
+    return doubtful && because('doubt.guard', doubtful.name)
+  }
+  // The user's own edits may be what fails. Each guard that does is compared with its run on those.
+  const trials = await Promise.all(guards.map(guard => guardTrial(workspace, objective, guard, own, 'result')))
+  const onOwn = await checker.run(`${id}.own`, trials, conditionsOf(state))
+  const recalibrated = guards.map((guard, index): CalibratedGuard => {
+    const { passed, log } = onOwn[index] as CheckResult
+    return passed
+      ? guard
+      : {
+          ...guard,
+          failsBecause: 'origin',
+          failsInClimb: true,
+          originLogs: [log],
+          baselineLogs: stage === 'climb' ? [log] : [],
+        }
+  })
+  const { broken, failing } = await runGuards(run, id, merged, stage, recalibrated)
+  if (broken) return because('apply.breaks', guardFailureReason(run, broken))
+  const blocking = asked ? failing.find(({ noWorse }) => !noWorse) : failing[0]
+  return blocking && because('apply.ownFailure', blocking.name)
+}
+
+/** The acceptance checks that the result passed or the metric, and the user's held-out checks. */
+async function checkObjection(run: CheckedRun, id: string, tree: Tree): Promise<Reason | undefined> {
+  const { state } = run
+  const verification = verifiedResult(state) as Verification
   const passedBefore = ({ name }: Check): boolean =>
     !verification.criteria?.some(each => each.name === name && !each.passed)
   const groups: [string, ReadCheck[], Conditions][] = [
@@ -82,7 +124,7 @@ async function firstFailure(run: CheckedRun, merged: Tree): Promise<Reason | und
       conditions,
     )
     const problem = results.find(result => result.problem)?.problem
-    if (problem) return problem
+    if (problem) return because('apply.breaks', problem)
   }
   return undefined
 }

@@ -4,7 +4,7 @@ import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Fate, Verification } from '../ledger/records.ts'
-import type { RunCandidates, RunTasks } from '../ledger/state.ts'
+import type { CandidateState, RunCandidates, RunTasks } from '../ledger/state.ts'
 import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
@@ -66,7 +66,9 @@ function withNothingKept({ candidates, tasks }: RunCandidates & RunTasks): Endin
   const unmeasured = [...new Set(fates)].map(fate =>
     because('aside', because(`fate.${fate}`), fates.filter(each => each === fate).length),
   )
-  if (fates.length === changes.length) return { outcome: 'blocked', reason: because('ended.noneMeasured', unmeasured) }
+  const { id, reason: why = '' } = changes.at(-1) as CandidateState
+  if (fates.length === changes.length)
+    return { outcome: 'blocked', reason: because('ended.noneMeasured', unmeasured, `${id}`, why) }
   const reason = because('ended.noneBetter', changes.length - fates.length)
   return { outcome: 'no-gain', reason: fates.length > 0 ? because('ended.someUnmeasured', reason, unmeasured) : reason }
 }

@@ -159,7 +159,7 @@ export interface Verification {
   /** The delivered tree, if the verifier was shown the whole patch to it. */
   reviewed?: Tree
   /** Guards that failed on the user's unchanged tree and still do. `noWorse`: seen test by test. */
-  failingGuards?: { name: string; noWorse: boolean }[]
+  failingGuards?: { name: string; noWorse: boolean; tests?: string[] }[]
   /** Why its gain is not confirmed. */
   doubt?: Reason
   /** What became of its P0 findings, when one of them put it out. */

@@ -134,7 +134,8 @@ export function openMeasurer(run: Run): Measurer {
         const same = score !== null && `${measured}` === `${set}`
         if (same && values.push(signOf(metric.direction) * score) === LEVEL_SAMPLES) break
       }
-      if (values.length === 0) return { value: baseline }
+      // With nothing kept, later runs of the baseline would look like progress.
+      if (values.length === 0 || set.length === 0) return { value: baseline }
       return { value: jStat.median(values), interval: [Math.min(...values), Math.max(...values)] }
     },
     problemOf(candidate) {
