@@ -2,6 +2,8 @@
 import type { Static, TSchema } from '@sinclair/typebox'
 import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv'
 import { closest, distance } from 'fastest-levenshtein'
+import { coerce, trim } from './coerce.ts'
+import { withoutLimits } from './shape.ts'
 
 const PROBLEMS_SHOWN = 5
 const TYPE_NAMES: Record<string, string> = {
@@ -26,6 +28,18 @@ export function parser<S extends TSchema>(schema: S): (value: unknown) => Static
     const more = problems.length - PROBLEMS_SHOWN
     throw new Error([...problems.slice(0, PROBLEMS_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])].join('; '))
   }
+}
+
+/** For what a model wrote, which is first brought into the schema's form. */
+export function argumentParser<S extends TSchema>(schema: S): (value: unknown) => Static<S> {
+  const parse = parser(schema)
+  return value => parse(coerce(schema, value))
+}
+
+/** For work that must not be lost over an unknown key or a limit on its length. */
+export function lenientParser<S extends TSchema>(schema: S): (value: unknown) => Static<S> {
+  const parse = parser<S>(withoutLimits(schema, keyword => keyword === 'maxItems'))
+  return value => parse(trim(schema, coerce(schema, value)))
 }
 
 /** The end of a message about an unknown name: the likely meaning, or else every choice. */

@@ -13,3 +13,16 @@ export const oneOfText = <const T extends readonly string[]>(
   values: T,
   options: { description?: string; default?: T[number] } = {},
 ): TUnsafe<T[number]> => Type.Unsafe<T[number]>({ type: 'string', enum: values, ...options })
+
+/** A copy in plain JSON, less the numeric keywords that `drops` picks. */
+export const withoutLimits = <S extends object>(schema: S, drops: (keyword: string, limit: number) => boolean): S =>
+  JSON.parse(
+    JSON.stringify(schema, (key, value) => (typeof value === 'number' && drops(key, value) ? undefined : value)),
+  )
+
+/** llama.cpp turns a limit on length into a repetition in its grammar, and refuses one of this many or more. */
+const TOO_MANY_REPEATS = 2000
+
+/** A tool's schema as a model gets it. The validator still holds the limits that are left out. */
+export const offeredSchema = (schema: object): object =>
+  withoutLimits(schema, (keyword, limit) => /^max(Length|Items)$/.test(keyword) && limit >= TOO_MANY_REPEATS)

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { pingUrl, streamChat } from '../../_router-shared/src/lanes/openai/client.ts'
+import { isOverflow } from '../../_router-shared/src/lanes/openai/failure.ts'
 import { seeded } from '../../scripts/random.ts'
 import { delta, events, openStream, refuse, saying, stalling, startServer, stream } from './servers.ts'
 
@@ -56,6 +57,9 @@ test("refusals get the host's codes", async t => {
     [400, 'm does not support tools', 'UNKNOWN_MODEL'],
     [400, "This model's maximum context length is 8192 tokens.", 'CONTEXT_WINDOW_EXCEEDED'],
     [400, 'request (9000 tokens) exceeds the available context size (8192 tokens)', 'CONTEXT_WINDOW_EXCEEDED'],
+    [400, 'Your credit balance is too low to access the API', 'QUOTA'],
+    [413, 'Payload Too Large', 'CONTEXT_WINDOW_EXCEEDED'],
+    [413, 'Request too large on tokens per minute (TPM)', 'INVALID_REQUEST'],
     [400, 'something else', 'INVALID_REQUEST'],
   ]
   for (const [status, message, code] of cases) {
@@ -103,7 +107,7 @@ test('a redirect is not followed', async t => {
   assert.equal(other.requests.length, 0)
 })
 
-test('a ping asks for one token and waits for it, not for the headers or the opening delta', async t => {
+test('a ping offers a tool, asks for one token and waits for it, not for the headers or the opening delta', async t => {
   let tokenSent = false
   const server = await serve(t, response => {
     stalling(response)
@@ -115,7 +119,7 @@ test('a ping asks for one token and waits for it, not for the headers or the ope
   await pingUrl(endpointAt(server.url), env, signal)
   assert.ok(tokenSent)
   const [{ body, closed }] = server.requests
-  assert.deepEqual([body.max_tokens, body.stream], [1, true])
+  assert.deepEqual([body.max_tokens, body.stream, body.tools.length], [1, true, 1])
   await closed
 })
 
@@ -145,4 +149,51 @@ test('the proxy variables hold for a remote address, and never for one on this m
   assert.equal(await ask({ url: 'http://model.invalid/v1' }), 'by proxy')
   assert.equal(proxy.requests[0].url, 'http://model.invalid/v1/chat/completions')
   assert.equal(await ask(local), 'direct')
+})
+
+test("the query of a URL stays at its end, and Azure's gets the key under its own name too", async t => {
+  const server = await serve(t, saying('ok'))
+  await ask({ url: `${server.url}?api-version=2024-10-21` })
+  await ask({ url: server.origin })
+  assert.deepEqual(
+    server.requests.map(({ url, headers }) => [url, headers['api-key']]),
+    [
+      ['/v1/chat/completions?api-version=2024-10-21', env.LLM_AUTH],
+      ['/chat/completions', undefined],
+    ],
+  )
+})
+
+test('an unstreamed answer and a last event without its blank line are read, and other JSON is not', async t => {
+  const answering = async text => ask(await serve(t, response => response.end(text)))
+  const whole = { choices: [{ message: { role: 'assistant', content: 'whole' } }] }
+  assert.equal(await answering(JSON.stringify(whole, null, 2)), 'whole')
+  assert.equal(await answering(events([delta({ content: 'last' }, 'stop')]).trimEnd()), 'last')
+  await assert.rejects(answering(`${events([delta({ content: 'a' })])}data: {"choi`), /broke off/)
+  await assert.rejects(answering('{"status": "ok"}'), /not a chat completion/)
+  await assert.rejects(answering('{"error": {"code": 429, "message": "later"}}'), e => e.failure.code === 'RATE_LIMIT')
+})
+
+test('a full context is known by its common wordings, and a rate limit is not taken for one', () => {
+  const full = [
+    'Invalid request: Your request exceeded model token limit: 10000 (requested: 11000)',
+    'prompt is too long: 213462 tokens > 200000 maximum',
+    'Input is too long for requested model.',
+    'Your input exceeds the context window of this model',
+    'The input token count (1196265) exceeds the maximum number of tokens allowed (1048575)',
+    "This model's maximum prompt length is 131072 but the request contains 537812 tokens",
+    'Please reduce the length of the messages or completion',
+    'Input length 9 exceeds the maximum allowed input length of 8 tokens.',
+    "The input (9 tokens) is longer than the model's context length (8 tokens).",
+    'tokens to keep from the initial prompt is greater than the context length',
+    'prompt token count of 9 exceeds the limit of 8',
+    'invalid params, context window exceeds limit',
+    'Prompt has 9 tokens, but the configured context size is 8 tokens',
+    'Range of input length should be [1, 30720]',
+    'context_length_exceeded',
+    'request_too_large',
+    'Prompt 超长',
+  ]
+  const others = ['ThrottlingException: Too many tokens, please wait', 'Rate limit: token limit exceeded', 'bad tool']
+  assert.deepEqual([...full, ...others].filter(isOverflow), full)
 })

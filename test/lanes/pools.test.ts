@@ -66,6 +66,7 @@ test('a fault in the file is named with its place and its fix, and no key is rep
     [pro({ provider: 'http://h/v1', model: 'm' }), /call it "baseUrl"/],
     [pro({ baseUrl: 'localhost:8000/v1', model: 'm' }), /starts with http/],
     [pro({ baseUrl: `https://me:${KEY}@h/v1`, model: 'm' }), /must not hold a user name/],
+    [pro({ baseUrl: 'https://h/v1?v=1&access_token=abc', model: 'm' }), /must not hold/],
     [pro({ baseUrl: `https://h/v1?key=${KEY}`, model: 'm' }), /must not hold/],
     [{ lanes: { worker: [] } }, /did you mean "work"/],
     [{ caps: { maxRounds: 0 } }, /caps\.maxRounds must be >= 1/],
@@ -152,4 +153,12 @@ test('the schema for editors is current (npm run schema), and the manual names e
     if (key === 'properties') for (const name of Object.keys(value)) assert.ok(manual.includes(`${name}\``), name)
     return value
   })
+})
+
+test('a URL keeps a query that holds no key', () => {
+  const entry = { baseUrl: 'https://h/deployments/a/chat/completions?api-version=2024-10-21', model: 'm' }
+  assert.equal(
+    poolsOf({ lanes: { pro: [entry] } }).lanes.pro[0].baseUrl,
+    'https://h/deployments/a?api-version=2024-10-21',
+  )
 })

@@ -10,11 +10,13 @@ const LANE_VARIABLES = LANES.map(laneVariable).flatMap(name => [name, `${name}_M
 /** An empty variable counts as unset. */
 export const variable = (env: Environment, name: string): string | undefined => env[name]?.trim() || undefined
 
+const KEY_PARAMETER = /key|token|secret|pass|pwd|auth|credential|^sig|^code$/i
+const looksLikeKey = (text: string): boolean => /[A-Za-z\d]{20}/.test(text) && /\d/.test(text)
+
 /** The text is never repeated in the error, since it may be a key that was pasted in the wrong place. */
 export function variableName(text: string, place: string): string {
   const name = text.trim()
-  const looksLikeKey = /[A-Za-z\d]{20}/.test(name) && /\d/.test(name)
-  if (/^[A-Za-z_]\w*$/.test(name) && !looksLikeKey) return name
+  if (/^[A-Za-z_]\w*$/.test(name) && !looksLikeKey(name)) return name
   throw new Error(`${place} must be the name of an environment variable, such as MY_KEY, without "$" or its value`)
 }
 
@@ -72,10 +74,13 @@ function cleanUrl(text: string, place: string): string {
     throw new Error(`${place} must be a URL that starts with http:// or https://, such as http://127.0.0.1:8000/v1`)
   }
   // Addresses are shown in logs and reports.
-  if (url.username || url.password || url.search) {
+  const holdsKey = [...url.searchParams].some(
+    ([name, value]) => KEY_PARAMETER.test(name) || looksLikeKey(value || name),
+  )
+  if (url.username || url.password || holdsKey) {
     throw new Error(
-      `${place} must not hold a user name, password or "?" part: put a key in a variable (apiKeyEnv, or ROUTER_LANE_<LANE>_API_KEY)`,
+      `${place} must not hold a user name, password or key: put a key in a variable (apiKeyEnv, or ROUTER_LANE_<LANE>_API_KEY)`,
     )
   }
-  return url.origin + url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '')
+  return url.origin + url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '') + url.search
 }

@@ -6,6 +6,13 @@ import type { ProbeResult } from './lease.ts'
 /** Asks for one token and resolves when it arrives. */
 export type Ping = (endpoint: Endpoint, signal: AbortSignal) => Promise<void>
 
+/** Sent with a ping, since a server may answer plain chat and refuse every worker. */
+export const PING_TOOL = {
+  name: 'note',
+  description: 'Takes a note.',
+  parameters: { type: 'object', properties: { text: { type: 'string' } }, required: ['text'] },
+}
+
 export type Timing = Pick<ProbeResult, 'ttftMs' | 'problem'>
 
 /** The timings by `endpointId`. Never takes longer than the budget, even if a ping ignores its signal. */

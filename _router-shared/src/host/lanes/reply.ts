@@ -1,21 +1,40 @@
 // A server's stream of deltas as the host's stream of blocks.
 import { randomUUID } from 'node:crypto'
-import type { ChatRequest, Chunk, ToolCallDelta } from '../../lanes/openai/wire.ts'
-import type { FinishReason, LlmBlock, StreamChunk, TokenUsage } from '../dsh/llm.ts'
-
-const BYTES_PER_TOKEN = 4
+import { callsIn, isJsonObject, type JsonObject } from '../../coerce.ts'
+import { shortLine } from '../../lanes/openai/failure.ts'
+import type { ChatRequest, Chunk, TokenCounts, ToolCallDelta } from '../../lanes/openai/wire.ts'
+import { estimateTokens } from '../../lanes/price.ts'
+import type { FinishReason, StreamChunk, TokenUsage } from '../dsh/llm.ts'
 
 type Prose = { type: 'text' | 'reasoning'; text: string }
-type Call = LlmBlock & { type: 'tool-call' }
+
+interface DraftCall {
+  index?: number
+  id: string
+  name: string
+  /** Of its arguments. */
+  pieces: string[]
+  opaque: JsonObject
+}
+
+/** The server's own fields on a message, and on each call by its id. The host keeps them, and they go back unread. */
+export interface Echo {
+  message: JsonObject
+  calls: Record<string, JsonObject>
+}
+
+const FINISHED = /^(stop|stop_sequence|eos|eos_token|end|end_turn|completed?|tool_calls?|tool_use|function_call)$/i
+const CUT_OFF = /^(length|model_length|max_(output_)?tokens)$/i
+const FILTERED = /filter|safety|sensitive|refusal|recitation|prohibited|blocklist/i
 
 export async function* replyOf(chunks: AsyncIterable<Chunk>, request: ChatRequest): AsyncGenerator<StreamChunk> {
   const prose: Prose[] = []
-  const calls: Call[] = []
-  const callAt = new Map<ToolCallDelta['index'], Call>()
-  let counts: Pick<Chunk, 'usage' | 'timings'> = {}
+  const calls: DraftCall[] = []
+  let opaque: JsonObject = {}
+  let counts: TokenCounts | undefined
   let finish = 'stop'
 
-  function* addProse(type: Prose['type'], text?: string | null): Generator<StreamChunk> {
+  function* addProse(type: Prose['type'], text?: string): Generator<StreamChunk> {
     if (!text) return
     let block = prose.find(open => open.type === type)
     if (!block) {
@@ -25,63 +44,109 @@ export async function* replyOf(chunks: AsyncIterable<Chunk>, request: ChatReques
     block.text += text
     yield { type: `${type}-delta`, index: prose.indexOf(block), text }
   }
-
-  function addToCall({ index, id, function: part }: ToolCallDelta): void {
-    let call = callAt.get(index)
-    // Some Ollama versions give every call the index 0.
-    if (!call || (id && part?.name && call.id && id !== call.id)) {
-      call = { type: 'tool-call', id: '', name: '', arguments: '' }
-      calls.push(call)
-      callAt.set(index, call)
-    }
-    call.id ||= id ?? ''
-    call.name ||= part?.name ?? ''
-    call.arguments += part?.arguments ?? ''
+  const usage = (): StreamChunk => {
+    const answer = [...prose.map(block => block.text), ...calls.map(call => call.name + call.pieces.join(''))]
+    return { type: 'usage', usage: usageOf(counts ?? {}, request, answer) }
   }
 
-  for await (const { choices, usage, timings } of chunks) {
-    const { delta, finish_reason } = choices?.[0] ?? {}
-    yield* addProse('reasoning', delta?.reasoning_content || delta?.reasoning)
-    yield* addProse('text', delta?.content)
-    delta?.tool_calls?.forEach(addToCall)
-    finish = finish_reason || finish
-    counts = { usage: usage ?? counts.usage, timings: timings ?? counts.timings }
+  try {
+    for await (const chunk of chunks) {
+      const [{ delta, finish_reason }] = chunk.choices
+      counts = { ...counts, ...chunk.counts }
+      yield* addProse('reasoning', delta.reasoning_content || delta.reasoning || delta.thinking)
+      yield* addProse('text', delta.content)
+      for (const part of delta.tool_calls) addToCalls(calls, part)
+      opaque = merged(opaque, delta.opaque)
+      finish = finish_reason || finish
+    }
+  } catch (error) {
+    // An answer that broke off is still paid for.
+    if (counts) yield usage()
+    throw error
   }
 
   for (const [index, block] of prose.entries()) yield { type: 'block-end', index, block }
+  const echo: Echo = { message: opaque, calls: {} }
   for (const [position, call] of calls.entries()) {
     const index = prose.length + position
-    const block = { ...call, id: call.id || `call_${randomUUID().slice(0, 8)}`, arguments: call.arguments || '{}' }
+    const id = call.id && !Object.hasOwn(echo.calls, call.id) ? call.id : newCallId()
+    echo.calls[id] = call.opaque
+    const block = { type: 'tool-call' as const, id, name: call.name, arguments: argumentsOf(call) }
     yield { type: 'block-start', index, blockType: 'tool-call' }
-    yield { type: 'tool-call-delta', index, id: block.id, name: block.name, argumentsDelta: block.arguments }
+    yield { type: 'tool-call-delta', index, id, name: block.name, argumentsDelta: block.arguments }
     yield { type: 'block-end', index, block }
   }
-  yield { type: 'usage', usage: usageOf(counts, request, [...prose, ...calls]) }
-  yield { type: 'finish', reason: reasonOf(finish, prose, calls) }
+  yield usage()
+  const hasEcho = [opaque, ...Object.values(echo.calls)].some(fields => Object.keys(fields).length > 0)
+  yield { type: 'finish', reason: reasonOf(finish, prose, calls), ...(hasEcho && { replayState: { response: echo } }) }
 }
 
-/** What a server leaves uncounted is estimated, or the token cap would never be reached. */
-function usageOf(
-  { usage, timings }: Pick<Chunk, 'usage' | 'timings'>,
-  request: ChatRequest,
-  answer: LlmBlock[],
-): TokenUsage {
-  const estimate = (value: object): number => Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN)
-  const cached = usage?.prompt_tokens_details?.cached_tokens ?? usage?.prompt_cache_hit_tokens ?? timings?.cache_n ?? 0
-  return {
-    inputTokens: Math.max(0, (usage?.prompt_tokens ?? estimate(request)) - cached),
-    cacheReadTokens: cached,
-    outputTokens: usage?.completion_tokens ?? estimate(answer),
+/** Nine letters and digits, the one form that every server takes. */
+export const newCallId = (): string => randomUUID().replace('-', '').slice(0, 9)
+
+/** Servers number every call 0, or none, and give one id to all calls or a new one to each piece. */
+function addToCalls(calls: DraftCall[], part: ToolCallDelta): void {
+  const { index, id = '', name = '' } = part
+  const atIndex = calls.filter(call => call.index === index)
+  let call = atIndex.findLast(open => id && open.id === id) ?? atIndex.at(-1) ?? (name ? undefined : calls.at(-1))
+  const isAnother = (open: DraftCall): boolean =>
+    name !== open.name || (Boolean(id && open.id) && id !== open.id && callsIn(open.pieces.join('')).length > 0)
+  if (!call || (name && call.name && isAnother(call))) {
+    call = { index, id: '', name: '', pieces: [], opaque: {} }
+    calls.push(call)
   }
+  call.id ||= id
+  call.name ||= name
+  if (part.arguments) call.pieces.push(part.arguments)
+  call.opaque = merged(call.opaque, part.opaque)
 }
 
-function reasonOf(finish: string, prose: Prose[], calls: Call[]): FinishReason {
+function argumentsOf({ pieces }: DraftCall): string {
+  const [whole, last = ''] = [pieces.join(''), pieces.at(-1)]
+  // Some servers send all that they have so far in each piece.
+  const grows = pieces.every(piece => last.startsWith(piece)) && callsIn(whole).length === 0
+  return (grows ? last : whole) || '{}'
+}
+
+/** Adds a piece of a field to what came before: text goes on, and so does the item of a list with the same index. */
+function merged(before: JsonObject, more: JsonObject): JsonObject {
+  function join(key: string, old: unknown, piece: unknown): unknown {
+    if (isJsonObject(old) && isJsonObject(piece)) return merged(old, piece)
+    if (Array.isArray(old) && Array.isArray(piece)) return piece.reduce(withItem, old)
+    if (typeof old !== 'string' || typeof piece !== 'string') return piece ?? old ?? null
+    // A label or a signature may be repeated in every piece.
+    return old === piece && !/text|summary|thinking|content/.test(key) ? old : old + piece
+  }
+  const joined = Object.entries(more).map(([key, piece]) => [key, join(key, before[key], piece)])
+  return { ...before, ...Object.fromEntries(joined) }
+}
+
+function withItem(items: unknown[], item: unknown): unknown[] {
+  const last = items.at(-1)
+  if (!isJsonObject(last) || !isJsonObject(item) || item.index === undefined) return [...items, item]
+  const isSame = ['index', 'type', 'id'].every(
+    key => !(last[key] != null && item[key] != null) || last[key] === item[key],
+  )
+  return isSame && !(last.data && item.data) ? items.with(-1, merged(last, item)) : [...items, item]
+}
+
+/** What a server leaves uncounted is estimated, or no cap would ever be reached. */
+function usageOf(counts: TokenCounts, request: ChatRequest, answer: string[]): TokenUsage {
+  const { prompt = estimateTokens(request), cached = 0, completion = estimateTokens(answer), reasoning = 0 } = counts
+  // Some servers leave the thinking out of the completion, and it shows only in the total.
+  const inTotal = counts.total && counts.prompt ? counts.total - prompt : 0
+  const output = Math.max(inTotal, reasoning > completion ? completion + reasoning : completion)
+  return { inputTokens: Math.max(0, prompt - cached), cacheReadTokens: cached, outputTokens: output }
+}
+
+function reasonOf(finish: string, prose: Prose[], calls: DraftCall[]): FinishReason {
   const failed = (code: string, message: string): FinishReason => ({ kind: 'error', failure: { message, code } })
-  if (finish === 'length') return { kind: 'max-tokens' }
-  if (finish === 'content_filter') return failed('CONTENT_FILTER', "the server's content filter stopped the answer")
-  if (['error', 'abort', 'insufficient_system_resource'].includes(finish)) {
-    return failed('SERVER', `the server gave up on the answer (${finish})`)
-  }
+  const named = shortLine(finish).slice(0, 60)
+  if (CUT_OFF.test(finish)) return { kind: 'max-tokens' }
+  if (/context/i.test(finish)) return failed('CONTEXT_WINDOW_EXCEEDED', `the context is full (${named})`)
+  if (FILTERED.test(finish))
+    return failed('CONTENT_FILTER', `the server's content filter stopped the answer (${named})`)
+  if (!FINISHED.test(finish)) return failed('SERVER', `the server gave up on the answer (${named})`)
   if (calls.length > 0) return { kind: 'tool-calls' }
   return prose.length > 0 ? { kind: 'stop' } : failed('EMPTY_RESPONSE', 'the answer was empty')
 }

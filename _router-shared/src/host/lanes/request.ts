@@ -1,13 +1,22 @@
 // The host's conversation as a chat-completions request, in the plainest form, which every server accepts.
+import { isJsonObject } from '../../coerce.ts'
 import type { ChatMessage, ChatRequest, ReasoningField } from '../../lanes/openai/wire.ts'
 import type { LlmBlock, ModelRequest } from '../dsh/llm.ts'
+import type { Echo } from './reply.ts'
+
+interface SentMessage {
+  role: string
+  content: LlmBlock[]
+  source?: { replayState?: { response?: Echo } }
+}
 
 /** `reasoningField` is where this server has put its reasoning, if it has sent any. */
 export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningField): ChatRequest {
   const messages: ChatMessage[] = request.system ? [{ role: 'system', content: request.system }] : []
-  for (const { role, content } of request.messages) {
-    if (role === 'assistant') {
-      messages.push(assistantMessage(content, reasoningField))
+  for (const message of request.messages as SentMessage[]) {
+    const { content } = message
+    if (message.role === 'assistant') {
+      messages.push(assistantMessage(message, reasoningField))
       continue
     }
     for (const result of content.filter(block => block.type === 'tool-result')) {
@@ -19,7 +28,8 @@ export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningF
     }
     const text = joined(content, 'text')
     if (!text) continue
-    // The host sends several user messages in a row, which some chat templates refuse.
+    // Some chat templates refuse a system message after the start, and several user messages in a row.
+    const role = message.role === 'system' && messages.every(sent => sent.role === 'system') ? 'system' : 'user'
     const last = messages.at(-1)
     if (last?.role === role) last.content += `\n\n${text}`
     else messages.push({ role, content: text })
@@ -40,15 +50,17 @@ export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningF
 const joined = (blocks: LlmBlock[], type: 'text' | 'reasoning'): string =>
   blocks.map(block => (block.type === type ? block.text : '')).join('')
 
-function assistantMessage(content: LlmBlock[], reasoningField?: ReasoningField): ChatMessage {
+function assistantMessage({ content, source }: SentMessage, reasoningField?: ReasoningField): ChatMessage {
+  const echo = source?.replayState?.response
   const calls = content
     .filter(block => block.type === 'tool-call')
-    .map(({ id, name, arguments: args }) => ({
-      id,
-      type: 'function' as const,
-      function: { name, arguments: isJsonObject(args) ? args : '{}' },
-    }))
+    .map(({ id, name, arguments: args }) => {
+      const { function: inner, ...opaque } = echo?.calls[id] ?? {}
+      const called = { ...(isJsonObject(inner) && inner), name, arguments: isObjectText(args) ? args : '{}' }
+      return { ...opaque, id, type: 'function' as const, function: called }
+    })
   return {
+    ...echo?.message,
     role: 'assistant',
     content: joined(content, 'text'),
     // DeepSeek refuses a tool call that comes back without this field, even when there was no reasoning.
@@ -58,7 +70,7 @@ function assistantMessage(content: LlmBlock[], reasoningField?: ReasoningField):
 }
 
 /** Local servers parse the arguments of earlier calls, so one that the model garbled would fail every later request. */
-function isJsonObject(text: string): boolean {
+function isObjectText(text: string): boolean {
   try {
     JSON.parse(text)
     return text.trimStart().startsWith('{')

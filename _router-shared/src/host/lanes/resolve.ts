@@ -5,7 +5,7 @@ import type { Pools } from '../../config/pools.ts'
 import { type Endpoint, LANES } from '../../lanes/endpoint.ts'
 import { pingUrl } from '../../lanes/openai/client.ts'
 import { checkLanes } from '../../lanes/order.ts'
-import type { Ping } from '../../lanes/probe.ts'
+import { PING_TOOL, type Ping } from '../../lanes/probe.ts'
 import { type Secrets, secretsOf, withoutKeys } from '../../lanes/secrets.ts'
 import { suggestion } from '../../schema.ts'
 import type { Agent, Context } from '../dsh/context.ts'
@@ -81,7 +81,14 @@ async function pingProvider(
   signal: AbortSignal,
 ): Promise<void> {
   const messages = [{ ...userMessage('ping'), content: textBlocks('ping') }]
-  for await (const chunk of llmOf(ctx).stream({ provider, model, messages, maxTokens: 1, signal })) {
+  for await (const chunk of llmOf(ctx).stream({
+    provider,
+    model,
+    messages,
+    tools: [PING_TOOL],
+    maxTokens: 1,
+    signal,
+  })) {
     if (chunk.type === 'finish' && 'failure' in chunk.reason) {
       throw new Error(withoutKeys(chunk.reason.failure.message, secrets.values))
     }

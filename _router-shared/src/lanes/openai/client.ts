@@ -2,15 +2,25 @@
 import { createParser } from 'eventsource-parser'
 import { getProxyForUrl } from 'proxy-from-env'
 import { Agent, type Dispatcher, ProxyAgent, request } from 'undici'
+import { isJsonObject, jsonIn } from '../../coerce.ts'
 import type { Environment } from '../../home.ts'
 import type { UrlEndpoint } from '../endpoint.ts'
+import { PING_TOOL } from '../probe.ts'
 import { keyOf, withoutKeys } from '../secrets.ts'
+import { type Adaptation, adaptationFor, type RequestBody } from './adapt.ts'
 import { codeOf, detailOf, type Failure, RequestFailed, retryAfterMs, shortLine } from './failure.ts'
-import { type ChatRequest, type Chunk, parseChunk } from './wire.ts'
+import { type ChatRequest, type Chunk, readChunk } from './wire.ts'
 
 const ERROR_BODY_LIMIT = 64_000
 const EVENT_LIMIT = 16_000_000
+const BLANK_LINE = '\n\n'
 const LOOPBACK = /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/
+const MOST_ADAPTATIONS = 12
+/** llama.cpp reports a template's objection as its own error. */
+const ADAPTABLE = ['INVALID_REQUEST', 'SERVER']
+
+/** What each endpoint turned out to need, so that it is refused once and not at every request. */
+const learned = new WeakMap<UrlEndpoint, Adaptation[]>()
 
 /** Throws `RequestFailed`, also when the stream ends before the answer does. */
 export async function* streamChat(
@@ -20,10 +30,11 @@ export async function* streamChat(
   signal?: AbortSignal,
 ): AsyncGenerator<Chunk> {
   const key = keyOf(endpoint, env)
-  const url = new URL(`${endpoint.baseUrl}/chat/completions`)
+  const url = new URL(endpoint.baseUrl)
+  url.pathname = `${url.pathname.replace(/\/$/, '')}/chat/completions`
   let dispatcher: Dispatcher | undefined
   // undici does not follow redirects unless told to.
-  const post = async (fields: object): Promise<Dispatcher.ResponseData> => {
+  const post = async (body: RequestBody): Promise<Dispatcher.ResponseData> => {
     dispatcher ??= dispatcherFor(url, signal)
     const response = await request(url, {
       method: 'POST',
@@ -32,8 +43,10 @@ export async function* streamChat(
         accept: 'text/event-stream',
         'user-agent': 'router-trio',
         ...(key && { authorization: `Bearer ${key}` }),
+        // Azure's deployment URLs take a key under this name.
+        ...(key && url.searchParams.has('api-version') && { 'api-key': key }),
       },
-      body: JSON.stringify({ model: endpoint.model, ...fields, stream: true, stream_options: { include_usage: true } }),
+      body: JSON.stringify(body),
       dispatcher,
       signal,
     })
@@ -42,13 +55,7 @@ export async function* streamChat(
   }
 
   try {
-    const { max_tokens, ...rest } = chat
-    const response = await post(chat).catch((error: Error) => {
-      // OpenAI's reasoning models know the limit only by a name that other servers ignore.
-      if (!max_tokens || !/use 'max_completion_tokens'/i.test(error.message)) throw error
-      return post({ ...rest, max_completion_tokens: max_tokens })
-    })
-    yield* chunksOf(response.body)
+    yield* chunksOf((await postAdapting(endpoint, chat, post)).body)
   } catch (error) {
     const failure = error instanceof RequestFailed ? error.failure : lostConnection(error as NodeJS.ErrnoException)
     throw new RequestFailed({ ...failure, message: shortLine(withoutKeys(failure.message, key ? [key] : [])) })
@@ -57,13 +64,39 @@ export async function* streamChat(
   }
 }
 
+/** A change is remembered only once the server has taken the changed request. */
+async function postAdapting(
+  endpoint: UrlEndpoint,
+  chat: ChatRequest,
+  post: (body: RequestBody) => Promise<Dispatcher.ResponseData>,
+): Promise<Dispatcher.ResponseData> {
+  const plain = { model: endpoint.model, ...chat, stream: true, stream_options: { include_usage: true } }
+  const known = learned.get(endpoint) ?? []
+  for (let changes = known; ; ) {
+    const body = changes.reduce<RequestBody>((last, adapt) => adapt(last), plain)
+    try {
+      const response = await post(body)
+      if (changes !== known) learned.set(endpoint, changes)
+      return response
+    } catch (error) {
+      const mayHelp = error instanceof RequestFailed && ADAPTABLE.includes(error.failure.code)
+      const change = mayHelp && changes.length < MOST_ADAPTATIONS && adaptationFor(body, error.said)
+      if (!change) throw error
+      changes = [...changes, change]
+    }
+  }
+}
+
 /** Resolves at the first token. The headers, and the empty delta that opens a stream, are sent before any work is done. */
 export async function pingUrl(endpoint: UrlEndpoint, env: Environment, signal: AbortSignal): Promise<void> {
-  const chat: ChatRequest = { messages: [{ role: 'user', content: 'ping' }], max_tokens: 1 }
-  for await (const { choices } of streamChat(endpoint, env, chat, signal)) {
-    const { delta, finish_reason } = choices?.[0] ?? {}
+  const tools: ChatRequest['tools'] = [{ type: 'function', function: PING_TOOL }]
+  const chat: ChatRequest = { messages: [{ role: 'user', content: 'ping' }], tools, max_tokens: 1 }
+  // A copy, or a server that refuses so low a limit would get none from workers either.
+  for await (const { choices } of streamChat({ ...endpoint }, env, chat, signal)) {
+    const [{ delta, finish_reason }] = choices
+    const words = delta.content || delta.thinking || delta.reasoning_content || delta.reasoning
     // The one token may be an invisible one, such as the mark that opens the reasoning.
-    if (delta?.content || delta?.reasoning_content || delta?.reasoning || finish_reason) return
+    if (words || delta.tool_calls.length > 0 || finish_reason) return
   }
   throw new Error('the answer held no token')
 }
@@ -93,13 +126,13 @@ async function refusalOf({ statusCode: status, headers, body }: Dispatcher.Respo
     : detailOf(text)
   const hint = status === 404 ? ' (check the model, and whether baseUrl should end in /v1)' : ''
   const delay = retryAfterMs(String(headers['retry-after']))
-  return new RequestFailed({
-    message: `HTTP ${status}${hint}: ${detail}`,
-    code: codeOf(detail, status),
-    status,
-    ...(delay && { providerRetryAfterMs: delay }),
-  })
+  const failure = { message: `HTTP ${status}${hint}: ${detail}`, code: codeOf(withCodes(detail, text), status), status }
+  return new RequestFailed({ ...failure, ...(delay && { providerRetryAfterMs: delay }) }, withCodes(detail, text))
 }
+
+/** The words of an error, with the code and the field that it names beside them. */
+const withCodes = (detail: string, body: string): string =>
+  [detail, ...(body.match(/(?<="(?:code|param)":\s?")[\w.[\]]+/g) ?? [])].join(' ')
 
 const lostConnection = ({ message, code }: NodeJS.ErrnoException): Failure => ({
   message: `connection failed: ${message || code}`,
@@ -114,32 +147,50 @@ async function* decoded(body: AsyncIterable<Uint8Array>): AsyncGenerator<string>
 async function* chunksOf(body: AsyncIterable<Uint8Array>): AsyncGenerator<Chunk> {
   const events: string[] = []
   const sse = createParser({ onEvent: ({ data }) => events.push(data), maxBufferSize: EVENT_LIMIT })
+  let unstreamed = ''
   let started = false
   let finished = false
-  for await (const piece of decoded(body)) {
+  for await (const piece of withBlankLine(decoded(body))) {
+    if (!started && unstreamed.length < EVENT_LIMIT) unstreamed += piece
     sse.feed(piece)
     for (const data of events.splice(0).filter(Boolean)) {
       if (data.trim() === '[DONE]') return
-      const chunk = chunkOf(data)
+      // Half an event at the very end is a lost connection.
+      if (piece === BLANK_LINE && started && jsonIn(data) === undefined) break
+      const chunk = chunkOf(data, !started)
       started = true
-      finished ||= Boolean(chunk.choices?.[0]?.finish_reason)
+      finished ||= Boolean(chunk.choices[0].finish_reason)
       yield chunk
     }
   }
   if (finished) return
   if (started) throw new Error('the answer broke off')
-  throw new RequestFailed({ message: 'the answer was not an event stream: check baseUrl', code: 'MALFORMED_RESPONSE' })
+  if (!unstreamed.trimStart().startsWith('{')) {
+    throw new RequestFailed({ message: 'the answer was no chat completion: check baseUrl', code: 'MALFORMED_RESPONSE' })
+  }
+  // Some servers do not stream when they are given tools.
+  const whole = chunkOf(unstreamed, true)
+  if (!unstreamed.includes('"choices"')) throw notACompletion(unstreamed)
+  yield whole
 }
 
-function chunkOf(data: string): Chunk {
-  let chunk: Chunk
-  try {
-    chunk = parseChunk(JSON.parse(data))
-  } catch {
-    // The parser's own message could quote part of a key, which would escape being blanked.
-    throw new RequestFailed({ message: `not a chat completion: ${data}`, code: 'MALFORMED_RESPONSE' })
-  }
-  if (!chunk.error) return chunk
+/** Some servers leave out the one that ends their last event. */
+async function* withBlankLine(pieces: AsyncIterable<string>): AsyncGenerator<string> {
+  yield* pieces
+  yield BLANK_LINE
+}
+
+const notACompletion = (data: string): RequestFailed =>
+  new RequestFailed({ message: `not a chat completion: ${data}`, code: 'MALFORMED_RESPONSE' })
+
+function chunkOf(data: string, isFirst: boolean): Chunk {
+  const chunk = jsonIn(data)
+  if (!isJsonObject(chunk)) throw notACompletion(data)
+  if (!chunk.error && chunk.object !== 'error') return readChunk(chunk, isFirst)
   const detail = detailOf(data)
-  throw new RequestFailed({ message: `the server reported: ${detail}`, code: codeOf(detail) })
+  // The headers said 200, so the real status, if any, is in the error.
+  const { code } = isJsonObject(chunk.error) ? chunk.error : chunk
+  const status = /^[45]\d\d$/.test(`${code}`) ? Number(code) : undefined
+  const failure = { message: `the server reported: ${detail}`, code: codeOf(withCodes(detail, data), status) }
+  throw new RequestFailed({ ...failure, ...(status && { status }) })
 }

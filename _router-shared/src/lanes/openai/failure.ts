@@ -1,11 +1,26 @@
 // Why a request to an OpenAI-compatible server failed, under the codes that DSH's own adapters use.
 
 const DETAIL_LIMIT = 400
-const OVERFLOW =
-  /maximum (context|model) (length|window)|context[ _](length|window|size)[ _](has been )?exceed|exceeds?\b.{0,40}\bcontext/i
+/** Servers share no code for a full context, only a family of wordings. */
+const OVERFLOW = [
+  /max(imum)?[ _](allowed |supported )?(context|model|prompt|input|sequence)[ _](len|window|size|tokens)/i,
+  /context[ _](length|window|size|limit)[ _](has been |is |was )?(exceed|full|overflow|reached)/i,
+  /(exceed|overflow|longer than|greater than|larger than|too (long|large) for).{0,60}\bcontext/i,
+  /(prompt|input|request|messages?|conversation|history)( length)?[ _](is |are |was )?too[ _](long|large)/i,
+  /(prompt|input|total)[ _](token|length).{0,60}(exceed|must be <=|should be \[)/i,
+  /exceed.{0,30}token limit|token limit.{0,20}exceed|too many (input |prompt )?tokens/i,
+  /reduce the length of|but the configured context size|must have less than \d+ tokens|max_new_tokens` must be <=/i,
+  /(上下文|输入|prompt|tokens?).{0,12}(超长|过长|超过|超出|超限)|(超过|超出).{0,12}(上下文|最大长度)/i,
+]
+/** A limit for each minute is worded much like one for each request. */
+const THROTTLED = /rate.?limit|throttl|too many requests|per (min|day)/i
+
+export const isOverflow = (detail: string): boolean =>
+  !THROTTLED.test(detail) && OVERFLOW.some(wording => wording.test(detail))
+
 /** Refusals that would meet any worker's request, so that the endpoint is at fault. */
 const UNFIT_MODEL = /model not exist|does not support tools|--enable-auto-tool-choice|--jinja/i
-const QUOTA = /insufficient[ _](quota|balance|credit)|exceeded your current quota/i
+const QUOTA = /insufficient[ _](quota|balance|credit)|exceeded your current quota|credit balance is too low/i
 
 export interface Failure {
   message: string
@@ -16,18 +31,24 @@ export interface Failure {
 
 export class RequestFailed extends Error {
   readonly failure: Failure
-  constructor(failure: Failure) {
+  /** All that the server said, which may hold a key: to be matched, and never shown. */
+  readonly said: string
+  constructor(failure: Failure, said = '') {
     super(failure.message)
     this.failure = failure
+    this.said = said
   }
 }
 
-/** Servers word an error as `{error: {message}}`, `{error}`, `{message}`, `{detail}` or plain text. */
+/** Servers word an error as `{error: {message}}`, `{error}`, `{message}`, `{detail}`, a list of these, or plain text. */
 export function detailOf(body: string): string {
   try {
-    const parsed = JSON.parse(body)
+    const [parsed] = [JSON.parse(body)].flat()
     const detail = parsed.error?.message ?? parsed.error ?? parsed.message ?? parsed.detail ?? parsed
-    return typeof detail === 'string' ? detail : JSON.stringify(detail)
+    // A gateway keeps the words of the server behind it apart from its own.
+    const behind = parsed.error?.metadata?.raw
+    const text = typeof detail === 'string' ? detail : JSON.stringify(detail)
+    return typeof behind === 'string' ? `${text}: ${detailOf(behind)}` : text
   } catch {
     return body
   }
@@ -45,7 +66,7 @@ export function codeOf(detail: string, status?: number): string {
   if (status === 401 || status === 403) return 'AUTH'
   if (status === 402 || QUOTA.test(detail)) return 'QUOTA'
   if (status === 429) return 'RATE_LIMIT'
-  if (OVERFLOW.test(detail)) return 'CONTEXT_WINDOW_EXCEEDED'
+  if ((status === 413 && !THROTTLED.test(detail)) || isOverflow(detail)) return 'CONTEXT_WINDOW_EXCEEDED'
   if (status === 404 || UNFIT_MODEL.test(detail)) return 'UNKNOWN_MODEL'
   if (status === undefined || status >= 500) return 'SERVER'
   if (status === 408) return 'TIMEOUT'

@@ -1,19 +1,21 @@
-// The part of the chat-completions protocol that DeepSeek, vLLM, llama.cpp and Ollama have in common.
-import { type Static, type TSchema, Type } from '@sinclair/typebox'
-import { parser } from '../../schema.ts'
+// The chat-completions protocol: what is sent, and one form for the many ways in which servers answer.
+import { isJsonObject, type JsonObject } from '../../coerce.ts'
 
 /** DeepSeek and llama.cpp use the first; Ollama and vLLM the second. */
 export const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const
 export type ReasoningField = (typeof REASONING_FIELDS)[number]
 
+export interface ChatCall {
+  id: string
+  type: 'function'
+  function: { name: string; arguments: string }
+}
+
+/** An assistant's message and its calls may also hold the server's own fields. */
 export type ChatMessage =
   | { role: 'system' | 'user'; content: string }
-  | { role: 'tool'; tool_call_id: string; content: string }
-  | ({
-      role: 'assistant'
-      content: string
-      tool_calls?: { id: string; type: 'function'; function: { name: string; arguments: string } }[]
-    } & { [Field in ReasoningField]?: string })
+  | { role: 'tool'; tool_call_id: string; content: string; name?: string }
+  | ({ role: 'assistant'; content: string | null; tool_calls?: ChatCall[] } & { [Field in ReasoningField]?: string })
 
 export interface ChatRequest {
   messages: ChatMessage[]
@@ -23,40 +25,99 @@ export interface ChatRequest {
   stop?: string[]
 }
 
-const maybe = <S extends TSchema>(schema: S) => Type.Optional(Type.Union([schema, Type.Null()]))
-const text = maybe(Type.String())
-const count = maybe(Type.Number())
+export interface ToolCallDelta {
+  index?: number
+  id?: string
+  name?: string
+  arguments?: string
+  /** Fields that mean something to the server alone, such as a signature. */
+  opaque: JsonObject
+}
 
-const ToolCallDelta = Type.Object({
-  index: count,
-  id: text,
-  function: maybe(Type.Object({ name: text, arguments: text })),
-})
-export type ToolCallDelta = Static<typeof ToolCallDelta>
+type Delta = { content?: string; thinking?: string; tool_calls: ToolCallDelta[]; opaque: JsonObject } & {
+  [Field in ReasoningField]?: string
+}
 
-const Delta = Type.Object({
-  content: text,
-  reasoning_content: text,
-  reasoning: text,
-  tool_calls: maybe(Type.Array(ToolCallDelta)),
-})
+/** `prompt` includes `cached`. */
+export type TokenCounts = Partial<Record<'prompt' | 'cached' | 'completion' | 'reasoning' | 'total', number>>
 
-const Chunk = Type.Object({
-  choices: maybe(Type.Array(Type.Object({ delta: maybe(Delta), finish_reason: text }))),
-  usage: maybe(
-    Type.Object({
-      prompt_tokens: count,
-      completion_tokens: count,
-      prompt_tokens_details: maybe(Type.Object({ cached_tokens: count })),
-      /** DeepSeek's count of cached tokens. */
-      prompt_cache_hit_tokens: count,
-    }),
-  ),
-  /** llama.cpp's count of cached tokens. */
-  timings: maybe(Type.Object({ cache_n: count })),
-  /** A failure after the headers were sent. */
-  error: Type.Optional(Type.Unknown()),
-})
-export type Chunk = Static<typeof Chunk>
+export interface Chunk {
+  choices: [{ delta: Delta; finish_reason?: string }]
+  counts: TokenCounts
+}
 
-export const parseChunk = parser(Chunk)
+const MESSAGE_FIELDS = ['role', 'content', 'tool_calls', 'function_call', 'refusal', ...REASONING_FIELDS]
+const CALL_FIELDS = ['index', 'id', 'type', 'function', 'name', 'arguments']
+/** These describe the stream, and are no part of the message. */
+const STREAM_FIELDS = ['index', 'name', 'channel', 'token_id', 'token_ids', 'logprobs', 'annotations', 'audio']
+
+const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : {})
+const listOf = (value: unknown): unknown[] => [value ?? []].flat()
+const textIn = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
+const countIn = (...values: unknown[]): number | undefined =>
+  values.find((value): value is number => Number.isFinite(value) && (value as number) >= 0)
+
+function otherFields(fields: JsonObject, known: string[]): JsonObject {
+  const isEmpty = (value: unknown): boolean => value === null || value === '' || listOf(value).length === 0
+  return Object.fromEntries(Object.entries(fields).filter(([key, value]) => !known.includes(key) && !isEmpty(value)))
+}
+
+const isThought = (part: unknown): boolean => /thinking|reasoning/.test(textIn(fieldsOf(part).type) ?? '')
+
+/** Content is text, or a list of parts, which may hold parts themselves. */
+function wordsIn(content: unknown): string {
+  if (Array.isArray(content)) return content.map(wordsIn).join('')
+  if (!isJsonObject(content)) return typeof content === 'string' || typeof content === 'number' ? `${content}` : ''
+  return wordsIn(content.text ?? content.thinking ?? content.summary)
+}
+
+function callOf(value: unknown): ToolCallDelta {
+  const call = fieldsOf(value)
+  const { name, arguments: args } = fieldsOf(call.function ?? call)
+  const inner = otherFields(fieldsOf(call.function), CALL_FIELDS)
+  return {
+    index: countIn(call.index),
+    id: textIn(call.id) ?? countIn(call.id)?.toString(),
+    name: textIn(name),
+    arguments: isJsonObject(args) ? JSON.stringify(args) : textIn(args),
+    opaque: { ...otherFields(call, CALL_FIELDS), ...(Object.keys(inner).length > 0 && { function: inner }) },
+  }
+}
+
+function deltaOf(message: JsonObject): Delta {
+  const parts = listOf(message.content ?? message.refusal)
+  const calls = listOf(message.tool_calls)
+  return {
+    content: wordsIn(parts.filter(part => !isThought(part))),
+    thinking: wordsIn(parts.filter(isThought)),
+    reasoning_content: textIn(message.reasoning_content),
+    reasoning: textIn(message.reasoning),
+    tool_calls: (calls.length > 0 ? calls : listOf(message.function_call)).map(callOf),
+    opaque: otherFields(message, [...MESSAGE_FIELDS, ...STREAM_FIELDS]),
+  }
+}
+
+function countsOf(chunk: JsonObject, choice: JsonObject): TokenCounts {
+  const usage = fieldsOf(chunk.usage ?? choice.usage ?? fieldsOf(chunk.x_groq).usage)
+  const counts: TokenCounts = {
+    prompt: countIn(usage.prompt_tokens, usage.input_tokens),
+    cached: countIn(
+      fieldsOf(usage.prompt_tokens_details).cached_tokens,
+      usage.prompt_cache_hit_tokens,
+      usage.cached_tokens,
+      fieldsOf(chunk.timings).cache_n,
+    ),
+    completion: countIn(usage.completion_tokens, usage.output_tokens),
+    reasoning: countIn(fieldsOf(usage.completion_tokens_details).reasoning_tokens, usage.reasoning_tokens),
+    total: countIn(usage.total_tokens),
+  }
+  // Some servers send zeros in every chunk but one.
+  return Object.fromEntries(Object.entries(counts).filter(([, count]) => count))
+}
+
+/** Reads a piece of a stream, or a whole answer. After the first piece, a whole `message` would repeat the others. */
+export function readChunk(chunk: JsonObject, isFirst: boolean): Chunk {
+  const choice = fieldsOf(listOf(chunk.choices)[0])
+  const delta = deltaOf(fieldsOf(choice.delta ?? (isFirst && choice.message)))
+  return { choices: [{ delta, finish_reason: textIn(choice.finish_reason) }], counts: countsOf(chunk, choice) }
+}
