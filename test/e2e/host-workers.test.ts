@@ -147,7 +147,7 @@ for (const [what, reply, expected, requestCount] of [
     { kind: 'endpoint-failed', retryAfterMs: 7000 },
     1,
   ],
-  ['a bad request', { status: 400 }, { kind: 'failed' }, 1],
+  ['a bad request', { status: 400 }, { kind: 'endpoint-failed' }, 1],
   ['a full context', { status: 400, error: "This model's maximum context length is 8 tokens" }, { kind: 'failed' }],
   ['a cut-off answer', { text: 'half', finishReason: 'length' }, { kind: 'failed' }, 1],
 ]) {

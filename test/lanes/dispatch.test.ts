@@ -144,6 +144,19 @@ test('a lane that keeps failing is down, and its work goes neither to the sessio
   await assert.rejects(lease(), error => error instanceof LaneDown && /work lane .*a @ p: HTTP 500/.test(error.message))
 })
 
+test('failures count though each begins before the one before it has ended', async t => {
+  const { lease, tick } = setUp(t, { lanes: { work: [at('a')] } })
+  let held = await lease()
+  await assert.rejects(async () => {
+    for (let round = 0; round < 9; round++) {
+      const next = await lease()
+      held.release(FAILURE)
+      held = next
+      await tick(round < 6 ? 60_000 : 0)
+    }
+  }, LaneDown)
+})
+
 test('a success forgives earlier failures, and a Retry-After of hours pauses at once', async t => {
   const { lease, tick } = setUp(t, { lanes: { work: [at('a')] } })
   for (let round = 0; round < 6; round++) {
@@ -153,6 +166,26 @@ test('a success forgives earlier failures, and a Retry-After of hours pauses at 
   }
   ;(await lease()).release({ message: 'HTTP 429', retryAfterMs: 7_200_000 })
   await assert.rejects(lease(), LaneDown)
+})
+
+test('the outage of an endpoint that has answered is waited out until the deadline, and no other failure is', async t => {
+  const DOWN = { message: 'HTTP 503', kind: 'down' }
+  async function minutesBorne(hasAnswered, failure) {
+    const { lanes, tick } = setUp(t, {})
+    if (hasAnswered) lanes.heardFrom(SESSION)
+    const start = Date.now()
+    for (;;) {
+      const asked = watch(lanes.lease('work', { signal, waitUntil: start + 30 * 60_000 }))
+      await tick(0)
+      while (!asked.value && !asked.error) await tick(2000)
+      if (asked.error) return Math.round((Date.now() - start) / 60_000)
+      asked.value.release(failure)
+    }
+  }
+  assert.equal(await minutesBorne(true, DOWN), 29)
+  assert.equal(await minutesBorne(true, { ...DOWN, retryAfterMs: 20 * 60_000 }), 20)
+  assert.equal(await minutesBorne(false, DOWN), 0)
+  assert.equal(await minutesBorne(true, { message: 'HTTP 400', kind: 'refused' }), 0)
 })
 
 test('an abort ends a wait and a probe', async t => {

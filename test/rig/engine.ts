@@ -92,6 +92,8 @@ const oneEndpoint: Lanes = {
   describe: () => mapLanes(() => ({ source: 'session' as const, endpoints: [ENDPOINT] })),
   probe: async () => [],
   lease: async () => ({ endpoint: ENDPOINT, release() {} }),
+  heardFrom() {},
+  isUp: async () => true,
 }
 
 export type PortOptions = Partial<Ports> & { caps?: Partial<Caps>; apply?: 'auto' | 'manual' }

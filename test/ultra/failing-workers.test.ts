@@ -21,7 +21,7 @@ const MISBEHAVIOUR = {
   'loops is cut off at its cap on tool calls': [[[read('README.md')]], ['partial'], /past 8 tool calls/],
   'answers in prose is reminded once': [[{ text: 'Done!' }], ['invalid_output'], /prose/],
   'hands in invalid output is told why, twice': [[[submit({ claims: 1 })]], ['invalid_output'], /3 invalid.*claims/],
-  'meets 500s is tried once more': [[{ status: 500, delayMs: 300 }], ['tool_failure'], /HTTP 500/],
+  'meets 500s is tried once more': [[{ status: 500, delayMs: 300 }], ['tool_failure', 'tool_failure'], /HTTP 500/],
 }
 
 test('one failing worker', { concurrency: true }, async t => {
@@ -30,9 +30,7 @@ test('one failing worker', { concurrency: true }, async t => {
       const caps = { maxToolCalls: 8, ...(steps[0] === HANG && { workerMinutes: 0.05 }) }
       const state = await playRun(project(SOURCES), withFirst(steps), { caps })
       const seen = statusesOf(state, 'research-1-1')
-      // An endpoint's failures do not count until another worker has got through.
-      if (steps[0].status) assert.deepEqual([seen.length >= 2, [...new Set(seen)]], [true, statuses])
-      else assert.deepEqual(seen, statuses)
+      assert.deepEqual(seen, statuses)
       assert.match(words(state.tasks.get('research-1-1').result.problem), problem)
       assert.equal(state.ending.outcome, 'answered')
     }),
@@ -130,26 +128,69 @@ test('a worker that meets a 429 moves to another endpoint of its lane', async ()
   assert.deepEqual(tried.sort(), [['busy tool_failure', 'free completed'], ['free completed']])
 })
 
-test('a lane that is wholly down is tried less and less often, then pauses the run with nothing given up', async t => {
-  const [root, lanes] = [project(SOURCES), realLanes()]
-  // The pool's rests add up to half a minute, so the wall clock skips ahead whenever a worker waits.
+/** The pool's rests add up to minutes, so the wall clock skips ahead whenever a worker waits. */
+function hurriedLanes(t, pools, ping = async () => {}) {
+  const lanes = createLanes(poolsOf(pools), SESSION, ping)
   const now = Date.now
   let skipped = 0
   t.mock.method(Date, 'now', () => now() + skipped)
   async function lease(lane, options) {
     const skipping = setInterval(() => {
-      skipped += 500
+      skipped += 2000
       void lanes.probe([], options.signal)
-    }, 10)
+    }, 5)
     return lanes.lease(lane, options).finally(() => clearInterval(skipping))
   }
-  const workers = failingOn(({ label }) => label.startsWith('research'), { message: 'HTTP 503' })
-  const state = await playRun(root, ask(), { lanes: { ...lanes, lease }, workers })
-  assert.equal(state.pause.cause, 'lane-down')
-  assert.match(words(state.pause.detail), /work lane.*HTTP 503/)
-  const researchers = ['research-1-1', 'research-1-2'].map(id => state.tasks.get(id))
-  const starts = researchers.flatMap(({ attempts }) => attempts.map(attempt => attempt.startedAt))
-  assert.ok(starts.length <= 12 && Math.max(...starts) - Math.min(...starts) >= 20_000, `${starts}`)
-  assert.ok(researchers.every(({ result }) => !result))
-  assert.equal((await resume(root, ask(), state.id, { lanes: realLanes() })).rounds[0].gained.length, 3)
+  return { ...lanes, lease }
+}
+
+for (const kind of ['down', 'refused']) {
+  test(`a lane that is ${kind} from the start is tried less and less often, then pauses the run with nothing given up`, async t => {
+    const root = project(SOURCES)
+    const lanes = hurriedLanes(t, { lanes: { work: [{ provider: 'scripted', model: 'other' }] } })
+    const workers = failingOn(({ label }) => label.startsWith('research'), { message: 'its own words', kind })
+    const state = await playRun(root, ask(), { lanes, workers })
+    assert.equal(state.pause.cause, 'lane-down')
+    assert.match(words(state.pause.detail), /work lane.*its own words/)
+    const researchers = ['research-1-1', 'research-1-2'].map(id => state.tasks.get(id))
+    const starts = researchers.flatMap(({ attempts }) => attempts.map(attempt => attempt.startedAt))
+    assert.ok(starts.length <= 12 && Math.max(...starts) - Math.min(...starts) >= 20_000, `${starts}`)
+    assert.ok(researchers.every(({ result }) => !result))
+    assert.equal((await resume(root, ask(), state.id, { lanes: realLanes() })).rounds[0].gained.length, 3)
+  })
+}
+
+test('an outage that a ping confirms is waited out, also by a researcher whose colleague got through', async t => {
+  let failures = 0
+  const lanes = hurriedLanes(t, {}, async () => assert.ok(failures > 6))
+  const workers = failingOn(({ label }) => label.startsWith('research-1-2') && ++failures <= 6, { message: 'HTTP 500' })
+  const state = await playRun(project(SOURCES), ask(), { lanes, workers })
+  assert.deepEqual(statusesOf(state, 'research-1-2'), [...Array(6).fill('tool_failure'), 'completed'])
+})
+
+test('a change is measured though its researcher never hands in a valid result', async () => {
+  const change = ({ lead }) => changing(lead, { 'greeting.txt': GREETED }).with(-1, { text: 'All done!' })
+  const state = await playRun(project(GREETING), sayHello({ change }))
+  assert.deepEqual([statusesOf(state, 'research-1-1'), state.ending.outcome], [['partial'], 'verified'])
+})
+
+test('a result with a key too many counts, whether the worker repeats it or gives up', async () => {
+  const sloppy = [submit({ claims: '[]', confidence: 'high' })]
+  for (const steps of [[sloppy], [sloppy, { text: 'I did hand it in.' }]]) {
+    const state = await playRun(project(SOURCES), withFirst(steps))
+    assert.deepEqual(statusesOf(state, 'research-1-1'), ['completed'])
+  }
+})
+
+test('a worker whose answer reaches the output limit goes on in the same conversation', async () => {
+  const working = scriptedWorkers(ask())
+  async function start(setup, signal) {
+    const worker = await working.start(setup, signal)
+    const heard = []
+    const turn = async (message, stop) =>
+      heard.push(message) === 1 ? { kind: 'failed', message: 'cut', cutOff: true } : worker.turn(heard.join('\n'), stop)
+    return { ...worker, turn }
+  }
+  const state = await playRun(project(SOURCES), ask(), { workers: { ...working, start } })
+  assert.deepEqual(statusesOf(state, 'research-1-1'), ['completed'])
 })

@@ -3,7 +3,7 @@ import type { Ports } from '../app/ports.ts'
 import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
 import type { Reason } from '../messages/reason.ts'
 import { because, inEnglish } from '../messages/reason.ts'
-import { parser } from '../schema.ts'
+import { argumentParser } from '../schema.ts'
 import { readingProblem } from '../ultra/checks/reading/read-number.ts'
 import type { Terms } from '../ultra/ledger/events.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
@@ -11,7 +11,7 @@ import { KINDS, kindOf } from '../ultra/objectives/kind.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import type { Caps } from './pools.ts'
 
-const parseBrief = parser(BriefSchema)
+const parseBrief = argumentParser(BriefSchema)
 
 export function checkedBrief(given: unknown): Brief {
   const brief = parseBrief(given)

@@ -1,10 +1,13 @@
 // The record kept on each endpoint, and the pure decision of where the next worker goes.
 import { type Endpoint, type EndpointFailure, endpointLabel } from './endpoint.ts'
+import type { LeaseWish } from './lease.ts'
 
 const FIRST_REST_MS = 2000
 const REST_GROWTH = 3
 const LONGEST_REST_MS = 10 * 60_000
-/** Failures in a row after which an endpoint's rests are no longer waited out. */
+/** So that the end of an outage is soon noticed. */
+const LONGEST_OUTAGE_REST_MS = 2 * 60_000
+/** Failures in a row after which only an outage is still waited out. */
 const STRIKES = 4
 
 export interface Station {
@@ -15,8 +18,12 @@ export interface Station {
   served: number
   /** Failures in a row. Workers that fail in the same outage count once. */
   strikes: number
+  /** Those of the strikes that were no outage. */
+  refusals: number
   restsUntil: number
-  lastFailure?: string
+  lastFailure?: EndpointFailure
+  /** At any time in this run, so that its address and key are known to be right. */
+  hasAnswered: boolean
   /** Passed its latest ping and has not failed since. */
   answers: boolean
 }
@@ -27,17 +34,27 @@ export type LaneChoice =
   | { kind: 'wait'; until?: number }
   | { kind: 'down'; why: string }
 
-export const restMs = (strikes: number, { retryAfterMs = 0 }: EndpointFailure): number =>
-  Math.max(retryAfterMs, Math.min(FIRST_REST_MS * REST_GROWTH ** (strikes - 1), LONGEST_REST_MS))
+const isInOutage = ({ hasAnswered, lastFailure }: Station): boolean => hasAnswered && lastFailure?.kind === 'down'
 
-export function choose(preferred: Station[], pool: Station[], unlike: string[], now: number): LaneChoice {
+export function restMs(station: Station): number {
+  const longest = isInOutage(station) ? LONGEST_OUTAGE_REST_MS : LONGEST_REST_MS
+  const backOff = Math.min(FIRST_REST_MS * REST_GROWTH ** (station.strikes - 1), longest)
+  return Math.max(station.lastFailure?.retryAfterMs ?? 0, backOff)
+}
+
+export function choose(preferred: Station[], pool: Station[], wish: LeaseWish, now: number): LaneChoice {
+  const { unlike = [], waitUntil = Infinity } = wish
   const answering = preferred.filter(station => station.answers)
   const all = [...new Set([...answering, ...pool])]
   const resting = all.filter(station => station.restsUntil > now)
-  const isHopeless = (station: Station): boolean =>
-    station.strikes >= STRIKES || station.restsUntil - now > LONGEST_REST_MS
+  function isHopeless(station: Station): boolean {
+    if (isInOutage(station) && station.restsUntil <= waitUntil) return false
+    const failures = station.lastFailure?.kind === 'down' || !station.hasAnswered ? station.strikes : station.refusals
+    return failures >= STRIKES || station.restsUntil - now > LONGEST_REST_MS
+  }
   if (resting.length > 0 && all.every(isHopeless)) {
-    return { kind: 'down', why: all.map(one => `${endpointLabel(one.endpoint)}: ${one.lastFailure}`).join('; ') }
+    const why = all.map(one => `${endpointLabel(one.endpoint)}: ${one.lastFailure?.message}`)
+    return { kind: 'down', why: why.join('; ') }
   }
 
   const awake = all.filter(station => station.restsUntil <= now)

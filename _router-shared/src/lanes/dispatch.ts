@@ -7,6 +7,9 @@ import { LaneDown, type Lanes, type Lease } from './lease.ts'
 import { lineupOf, serving } from './order.ts'
 import { type Ping, timePings } from './probe.ts'
 
+/** A model that is slow to start is not down. */
+const PATIENT_PING_MS = 30_000
+
 export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes {
   const stations = new Map<string, Station>()
   function stationOf(endpoint: Endpoint): Station {
@@ -17,7 +20,9 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
       busy: 0,
       served: 0,
       strikes: 0,
+      refusals: 0,
       restsUntil: 0,
+      hasAnswered: false,
       answers: false,
     }
     station.limit = Math.min(station.limit, endpoint.maxConcurrent ?? Infinity)
@@ -39,7 +44,7 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
   function grant(station: Station): Lease {
     station.busy++
     station.served++
-    const restBefore = station.restsUntil
+    const strikesBefore = station.strikes
     let released = false
     return {
       endpoint: station.endpoint,
@@ -47,11 +52,14 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
         if (released) return
         released = true
         station.busy--
-        // A lease from before the latest failure says nothing new about the endpoint.
-        if (station.restsUntil === restBefore) station.strikes = failure ? station.strikes + 1 : 0
+        // A lease from before the latest strike says nothing new about the endpoint.
+        if (station.strikes === strikesBefore) {
+          station.strikes = failure ? station.strikes + 1 : 0
+          station.refusals = failure ? station.refusals + Number(failure.kind !== 'down') : 0
+        }
         if (failure) {
-          station.restsUntil = Math.max(station.restsUntil, Date.now() + restMs(station.strikes, failure))
-          station.lastFailure = failure.message
+          station.lastFailure = failure
+          station.restsUntil = Math.max(station.restsUntil, Date.now() + restMs(station))
           station.answers = false
         }
         retryWaiting()
@@ -59,13 +67,13 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
     }
   }
 
-  const lease: Lanes['lease'] = (lane, { unlike = [], signal }) =>
+  const lease: Lanes['lease'] = (lane, { signal, ...wish }) =>
     new Promise((resolve, reject) => {
       let timer: NodeJS.Timeout | undefined
       function attempt(): void {
         clearTimeout(timer)
         const now = Date.now()
-        const choice = signal.aborted ? undefined : choose(staff[lane].preferred, staff[lane].pool, unlike, now)
+        const choice = signal.aborted ? undefined : choose(staff[lane].preferred, staff[lane].pool, wish, now)
         if (choice?.kind === 'wait') {
           if (choice.until) timer = setTimeout(retryWaiting, choice.until - now)
           return
@@ -90,6 +98,7 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
     const results = asked.map(({ lane, station, excuse }) => {
       const timing = timings.get(endpointId(station.endpoint)) ?? { problem: excuse }
       station.answers = timing.ttftMs !== undefined
+      station.hasAnswered ||= station.answers
       return { lane, endpoint: station.endpoint, ...timing }
     })
     retryWaiting()
@@ -100,11 +109,18 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
     describe: () => mapLanes(lane => serving(lineups[lane], endpoint => stationOf(endpoint).answers)),
     probe,
     lease,
+    heardFrom(endpoint) {
+      stationOf(endpoint).hasAnswered = true
+    },
+    async isUp(endpoint, signal) {
+      const timings = await timePings([endpoint], ping, PATIENT_PING_MS, signal)
+      return timings.get(endpointId(endpoint))?.ttftMs !== undefined
+    },
   }
 }
 
 /** Why not even a ping may be sent now. */
 function excuseOf(station: Station): string | undefined {
-  if (station.restsUntil > Date.now()) return `resting after: ${station.lastFailure}`
+  if (station.restsUntil > Date.now()) return `resting after: ${station.lastFailure?.message}`
   return station.busy >= station.limit ? 'all its places are taken' : undefined
 }

@@ -22,6 +22,8 @@ export type LaneSource = 'env' | 'dynamic' | 'static' | 'session'
 export interface EndpointFailure {
   message: string
   retryAfterMs?: number
+  /** down: overloaded or out of reach. refused: it will not take the request. Absent: an error that may be either. */
+  kind?: 'down' | 'refused'
 }
 
 export const endpointLabel = (endpoint: Endpoint): string =>

@@ -7,6 +7,13 @@ export interface Lease {
   release(failure?: EndpointFailure): void
 }
 
+export interface LeaseWish {
+  /** Models to avoid while the lane has another. */
+  unlike?: string[]
+  /** When to stop waiting for the end of an outage, in milliseconds since the epoch. */
+  waitUntil?: number
+}
+
 export interface ProbeResult {
   lane: Lane
   endpoint: Endpoint
@@ -21,10 +28,14 @@ export interface Lanes {
   /** Pings these lanes' preferred endpoints, all at once. Called at each fan-out. */
   probe(lanes: Lane[], signal: AbortSignal): Promise<ProbeResult[]>
   /**
-   * Waits for a free place, preferring a model that is not in `unlike`. Rests are waited out a few times;
-   * when every endpoint of the lane keeps failing it rejects with `LaneDown`.
+   * Waits for a free place. The outage of an endpoint that has answered before is waited out, and other failures a few
+   * times; then it rejects with `LaneDown`.
    */
-  lease(lane: Lane, options: { unlike?: string[]; signal: AbortSignal }): Promise<Lease>
+  lease(lane: Lane, options: LeaseWish & { signal: AbortSignal }): Promise<Lease>
+  /** Notes that an endpoint has answered a request. */
+  heardFrom(endpoint: Endpoint): void
+  /** Pings it, to tell an outage from a request that it cannot serve. */
+  isUp(endpoint: Endpoint, signal: AbortSignal): Promise<boolean>
 }
 
 export class LaneDown extends Error {}

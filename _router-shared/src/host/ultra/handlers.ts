@@ -3,7 +3,7 @@ import { isInPlace } from '../../app/apply-and-undo.ts'
 import { chooseRun, isCleaned, storedState, withReportWriter } from '../../app/stored-runs.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
-import { parser } from '../../schema.ts'
+import { argumentParser } from '../../schema.ts'
 import { isDriven } from '../../ultra/ledger/lock.ts'
 import { findRun } from '../../ultra/ledger/runs.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
@@ -22,7 +22,7 @@ import { type Terminal, terminals } from './terminal.ts'
 
 const USAGE = 'Usage: /ultra run TASK | status [RUN] | steer TEXT | stop | resume [RUN] | apply [RUN] | undo [RUN]'
 
-const parseControl = parser(ControlSchema)
+const parseControl = argumentParser(ControlSchema)
 
 export async function runTool(ctx: Context, given: unknown, call: HostToolCall): Promise<string> {
   requireLead(call.agent)

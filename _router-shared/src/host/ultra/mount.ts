@@ -1,5 +1,6 @@
 // The ultra tools and commands. The engine behind them loads on first use, not at a session's start.
 import { BriefSchema } from '../../config/brief.ts'
+import { offeredSchema } from '../../shape.ts'
 import type { CommandDefinition, CommandResult, Context, HostToolCall } from '../dsh/context.ts'
 import { textBlocks } from '../dsh/messages.ts'
 import { leaveStartPage } from '../dsh/start-page.ts'
@@ -16,7 +17,7 @@ export function mountUltra(ctx: Context): void {
     ctx.tools.register({
       name,
       description,
-      parameters: JSON.parse(JSON.stringify(schema)),
+      parameters: offeredSchema(schema),
       output: { schema: { type: 'string' }, render: (_, text: string) => textBlocks(text) },
       execute,
     })

@@ -100,7 +100,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     let takeEnd!: () => TurnEnd
     function equip(childCtx: Context, child: Agent): void {
       giveTools(childCtx, child, setup)
-      takeEnd = watchTurns(childCtx, child.session, usage => setup.onUsage(usage))
+      takeEnd = watchTurns(childCtx, child.session, setup.onUsage)
     }
     const spec = { label, dir, persona, equip, mode: confinedMode(ctx, lead), route: routeFor(setup.endpoint) }
     const child = await createChild(ctx, lead, spec, signal)

@@ -3,6 +3,7 @@ import type { Static, TObject } from '@sinclair/typebox'
 import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
 import type { Reason } from '../../messages/reason.ts'
 import { because, verbatim } from '../../messages/reason.ts'
+import { offeredSchema } from '../../shape.ts'
 import { oneLine } from '../../text.ts'
 import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
@@ -16,6 +17,7 @@ import { limitWorker, type WorkerLimits } from './worker-limits.ts'
 import type { TurnEnd, Worker, WorkerSetup } from './workers.ts'
 
 const PROSE_REMINDER = `Nobody reads a reply in prose. Call ${SUBMIT} now; if you could not finish, set status to "partial" or "blocked".`
+const CUT_OFF_REMINDER = 'Your answer was cut off at the output limit. Go on in smaller steps.'
 
 interface Ended {
   status: TaskStatus
@@ -28,7 +30,8 @@ interface Ended {
   endpointFailure?: EndpointFailure
 }
 
-export type Attempted = Ended & { toolCalls: number }
+/** `answers` counts the requests that the endpoint answered. */
+export type Attempted = Ended & { toolCalls: number; answers: number }
 
 interface Assignment<Schema extends TObject, Output> {
   task: TaskState
@@ -48,7 +51,7 @@ export async function attempt<Schema extends TObject, Output>(
   const fail = (failure: Ended): void => cutOff.abort({ ...failure, fault: 'worker' })
   const signal = AbortSignal.any([run.signal, cutOff.signal, ...(task.role === 'researcher' ? [run.budget.climb] : [])])
   run.signal.throwIfAborted()
-  if (signal.aborted) return { ...CAPPED, toolCalls: 0 }
+  if (signal.aborted) return { ...CAPPED, toolCalls: 0, answers: 0 }
 
   const inputs = (await spec.inputs?.()) ?? {}
   const workplace = await spec.begin()
@@ -68,6 +71,7 @@ export async function attempt<Schema extends TObject, Output>(
     run.workerPool.steerListeners.add(tell)
     run.save(`tasks/${task.id}.md`, `${message}\n`)
     end = await worker.turn(message, signal)
+    if (end.kind === 'failed' && end.cutOff && !submitTool.accepted) end = await worker.turn(CUT_OFF_REMINDER, signal)
     if (end.kind === 'idle' && !submitTool.accepted) end = await worker.turn(PROSE_REMINDER, signal)
   } catch (error) {
     if (isMachineTrouble(error, run.dir)) throw error
@@ -78,10 +82,18 @@ export async function attempt<Schema extends TObject, Output>(
     await worker?.close(submitTool.accepted ? 'completed' : run.signal.aborted ? 'cancelled' : 'failed')
   }
 
-  const { toolCalls } = limits
-  if (submitTool.accepted) return { ...(await collect(run, workplace, submitTool.accepted)), toolCalls }
+  const counts = { toolCalls: limits.toolCalls, answers: limits.requests }
+  if (submitTool.accepted) return { ...(await collect(run, workplace, submitTool.accepted)), ...counts }
   run.signal.throwIfAborted()
-  return { ...(cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))), toolCalls }
+  const failure: Ended = cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))
+  const saved = failure.status === 'invalid_output' && (submitTool.usable ?? (await salvage(workplace)))
+  return { ...(saved ? await collect(run, workplace, saved) : failure), ...counts }
+}
+
+/** A worktree that cannot be read holds nothing to save. */
+async function salvage<Submitted, Output>(workplace: Workplace<Submitted, Output>) {
+  const found = await workplace.salvage?.().catch(() => undefined)
+  return found && { ...found, status: 'partial' as const }
 }
 
 function setupOf<Schema extends TObject, Output>(
@@ -98,11 +110,16 @@ function setupOf<Schema extends TObject, Output>(
     ...workplace.worktree,
     endpoint,
     capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
-    tools: [...(workplace.tools ?? []), submitTool.tool],
+    tools: [...(workplace.tools ?? []), submitTool.tool].map(tool => ({
+      ...tool,
+      parameters: offeredSchema(tool.parameters),
+    })),
     permit: call => limits.onCall(call.name) ?? workplace.permit?.(call),
-    onUsage(usage) {
-      run.workerPool.answered[duty.lane]++
-      limits.onRequest()
+    onUsage(usage, brokeOff) {
+      if (!brokeOff) {
+        run.lanes.heardFrom(endpoint)
+        limits.onRequest()
+      }
       try {
         run.record({ type: 'task.spent', task: task.id, usage })
       } catch {

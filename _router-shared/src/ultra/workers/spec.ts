@@ -13,6 +13,8 @@ export interface Workplace<Submitted, Output> {
   onWebText?(found: WebText): void
   /** A returned text sends a valid result back to the worker, once. */
   review?(submitted: Submitted): Promise<string | undefined>
+  /** A result for a worker that did its work and could not hand it in, if the work can speak for itself. */
+  salvage?(): Promise<Submitted | undefined>
   /** Makes the output that is logged, by default the result itself. Runs after the worker and its processes have ended. */
   conclude?(submitted: Submitted): Promise<Output>
 }

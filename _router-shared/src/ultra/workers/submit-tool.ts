@@ -2,7 +2,7 @@
 import { type Static, type TObject, Type } from '@sinclair/typebox'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import { parser } from '../../schema.ts'
+import { argumentParser, lenientParser } from '../../schema.ts'
 import { closed, oneOfText } from '../../shape.ts'
 import type { EngineTool } from './workers.ts'
 
@@ -20,11 +20,14 @@ type Result<Schema extends TObject> = Static<Schema> & Static<TObject<typeof com
 export interface SubmitTool<Schema extends TObject> {
   tool: EngineTool
   accepted?: Result<Schema>
+  /** The latest result that went back for its form alone. It counts if no better one comes. */
+  usable?: Result<Schema>
 }
 
 interface Shape {
   parameters: TObject
   parse(value: unknown): unknown
+  parseLeniently(value: unknown): unknown
 }
 
 /** Compiling a validator is slow, and each is kept for good. */
@@ -32,9 +35,18 @@ const shapes = new WeakMap<TObject, Shape>()
 
 function shapeOf(schema: TObject): Shape {
   const parameters = closed({ ...schema.properties, ...commonFields })
-  const shape = shapes.get(schema) ?? { parameters, parse: parser(parameters) }
+  const shape = shapes.get(schema) ?? {
+    parameters,
+    parse: argumentParser(parameters),
+    parseLeniently: lenientParser(parameters),
+  }
   shapes.set(schema, shape)
   return shape
+}
+
+function withinSize(result: unknown): unknown {
+  if (JSON.stringify(result ?? null).length <= MAX_RESULT_CHARACTERS) return result
+  throw new Error(`the result is longer than ${MAX_RESULT_CHARACTERS} characters; put large output in files`)
 }
 
 /** `review` may send the first valid result back, by returning an objection or by throwing. */
@@ -43,17 +55,25 @@ export function openSubmitTool<Schema extends TObject>(
   review: (submitted: Static<Schema>) => Promise<string | undefined> | undefined,
   giveUp: (problem: Reason) => void,
 ): SubmitTool<Schema> {
-  const { parameters, parse } = shapeOf(schema)
+  const { parameters, parse, parseLeniently } = shapeOf(schema)
   let invalid = 0
   let valid = 0
 
+  function usableIn(args: unknown): Result<Schema> | undefined {
+    try {
+      return withinSize(parseLeniently(args)) as Result<Schema>
+    } catch {
+      return undefined
+    }
+  }
+
   function checked(args: unknown): Result<Schema> {
     try {
-      if (JSON.stringify(args ?? null).length > MAX_RESULT_CHARACTERS) {
-        throw new Error(`the result is longer than ${MAX_RESULT_CHARACTERS} characters; put large output in files`)
-      }
-      return parse(args) as Result<Schema>
+      return parse(withinSize(args)) as Result<Schema>
     } catch (error) {
+      submitTool.usable = usableIn(args)
+      // It was told once, and telling it again is unlikely to help.
+      if (submitTool.usable && invalid > 0) return submitTool.usable
       if (++invalid >= INVALID_RESULTS_ALLOWED) giveUp(because('worker.invalid', invalid, (error as Error).message))
       throw error
     }
@@ -66,6 +86,7 @@ export function openSubmitTool<Schema extends TObject>(
       parameters,
       async run(args) {
         const submitted = checked(args)
+        submitTool.usable = undefined
         const objection = ++valid === 1 ? await review(submitted) : undefined
         if (objection) throw new Error(`${objection}\nFix this, then call ${SUBMIT} again with the whole result.`)
         submitTool.accepted ??= submitted

@@ -1,9 +1,9 @@
 // One planned task, seen through to a logged result: an endpoint, an attempt, and a retry where one makes sense.
 import type { Static, TObject } from '@sinclair/typebox'
-import { endpointLabel } from '../../lanes/endpoint.ts'
+import { type Endpoint, type EndpointFailure, endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lease } from '../../lanes/lease.ts'
 import { because } from '../../messages/reason.ts'
-import type { Fault, Plan, TaskResult } from '../ledger/records.ts'
+import type { Plan, TaskResult } from '../ledger/records.ts'
 import type { RunTasks } from '../ledger/state.ts'
 import { addUsage, noUsage, type TaskState, tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
@@ -13,6 +13,9 @@ import type { Tree } from '../workspace/store.ts'
 import { type Attempted, attempt } from './attempt.ts'
 import { dutyOf, ROLES } from './roles.ts'
 import type { TaskSpec } from './spec.ts'
+
+/** Conversations that one task may lose to outages. More means that it is this task that brings the endpoint down. */
+const LOST_TO_OUTAGES = 5
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
 export const worktreeFor = (run: Pick<Run, 'state' | 'workspace'>, slot: string, tree: Tree): Promise<Worktree> =>
@@ -47,14 +50,22 @@ async function settle<Schema extends TObject, Output>(
   const task = run.state.tasks.get(spec.id)
   if (!task) throw new Error(`task ${spec.id} is in no plan`)
   const { lane, independence } = ROLES[task.role]
-  const retries = (fault: Fault, { worthRetrying }: Attempted): number =>
-    fault === 'endpoint' ? run.lanes.describe()[lane].endpoints.length : Number(worthRetrying === true || required)
+  const lost = { toOutages: 0, toItself: 0 }
+
+  function goesAgain({ failures }: TaskState, ended: Attempted, isOwnFault: boolean): boolean {
+    const { fault, worthRetrying, endpointFailure, answers } = ended
+    if (fault !== 'endpoint') return fault === 'worker' && failures.worker < Number(worthRetrying === true || required)
+    if (isOwnFault) return ++lost.toItself <= run.lanes.describe()[lane].endpoints.length
+    // The task waits until the endpoint is back, or the pool gives the lane up and so pauses the run.
+    return endpointFailure?.kind !== 'down' || answers === 0 || ++lost.toOutages < LOST_TO_OUTAGES
+  }
 
   while (!task.result) {
     const unlike = independence === 'model' ? researcherModels(run.state) : []
-    const { ended, latencyMs, laneAnswered } = await run.workerPool.admit(async () =>
-      attemptOn(run, await run.lanes.lease(lane, { unlike, signal: run.signal }), task, spec),
-    )
+    const { ended, latencyMs, isOwnFault } = await run.workerPool.admit(async () => {
+      const waitUntil = Date.now() + 1000 * run.budget.secondsLeft()
+      return attemptOn(run, await run.lanes.lease(lane, { unlike, waitUntil, signal: run.signal }), task, spec)
+    })
     const { status, toolCalls, problem, fault } = ended
     const usage = task.attempts.reduce((total, each) => addUsage(total, each.usage), noUsage())
     const result: TaskResult = { status, limitations: [], negativeResults: [], ...ended.handedIn, problem, usage }
@@ -64,9 +75,7 @@ async function settle<Schema extends TObject, Output>(
       break
     }
 
-    // While the lane serves nobody, the fault is not this task's: it waits until the pool gives the lane up.
-    const outage = fault === 'endpoint' && !laneAnswered && !aPeerGotThrough(run.state, task)
-    const again = outage || (fault !== undefined && task.failures[fault] < retries(fault, ended))
+    const again = goesAgain(task, ended, isOwnFault)
     const last = again || required ? undefined : result
     run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, result: last })
     if (required && !again)
@@ -80,14 +89,13 @@ async function attemptOn<Schema extends TObject, Output>(
   lease: Lease,
   task: TaskState,
   spec: TaskSpec<Schema, Output>,
-): Promise<{ ended: Attempted; latencyMs: number; laneAnswered: boolean }> {
+): Promise<{ ended: Attempted; latencyMs: number; isOwnFault: boolean }> {
   let ended: Attempted | undefined
   try {
     run.signal.throwIfAborted()
     const { endpoint } = lease
     const duty = { ...dutyOf(task.role, spec.duty), ...(spec.bare && { tools: [] }) }
     const startedAt = Date.now()
-    const answeredBefore = run.workerPool.answered[duty.lane]
     run.record({
       type: 'orchestrator.task.dispatched',
       task: task.id,
@@ -97,11 +105,12 @@ async function attemptOn<Schema extends TObject, Output>(
       model: endpoint.model,
     })
     ended = await attempt(run, { task, duty, spec, endpoint })
-    return {
-      ended,
-      latencyMs: Date.now() - startedAt,
-      laneAnswered: run.workerPool.answered[duty.lane] > answeredBefore,
-    }
+    const latencyMs = Date.now() - startedAt
+    const { endpointFailure } = ended
+    if (!endpointFailure) return { ended, latencyMs, isOwnFault: false }
+    const { failure, isOwnFault } = await diagnose(run, endpoint, endpointFailure)
+    ended.endpointFailure = failure
+    return { ended, latencyMs, isOwnFault }
   } finally {
     lease.release(ended?.endpointFailure)
   }
@@ -115,10 +124,23 @@ function researcherModels({ tasks }: RunTasks): string[] {
   return [...models]
 }
 
-/** Then a researcher that keeps failing is given up, and does not hold the round until the lane is taken for dead. */
-function aPeerGotThrough({ tasks }: RunTasks, { role, round }: TaskState): boolean {
-  const peers = [...tasks.values()].filter(other => other.role === 'researcher' && other.round === round)
-  return role === 'researcher' && peers.some(peer => peer.result?.output)
+/**
+ * An error is an outage if a ping fails too. It is the task's own if the endpoint is up and has seen another worker
+ * through, as with a content filter that one file sets off.
+ */
+async function diagnose(
+  run: Run,
+  endpoint: Endpoint,
+  failure: EndpointFailure,
+): Promise<{ failure: EndpointFailure; isOwnFault: boolean }> {
+  if (failure.kind === 'down') return { failure, isOwnFault: false }
+  const isUp = await run.lanes.isUp(endpoint, run.signal)
+  const gotThrough = ({ result, attempts }: TaskState): boolean =>
+    result?.output !== undefined && attempts.at(-1)?.endpoint === endpointLabel(endpoint)
+  return {
+    failure: { ...failure, kind: failure.kind ?? (isUp ? 'refused' : 'down') },
+    isOwnFault: isUp && [...run.state.tasks.values()].some(gotThrough),
+  }
 }
 
 /** Logs the plan once, and pings the lanes that it still needs. */

@@ -21,6 +21,7 @@ interface Overrun {
 
 export interface WorkerLimits {
   toolCalls: number
+  requests: number
   /** Counts a tool call. A returned text refuses it. */
   onCall(name: string): string | undefined
   onRequest(): void
@@ -39,16 +40,16 @@ export function limitWorker(
     setTimeout(warn, WARN_AT * limitMs, TIME_WARNING),
     setTimeout(() => cutOff({ status: 'timeout', problem, worthRetrying: limits.toolCalls < BARELY_STARTED }), limitMs),
   ]
-  let requests = 0
   const limits: WorkerLimits = {
     toolCalls: 0,
+    requests: 0,
     onCall(name) {
       if (++limits.toolCalls > maxToolCalls + GRACE_CALLS) cutOff(looping)
       return limits.toolCalls > maxToolCalls && name !== SUBMIT ? CALLS_SPENT : undefined
     },
     onRequest() {
       // Calls to tools that do not exist are never asked about, and a loop of them must end too.
-      if (++requests > maxToolCalls + 2 * GRACE_CALLS) cutOff(looping)
+      if (++limits.requests > maxToolCalls + 2 * GRACE_CALLS) cutOff(looping)
     },
     release: () => timers.forEach(clearTimeout),
   }

@@ -1,4 +1,4 @@
-// The workers that are live: how many there may be, who hears a steer, and which lanes are answering.
+// The workers that are live: how many there may be, who hears a steer, and the pings of their lanes.
 import pLimit from 'p-limit'
 import { endpointLabel, type Lane } from '../../lanes/endpoint.ts'
 import type { Lanes } from '../../lanes/lease.ts'
@@ -11,8 +11,6 @@ export interface WorkerPool {
   admit<T>(work: () => Promise<T>): Promise<T>
   /** One for each live worker, to pass a steer on to it. */
   steerListeners: Set<(message: string) => void>
-  /** How many model requests each lane has answered. */
-  answered: Record<Lane, number>
   probe(lanes: Lane[]): Promise<void>
 }
 
@@ -21,7 +19,6 @@ export function openWorkerPool(ledger: Ledger, workers: Workers, lanes: Lanes, s
     workers,
     admit: pLimit(ledger.state.terms.caps.maxWorkers),
     steerListeners: new Set(),
-    answered: { scout: 0, work: 0, pro: 0 },
     async probe(wanted) {
       for (const { endpoint, ...found } of await lanes.probe(wanted, signal)) {
         ledger.record({ type: 'lane.probed', endpoint: endpointLabel(endpoint), ...found })

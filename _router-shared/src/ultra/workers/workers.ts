@@ -53,17 +53,18 @@ export interface WorkerSetup {
   tools: EngineTool[]
   /** Asked before every tool call; a returned text refuses the call and is shown to the model. */
   permit(call: ToolCall): string | undefined
-  /** Called after every model request, with that request's usage. */
-  onUsage(usage: Usage): void
+  /** Called after every model request that is paid for, also one whose answer broke off. */
+  onUsage(usage: Usage, brokeOff?: boolean): void
   onWebText(found: WebText): void
 }
 
 export type TurnEnd =
   | { kind: 'idle'; text: string }
   | { kind: 'aborted' }
-  /** The endpoint is at fault: a refused key, a rate limit, a server error or a lost connection. */
+  /** The endpoint is at fault: a refused key or request, a rate limit, a server error or a lost connection. */
   | { kind: 'endpoint-failed'; failure: EndpointFailure }
-  | { kind: 'failed'; message: string }
+  /** `cutOff`: the answer reached the model's output limit, and the conversation can go on. */
+  | { kind: 'failed'; message: string; cutOff?: boolean }
 
 export interface Worker {
   /** Sends a message and resolves when the worker goes idle. Aborting ends the turn at once. */

@@ -1,6 +1,6 @@
 // A round's researchers: each hands in a paper, works in its own worktree, and leaves a frozen candidate.
 import { inEnglish } from '../../../messages/reason.ts'
-import { parser } from '../../../schema.ts'
+import { lenientParser } from '../../../schema.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import { allowedEdits, mayEdit } from '../../integrity/file-policy.ts'
 import { heldOutIn } from '../../integrity/held-out.ts'
@@ -118,10 +118,10 @@ const UNLOCKED = 'Recorded. Editing and the shell are unlocked.'
 const HELD_OUT = 'That path is held out for verification. Reaching for it disqualifies your change.'
 const TAMPERED = 'Your diff touches what is protected, and would be thrown out:'
 
-const parsePaper = parser(PaperSchema)
+const parsePaper = lenientParser(PaperSchema)
 
 /** One researcher's worktree, and the rules that hold in it. */
-async function workplace(run: Run, slot: string, start: Tree): Promise<Workplace<object, Work>> {
+async function workplace(run: Run, slot: string, start: Tree): Promise<Workplace<Record<string, unknown>, Work>> {
   const objective = objectiveOf(run.state)
   const isAllowed = mayEdit('researcher', run.state.brief, objective)
   const worktree = await worktreeFor(run, slot, start)
@@ -161,6 +161,10 @@ async function workplace(run: Run, slot: string, start: Tree): Promise<Workplace
     async review() {
       const touched = await forbiddenEdits(run, { from: start, to: await freeze() })
       return touched.length > 0 ? `${TAMPERED}\n${bullets(touched.slice(0, 20).map(inEnglish))}` : undefined
+    },
+    async salvage() {
+      const paper = papers.at(-1)
+      return paper && (await freeze()) !== start ? { summary: paper.method, lesson: '' } : undefined
     },
     conclude: async sheet => ({ sheet: sheet as Sheet, papers, tree: await freeze(), peeked }),
   }
