@@ -9,9 +9,10 @@ if [ "$(id -u)" != 0 ]; then
 fi
 
 PATH=$PATH:/usr/sbin
-if ! hash slurmctld slurmd sbatch munged ps 2>/dev/null; then
+if ! hash slurmctld slurmd sbatch munged ps modulecmd 2>/dev/null; then
   apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client munge procps
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends slurmctld slurmd slurm-client munge procps \
+    environment-modules
 fi
 
 dir=$(mktemp -d)

@@ -10,6 +10,7 @@ import {
   RunnerError,
   slurmShell,
 } from '../../_router-shared/src/ultra/checks/slurm/shell.ts'
+import { timeLimits } from '../../_router-shared/src/ultra/checks/slurm/time-limit.ts'
 import { waitFor } from '../rig/host.ts'
 import { scratch } from '../rig/scratch.ts'
 import { behavesAsShell, jobOf, NEVER } from '../rig/shell-contract.ts'
@@ -53,6 +54,35 @@ it('without sbatch, the check before a run says so', async t => {
   t.after(() => Object.assign(process.env, { PATH }))
   process.env.PATH = scratch()
   await assert.rejects(checkSlurm({ type: 'slurm', slots: 1 }), /sbatch is not on PATH.*pools\.json/)
+})
+
+it('a job that runs out of time asks for more, and the first request is the one that was tested', async t => {
+  // Slurm's shortest limit is a minute, so this sbatch plays a job that needs 100, with the line that Slurm logs.
+  const [bin, dir] = [scratch(), scratch()]
+  const sbatch = `#!/bin/bash
+    echo "$*" >> ${bin}/asked
+    for flag; do case $flag in --test-only) exit;; --time=*) time=\${flag#*=};; --chdir=*) cd "\${flag#*=}";; esac; done
+    if ((time >= 100)); then SLURM_JOB_ID=1 bash job.sh; exit; fi
+    echo 'slurmstepd: error: *** JOB 1 ON n CANCELLED AT 2027-01-01T00:00:00 DUE TO TIME LIMIT ***' > slurm.log`
+  for (const [name, script] of Object.entries({ sbatch, squeue: '#!/bin/sh', sinfo: '#!/bin/sh' })) {
+    writeFileSync(join(bin, name), script, { mode: 0o755 })
+  }
+  const { PATH } = process.env
+  t.after(() => Object.assign(process.env, { PATH }))
+  process.env.PATH = `${bin}:${PATH}`
+  const runner = { qos: 'low', minutes: 30, maxMinutes: 110 }
+  await checkSlurm(runner)
+  const [{ stdout }] = await shellOf(dir, runner).run(jobOf(dir, [{ line: 'echo hi', timeoutSeconds: 36_000 }]), NEVER)
+  const [tested, first, second] = readFileSync(join(bin, 'asked'), 'utf8').match(/^.*(?= --job-name)/gm)
+  assert.deepEqual([stdout, first, second], ['hi\n', tested, tested.replace('--time=30', '--time=110')])
+  assert.match(tested, /--qos=low --time=30/)
+})
+
+it('a job asks for three times what its commands have taken, also after a resume', async () => {
+  const dir = scratch()
+  const [slow, hung] = ['slow', 'hung'].map(line => ({ line, timeoutSeconds: 36_000 }))
+  timeLimits({}, dir).learn([slow, hung], [{ seconds: 1200 }, { seconds: 36_000, timedOut: true }])
+  assert.equal(await timeLimits({}, dir).next(scratch(), [slow, slow, hung], Infinity), 122)
 })
 
 describe('the Slurm shell', { skip, concurrency: true }, () => {
@@ -184,9 +214,38 @@ describe('the Slurm shell', { skip, concurrency: true }, () => {
     assert.deepEqual(queued(dir), [])
   })
 
-  it("asks for no more time than the partition allows, whatever the commands' limits", async () => {
-    const job = jobOf(scratch(), [{ line: 'squeue -h -j $SLURM_JOB_ID -o %l', timeoutSeconds: 36_000 }])
-    const limit = async partition => (await shellOf(scratch(), { partition }).run(job, NEVER))[0].stdout
-    assert.deepEqual(await Promise.all([limit('short'), limit()]), ['5:00\n', '10:02:00\n'])
+  it('asks for ten minutes whatever the limits, and never for more than they or the partition allow', async () => {
+    const limit = async (timeoutSeconds, runner) => {
+      const job = jobOf(scratch(), [{ line: 'squeue -h -j $SLURM_JOB_ID -o %l', timeoutSeconds }])
+      return (await shellOf(scratch(), runner).run(job, NEVER))[0].stdout.trim()
+    }
+    const asked = [limit(36_000), limit(60), limit(36_000, { partition: 'short' }), limit(36_000, { minutes: 90 })]
+    assert.deepEqual(await Promise.all(asked), ['10:00', '3:00', '5:00', '1:30:00'])
+  })
+
+  it('runs a job in the reservation that is named, and refuses an unknown one before a run', async () => {
+    const held = ['StartTime=now', 'Duration=60', 'Users=root', 'Nodes=localhost', 'CoreCnt=1', 'Flags=IGNORE_JOBS']
+    slurm('scontrol', 'create', 'reservation', 'ReservationName=ours', ...held)
+    const job = jobOf(scratch(), ['echo $SLURM_JOB_RESERVATION'])
+    assert.equal((await shellOf(scratch(), { reservation: 'ours' }).run(job, NEVER))[0].stdout, 'ours\n')
+    await assert.rejects(checkSlurm({ type: 'slurm', slots: 1, reservation: 'theirs' }), /reservation is invalid/i)
+  })
+
+  it('lets a command, and a strict script that it starts, load a module for itself alone', async () => {
+    const tree = scratch()
+    writeFileSync(join(tree, 'tool'), '#%Module\nsetenv TOOL_HOME /opt/tool\n')
+    writeFileSync(join(tree, 'strict.sh'), 'set -eu; module load tool; echo $TOOL_HOME; false; echo on')
+    process.env.MODULEPATH = tree
+    const lines = [
+      'module load tool && echo $TOOL_HOME',
+      'bash strict.sh',
+      'ml tool; echo $TOOL_HOME',
+      'echo $TOOL_HOME',
+    ]
+    const outcomes = await shellOf(scratch()).run(jobOf(tree, lines), NEVER)
+    assert.deepEqual(
+      outcomes.map(({ stdout }) => stdout.trim()),
+      ['/opt/tool', '/opt/tool', '/opt/tool', ''],
+    )
   })
 })

@@ -16,6 +16,7 @@ export const DEFAULT_CAPS = {
 }
 export const DEFAULT_TTFT_MS = 2000
 export const DEFAULT_SLOTS = 4
+export const DEFAULT_JOB_MINUTES = 10
 
 // Node's timers overflow after about 596 hours.
 const LONGEST_HOURS = 500
@@ -62,6 +63,12 @@ const RunnerSchema = closed(
     type: Type.Optional(oneOfText(['slurm'], { default: 'slurm' })),
     partition: Type.Optional(text('The Slurm partition.')),
     account: Type.Optional(text('The account to charge.')),
+    qos: Type.Optional(text('The quality of service.')),
+    reservation: Type.Optional(text('The reservation to run in.')),
+    minutes: Type.Optional(count('What a job asks for until its checks are known to need more.', DEFAULT_JOB_MINUTES)),
+    maxMinutes: Type.Optional(
+      count('The most that a job asks for, if a QOS or an account allows less than the partition.'),
+    ),
     slots: Type.Optional(count('Jobs queued or running at once.', DEFAULT_SLOTS)),
     resources: Type.Optional(
       closed(

@@ -90,7 +90,7 @@ async function provenShells(
   const { runner, passEnv } = pools
   await checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS))
   if (!runner) return { shell }
-  await checkSlurm(runner)
+  await checkSlurm(runner, { passEnv, secrets })
   const cluster = {
     shell: slurmShell({ runner, dir: jobsDir(runDir(root, id)), passEnv, secrets }),
     approve: (commands: string[], signal: AbortSignal) => approveCluster(ctx, agent, commands, signal),

@@ -17,7 +17,7 @@ export interface Queued {
 /** All that Slurm's commands, and so a job, get of the environment, beside `passEnv`. */
 export const JOB_VARIABLES = [
   ...['PATH', 'HOME', 'USER', 'LOGNAME', 'LANG', 'LC_ALL', 'TZ'],
-  ...['LD_LIBRARY_PATH', 'VIRTUAL_ENV', 'CONDA_PREFIX', 'SLURM_CONF'],
+  ...['LD_LIBRARY_PATH', 'VIRTUAL_ENV', 'CONDA_PREFIX', 'SLURM_CONF', 'MODULEPATH', 'MODULESHOME'],
 ]
 
 const COMMAND_TIMEOUT_MS = 60_000
@@ -38,14 +38,18 @@ async function slurm(env: Variables, file: string, args: string[]): Promise<stri
 
 export function sbatch(
   env: Variables,
-  { partition, account, resources = {} }: Runner,
+  { partition, account, qos, reservation, resources = {} }: Runner,
+  minutes: number,
   args: string[],
 ): Promise<unknown> {
   const { cpus, memory, gpus, constraint } = resources
-  const asked = { partition, account, constraint, 'cpus-per-task': cpus, mem: memory, gres: gpus && `gpu:${gpus}` }
+  const node = { constraint, 'cpus-per-task': cpus, mem: memory, gres: gpus && `gpu:${gpus}` }
+  const asked = { partition, account, qos, reservation, time: minutes, ...node }
   const flags = Object.entries(asked).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []))
   // ALL is `env` and no more. With NONE or a list, Slurm would add the user's login environment, keys included.
-  return slurm(env, 'sbatch', ['--nodes=1', '--ntasks=1', '--export=ALL', ...flags, ...args])
+  const always = ['--nodes=1', '--ntasks=1', '--export=ALL', '--no-requeue']
+  // A submission whose answer was lost may be made twice. The second then waits, finds the results, and ends.
+  return slurm(env, 'sbatch', [...always, '--dependency=singleton', ...flags, ...args])
 }
 
 /** The user's jobs that are waiting, running or being cleaned up. */
@@ -55,7 +59,7 @@ export async function squeue(env: Variables): Promise<Queued[]> {
 }
 
 /** The longest that a job may ask for. Asking for more would leave it in the queue for ever. */
-export async function partitionMinutes(env: Variables, { partition }: Runner): Promise<number> {
+export async function longestMinutes(env: Variables, { partition, maxMinutes = Infinity }: Runner): Promise<number> {
   const rows = await slurm(env, 'sinfo', ['--all', '--noheader', '--format=%P %l'])
   const limits = rows.flatMap(row => {
     const [, name = '', isDefault, days = 0, hours = 0, minutes] =
@@ -63,7 +67,7 @@ export async function partitionMinutes(env: Variables, { partition }: Runner): P
     const used = partition ? partition.split(',').includes(name) : isDefault
     return used ? (Number(days) * 24 + Number(hours)) * 60 + Number(minutes) : []
   })
-  return Math.min(...limits)
+  return Math.min(maxMinutes, ...limits)
 }
 
 /** Cancels the jobs whose names start with `prefix`, and resolves when they have left the queue. */

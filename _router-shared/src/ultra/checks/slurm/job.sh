@@ -5,6 +5,25 @@ trap 'exit 75' CONT TERM
 trap 'kill $timer 2>/dev/null' EXIT
 set -o pipefail
 
+# A login profile defines `module`, and a job reads none. So its first use starts Lmod or Environment Modules.
+module() {
+  unset -f module ml
+  local init options=$-
+  set +eu
+  for init in "$MODULESHOME/init/bash" /etc/profile.d/*{lmod,modules}*.sh /usr/share/{lmod/lmod,[mM]odules}/init/bash; do
+    if [ -r "$init" ]; then . "$init"; fi
+    if declare -F module >/dev/null; then break; fi
+  done
+  case $options in *e*) set -e ;; esac
+  case $options in *u*) set -u ;; esac
+  module "$@"
+}
+ml() {
+  module --version >/dev/null 2>&1
+  ml "$@"
+}
+export -f module ml
+
 begin() {
   cd "$folder" || exit
   [ ! -e done ] || exit 0

@@ -9,7 +9,8 @@ import { censor, type Secrets } from '../../../lanes/secrets.ts'
 import { chooseVariables } from '../hide-keys.ts'
 import type { Job, Shell } from '../shell.ts'
 import { batchScript, isFinished, readOutcomes } from './batch.ts'
-import { JOB_VARIABLES, partitionMinutes, RunnerError, sbatch, scancel } from './cluster.ts'
+import { JOB_VARIABLES, longestMinutes, RunnerError, sbatch, scancel } from './cluster.ts'
+import { firstMinutes, timeLimits } from './time-limit.ts'
 import { queueWatcher } from './watch.ts'
 
 export { JOB_VARIABLES, RunnerError }
@@ -24,8 +25,6 @@ export interface SlurmOptions {
 
 const ATTEMPTS = 3
 const RETRY_PAUSE_MS = 1000
-/** Added to the commands' own limits, for starting and cleaning up. */
-const SPARE_MINUTES = 2
 
 const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12)
 const runPrefix = (dir: string): string => `router-trio-${digest(resolve(dir))}-`
@@ -50,23 +49,22 @@ export function slurmShell(options: SlurmOptions): Shell {
   const { runner, dir, secrets } = options
   const env = variables(options)
   const queue = queueWatcher(env)
+  const limits = timeLimits(runner, dir)
   let longest: number | undefined
+  async function ceiling(): Promise<number> {
+    longest ??= await longestMinutes(env, runner)
+    return longest
+  }
 
   async function submit({ commands }: Job, name: string, folder: string): Promise<void> {
-    longest ??= await partitionMinutes(env, runner)
-    const minutes =
-      Math.ceil(commands.reduce((sum, { timeoutSeconds }) => sum + timeoutSeconds, 0) / 60) + SPARE_MINUTES
+    const minutes = await limits.next(folder, commands, await ceiling())
     const script = join(folder, 'job.sh')
     await writeFile(script, batchScript(folder, commands))
-    await sbatch(env, runner, [
-      ...[`--job-name=${name}`, `--chdir=${folder}`, '--output=slurm.log', `--time=${Math.min(minutes, longest)}`],
-      // A submission whose answer was lost may be made twice. The second then waits, finds the results, and ends.
-      ...['--dependency=singleton', '--no-requeue', script],
-    ])
+    await sbatch(env, runner, minutes, [`--job-name=${name}`, `--chdir=${folder}`, '--output=slurm.log', script])
   }
 
   async function seeThrough(job: Job, name: string, folder: string, signal: AbortSignal): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
+    for (let attempt = 1; ; ) {
       try {
         // The queue is read first: a job that has left it has also left its results.
         const queued = await queue.holds(name)
@@ -74,7 +72,9 @@ export function slurmShell(options: SlurmOptions): Shell {
         signal.throwIfAborted()
         if (!queued) await submit(job, name, folder)
         if (await queue.waitFor(name, () => isFinished(folder), signal)) return
-        throw new RunnerError(await lastWords(folder))
+        // Having asked for too little time is no fault of the cluster's.
+        if (!(await limits.canGrow(folder, job.commands, await ceiling())))
+          throw new RunnerError(await lastWords(folder))
       } catch (cause) {
         if (!(cause instanceof RunnerError)) throw cause
         if (attempt === ATTEMPTS) {
@@ -83,7 +83,7 @@ export function slurmShell(options: SlurmOptions): Shell {
             cause,
           })
         }
-        await sleep(RETRY_PAUSE_MS * attempt, undefined, { signal })
+        await sleep(RETRY_PAUSE_MS * attempt++, undefined, { signal })
       }
     }
   }
@@ -103,17 +103,24 @@ export function slurmShell(options: SlurmOptions): Shell {
         await scancel(env, name)
         throw signal.reason
       }
-      return readOutcomes(folder, job.commands.length, text => censor(text, secrets))
+      const outcomes = await readOutcomes(folder, job.commands.length, text => censor(text, secrets))
+      limits.learn(job.commands, outcomes)
+      return outcomes
     },
   }
 }
 
 /** Call before any token is spent. Throws the cause and the remedy unless Slurm would accept this runner's jobs. */
-export async function checkSlurm(runner: Runner): Promise<void> {
-  await sbatch(variables(), runner, ['--test-only', '--time=1', '--wrap=true']).catch((cause: Error) => {
-    const advice = 'Start DSH where sbatch works and check "runner" in pools.json, or remove it to run checks here.'
-    throw new RunnerError(`Slurm would not take a job: ${cause.message}. ${advice}`, { cause })
-  })
+export async function checkSlurm(runner: Runner, options?: Pick<SlurmOptions, 'passEnv' | 'secrets'>): Promise<void> {
+  const env = variables(options)
+  // Without sinfo's answer sbatch fails too, and says why.
+  const minutes = Math.min(firstMinutes(runner), await longestMinutes(env, runner).catch(() => Infinity))
+  await sbatch(env, runner, minutes, ['--job-name=router-trio-test', '--test-only', '--wrap=true']).catch(
+    (cause: Error) => {
+      const advice = 'Start DSH where sbatch works and check "runner" in pools.json, or remove it to run checks here.'
+      throw new RunnerError(`Slurm would not take a job of ${minutes} minutes: ${cause.message}. ${advice}`, { cause })
+    },
+  )
 }
 
 /** The `dir` of a run's `slurmShell`. */

@@ -4,7 +4,7 @@ import { type Queued, RunnerError, scancel, squeue } from './cluster.ts'
 
 /** Reasons for waiting that no amount of waiting removes. */
 const HOPELESS =
-  /^(Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid|AccountNotAllowed|QOSNotAllowed)|PerJob|requeued.held/
+  /^(Partition(TimeLimit|NodeLimit|Config)|BadConstraints|Invalid|AccountNotAllowed|QOSNotAllowed|ReservationDeleted)|PerJob|requeued.held/
 /** Jobs outlive a restart of the controller, so its silence is borne for this long. */
 const OUTAGE_MS = 15 * 60_000
 
