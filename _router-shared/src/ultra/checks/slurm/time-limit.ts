@@ -45,7 +45,8 @@ export function timeLimits(runner: Runner, dir: string): TimeLimits {
 
   return {
     async next(folder, commands, ceiling) {
-      const timed = minutesOf(commands.map(command => MARGIN * (longest[keyOf(command)] ?? 0)))
+      const known = commands.flatMap(command => longest[keyOf(command)] ?? [])
+      const timed = known.length > 0 ? minutesOf(known.map(seconds => MARGIN * seconds)) : 0
       const grown = Math.max(await askedMinutes(folder), GROWTH * (await exhaustedMinutes(folder)))
       const wanted = Math.max(firstMinutes(runner), timed, grown)
       const minutes = Math.min(wanted, most(commands, ceiling))
