@@ -143,7 +143,10 @@ async function webTexts(name, value) {
     { type: 'text', text: `Fetched ${url} (HTTP ${statusCode})\n\n${body.content}` },
   ]
   const tool = { name, description: '', parameters: {}, output: { render }, execute: async () => value }
-  await stockTool(tool, NO_SECRETS, text => found.push(text)).execute({ url: 'https://example.com/old' }, {})
+  await stockTool(tool, NO_SECRETS, { onSearch() {}, onWebText: text => found.push(text) }).execute(
+    { url: 'https://example.com/old' },
+    {},
+  )
   return found
 }
 

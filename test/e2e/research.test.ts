@@ -51,6 +51,9 @@ test('an invented quotation, a source nobody opened and an uncited sentence reac
   const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate, write: draft, citations }))
 
   assert.deepEqual([run.outcome, run.state.ending.answer.removed], ['answered', uncited.length])
+  const { searches, tokens } = summaryJson(run.state)
+  assert.deepEqual([searches, tokens.byRole.search.input], [1, 10_000])
+  assert.ok(tokens.byRole.lead.output > 0)
   const reports = ['REPORT.md', 'report.html'].map(file => readFileSync(join(run.dir, file), 'utf8'))
   for (const text of [...reports, run.told]) assert.match(text, /Each retry waits 30 seconds\..*†/s)
   const journals = ['FORUM.md', 'LEADERBOARD.ndjson'].map(file => readFileSync(join(run.dir, file), 'utf8'))

@@ -162,3 +162,19 @@ test('a URL keeps a query that holds no key', () => {
     'https://h/deployments/a?api-version=2024-10-21',
   )
 })
+
+test('with maxCost, each model that a run could use needs a price, which holds wherever that model is named', async () => {
+  const price = { input: 1, output: 2 }
+  const session = { kind: 'provider', provider: 'p', model: 'session' }
+  const check = (file, env) => checkLanes(poolsOf({ caps: { maxCost: 5 }, ...file }, env), {}, { session, check() {} })
+  const other = { provider: 'p', model: 'other' }
+  await check({ price })
+  await check({ lanes: { pro: [{ provider: 'p', model: 'session', price }] } })
+  await check(
+    { price, lanes: { pro: [{ ...other, price }] } },
+    { ROUTER_LANE_WORK: 'p', ROUTER_LANE_WORK_MODEL: 'other' },
+  )
+  await assert.rejects(check({}), /maxCost .* none for session @ p\./)
+  await assert.rejects(check({ price, dynamic: { prefer: { work: [other] } } }), /none for other @ p\./)
+  await assert.rejects(check({ price }, { ROUTER_LANE_PRO: 'p', ROUTER_LANE_PRO_MODEL: 'env' }), /none for env @ p\./)
+})

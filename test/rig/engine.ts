@@ -89,6 +89,8 @@ export function scriptedWorkers(script: Script, putFile = put): Workers {
 }
 
 const oneEndpoint: Lanes = {
+  session: ENDPOINT,
+  prices: { currency: '$', endpoints: {}, unpriced: ['scripted @ scripted'] },
   describe: () => mapLanes(() => ({ source: 'session' as const, endpoints: [ENDPOINT] })),
   probe: async () => [],
   lease: async () => ({ endpoint: ENDPOINT, release() {} }),

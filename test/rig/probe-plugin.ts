@@ -49,6 +49,7 @@ async function worker(ctx, agent, { messages = ['go'], web = true, refuse, toolT
       return call.name === refuse ? 'Hand in a paper first.' : undefined
     },
     onUsage: usage => seen.usage.push(usage),
+    onSearch() {},
     onWebText: found => seen.webTexts.push(found),
     ...given,
   }

@@ -21,8 +21,9 @@ import { kindOf } from '../ultra/objectives/kind.ts'
 import { isDiskFull, Pause } from '../ultra/pause.ts'
 import { runProtocol } from '../ultra/protocol/protocol.ts'
 import type { Run } from '../ultra/run.ts'
-import { watchBudget } from '../ultra/workers/budget.ts'
+import { spend, watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
+import type { Usage } from '../ultra/workers/workers.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
@@ -40,6 +41,8 @@ export interface Driver {
   /** Resolves when the run has ended or paused, and all is cleaned up. Aborting `stop` pauses it. */
   drive(stop: AbortSignal): Promise<void>
   steer(text: string): void
+  /** Adds one of the lead's requests to the bill. */
+  leadSpent(usage: Usage): void
 }
 
 export async function startRun(ports: Ports, id: string, given: unknown): Promise<Driver> {
@@ -180,7 +183,12 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
     for (const hear of workerPool.steerListeners) hear(message)
   }
 
-  return { state, drive, steer }
+  function leadSpent(usage: Usage): void {
+    ports.lanes.heardFrom(ports.lanes.session)
+    if (state.status === 'running') spend(run, { type: 'lead.spent', usage })
+  }
+
+  return { state, drive, steer, leadSpent }
 }
 
 function pauseOf(error: unknown, dir: string): { cause: Pause['kind']; detail: Reason } {

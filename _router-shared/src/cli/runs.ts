@@ -1,6 +1,6 @@
 // router-trio runs: a workspace's runs, or how its ensemble sizes compare.
 import stringWidth from 'string-width'
-import { compact, digits, duration, percent } from '../messages/numbers.ts'
+import { compact, digits, duration, money, percent } from '../messages/numbers.ts'
 import { sizeStats } from '../report/stats.ts'
 import { type RunSummary, summaryJson } from '../report/summary-json.ts'
 import { viewOf } from '../report/view.ts'
@@ -21,6 +21,9 @@ function aligned(rows: string[][]): string {
 const optional = (value: number | undefined, show: (value: number) => string): string =>
   value === undefined ? '–' : show(value)
 
+const withCost = (tokens: string, cost?: { total: number; currency: string; incomplete?: boolean }): string =>
+  cost ? `${tokens} (${cost.incomplete ? '≥' : ''}${money(cost.total, cost.currency)})` : tokens
+
 const runsTable = (runs: RunSummary[], results: Map<string, string>): string =>
   aligned([
     ['RUN', 'KIND', 'STATE', 'RESULT', 'TOKENS', 'TIME', 'TASK'],
@@ -29,7 +32,7 @@ const runsTable = (runs: RunSummary[], results: Map<string, string>): string =>
       `${run.kind} ${run.size}`,
       `${(run.status === 'ended' && run.outcome) || run.status}${run.applied ? ', applied' : ''}`,
       results.get(run.id) ?? '–',
-      compact(run.tokens.total),
+      withCost(compact(run.tokens.total), run.cost),
       duration(run.activeSeconds * 1000),
       oneLine(run.task, 40),
     ]),
@@ -38,11 +41,11 @@ const runsTable = (runs: RunSummary[], results: Map<string, string>): string =>
 function statsTable(stats: ReturnType<typeof sizeStats>): string {
   const table = aligned([
     ['KIND', 'WIDTH', 'SUCCEEDED', 'TOKENS/SUCCESS', 'GAIN', 'TOKENS', 'TIME', 'ACCEPTED', 'DUPLICATES', 'SPEED-UP'],
-    ...stats.map(({ kind, size, runs, succeeded, researchersPerRound, tokensPerSuccess, median }) => [
+    ...stats.map(({ kind, size, runs, succeeded, researchersPerRound, tokensPerSuccess, costPerSuccess, median }) => [
       `${kind} ${size}`,
       optional(researchersPerRound, width => digits(width, 2)),
       `${succeeded} of ${runs}`,
-      optional(tokensPerSuccess, compact),
+      withCost(optional(tokensPerSuccess, compact), costPerSuccess),
       percent(median.gainShare, 2),
       optional(median.tokens, compact),
       optional(median.seconds, seconds => duration(seconds * 1000)),

@@ -47,6 +47,7 @@ export const BriefSchema = closed({
         maxToolCalls: loweredCount,
         workerMinutes: lowered,
         maxTokens: loweredCount,
+        maxCost: lowered,
         maxHours: lowered,
       },
       'Lower limits, if the user asks',

@@ -21,12 +21,12 @@ export function variableName(text: string, place: string): string {
 }
 
 export function endpointOfEntry(
-  { provider, baseUrl, model, apiKeyEnv, ...limits }: PoolEntry,
+  { provider, baseUrl, model, apiKeyEnv, price, ...limits }: PoolEntry,
   place: string,
 ): Endpoint {
   if (provider && baseUrl) throw new Error(`${place} has both "provider" and "baseUrl": keep one`)
   if (!model.trim()) throw new Error(`${place}.model must not be empty`)
-  const shared = { model: model.trim(), ...limits }
+  const shared = { model: model.trim(), ...limits, ...(price && { price }) }
   if (baseUrl) {
     const key = apiKeyEnv && { apiKeyEnv: variableName(apiKeyEnv, `${place}.apiKeyEnv`) }
     return { kind: 'url', baseUrl: cleanUrl(baseUrl, `${place}.baseUrl`), ...shared, ...key }

@@ -15,6 +15,9 @@ export const DEFAULT_CAPS = {
   maxHours: 8,
 }
 export const DEFAULT_TTFT_MS = 2000
+export const DEFAULT_CURRENCY = '$'
+/** The cached input that `maxTokens` allows, as a multiple of it. A long conversation reads about this much again. */
+export const CACHED_PER_TOKEN = 20
 export const DEFAULT_SLOTS = 4
 export const DEFAULT_JOB_MINUTES = 10
 
@@ -30,12 +33,33 @@ const CapsSchema = closed(
     maxWorkers: count('Workers live at once.', DEFAULT_CAPS.maxWorkers),
     maxToolCalls: count('Tool calls for each worker; a web search is one.', DEFAULT_CAPS.maxToolCalls),
     workerMinutes: duration('Minutes for each worker.', DEFAULT_CAPS.workerMinutes, LONGEST_HOURS * 60),
-    maxTokens: count('Uncached input plus output tokens, over all workers.', DEFAULT_CAPS.maxTokens),
+    maxTokens: count(
+      `Uncached input plus output tokens of a run. Cached input may be ${CACHED_PER_TOKEN} times this.`,
+      DEFAULT_CAPS.maxTokens,
+    ),
+    maxCost: Type.Optional(
+      Type.Number({ exclusiveMinimum: 0, description: 'The cost of a run. Needs a price for every model in use.' }),
+    ),
     maxHours: duration('Wall time of a run, in hours.', DEFAULT_CAPS.maxHours, LONGEST_HOURS),
   },
   'Limits on each run. Reaching one leads to verification of the best result so far.',
 )
 export type Caps = Static<typeof CapsSchema>
+
+const amount = (description: string) => Type.Number({ minimum: 0, description })
+const tokenPrices = {
+  input: amount('For a million tokens of uncached input.'),
+  cached: Type.Optional(amount('For a million tokens of cached input. As input when absent.')),
+  output: amount('For a million tokens of output, thinking included.'),
+}
+const PriceSchema = closed(tokenPrices, "This endpoint's prices.")
+export type Price = Static<typeof PriceSchema>
+
+const SessionPriceSchema = closed(
+  { ...tokenPrices, search: Type.Optional(amount('For one web search. Estimated from the token prices when absent.')) },
+  "The prices of the session's model.",
+)
+export type SessionPrice = Static<typeof SessionPriceSchema>
 
 const EntrySchema = closed(
   {
@@ -44,6 +68,7 @@ const EntrySchema = closed(
     model: text('The model id, as the endpoint spells it.'),
     apiKeyEnv: Type.Optional(text('The name of the variable that holds the key for baseUrl. Never the key itself.')),
     maxConcurrent: Type.Optional(count('Workers that this endpoint serves at once. No limit when absent.')),
+    price: Type.Optional(PriceSchema),
     contextWindow: Type.Optional(count('With baseUrl: the context size in tokens, so that DSH compacts in time.')),
     maxOutputTokens: Type.Optional(count("With baseUrl: the longest answer. The server's default when absent.")),
   },
@@ -106,6 +131,15 @@ export const PoolsSchema = Type.Object(
       ),
     ),
     caps: Type.Optional(Type.Partial(CapsSchema)),
+    price: Type.Optional(SessionPriceSchema),
+    currency: Type.Optional(
+      Type.String({
+        minLength: 1,
+        maxLength: 8,
+        description: 'The sign of the currency that all prices are in.',
+        default: DEFAULT_CURRENCY,
+      }),
+    ),
     apply: Type.Optional(
       oneOfText(['auto', 'manual'], {
         description: 'Whether a verified result is applied as uncommitted changes, or offered as a patch.',

@@ -8,11 +8,13 @@ import { readJsonc } from './jsonc.ts'
 import {
   type Caps,
   DEFAULT_CAPS,
+  DEFAULT_CURRENCY,
   DEFAULT_SLOTS,
   DEFAULT_TTFT_MS,
   type PoolEntry,
   PoolsSchema,
   type Runner,
+  type SessionPrice,
 } from './pools-schema.ts'
 
 export type { Caps, Runner } from './pools-schema.ts'
@@ -23,6 +25,9 @@ export interface Pools {
   lanes: Record<Lane, Endpoint[]>
   dynamic: { ttftMs: number; prefer: Record<Lane, Endpoint[]> }
   caps: Caps
+  /** Of the session's model. */
+  price?: SessionPrice
+  currency: string
   apply: 'auto' | 'manual'
   web: boolean
   passEnv: string[]
@@ -52,6 +57,8 @@ function readPools(file: string): Omit<Pools, 'env'> {
         prefer: endpointsOf(written.dynamic?.prefer, 'dynamic.prefer'),
       },
       caps: { ...DEFAULT_CAPS, ...written.caps },
+      ...(written.price && { price: written.price }),
+      currency: written.currency ?? DEFAULT_CURRENCY,
       apply: written.apply ?? 'auto',
       web: written.web ?? true,
       passEnv: (written.passEnv ?? []).map((name, index) => variableName(name, `passEnv[${index}]`)),

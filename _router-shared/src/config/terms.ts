@@ -1,6 +1,7 @@
 // What a run may do and spend: the user's configuration, lowered by the lead if it wishes.
 import type { Ports } from '../app/ports.ts'
 import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
+import { requirePrices } from '../lanes/price.ts'
 import type { Reason } from '../messages/reason.ts'
 import { because, inEnglish } from '../messages/reason.ts'
 import { argumentParser } from '../schema.ts'
@@ -35,12 +36,15 @@ export function checkedBrief(given: unknown): Brief {
 
 export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Partial<Caps> = {}): Terms {
   const caps = { ...pools.caps }
-  for (const key of Object.keys(caps) as (keyof Caps)[]) caps[key] = Math.min(caps[key], lowered[key] ?? caps[key])
+  for (const [key, value] of Object.entries(lowered) as [keyof Caps, number][])
+    caps[key] = Math.min(caps[key] ?? value, value)
+  if (caps.maxCost !== undefined) requirePrices(lanes.prices)
   const served = lanes.describe()
   return {
     caps,
     apply: pools.apply,
     web: workers.web,
+    prices: lanes.prices,
     runner: cluster ? 'slurm' : 'local',
     lanes: mapLanes(lane => ({ source: served[lane].source, endpoints: served[lane].endpoints.map(endpointLabel) })),
   }
@@ -60,7 +64,14 @@ export function resumedTerms(ports: Ports, state: RunState): Terms {
 /** What cut an ended run short. Throws if nothing did, as it then cannot be resumed. */
 function requireCutShort({ id, stop }: RunState): keyof Caps | 'failures' {
   const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
-  if (key === 'failures' || key === 'plateauRounds' || key === 'maxRounds' || key === 'maxTokens' || key === 'maxHours')
+  if (
+    key === 'failures' ||
+    key === 'plateauRounds' ||
+    key === 'maxRounds' ||
+    key === 'maxTokens' ||
+    key === 'maxCost' ||
+    key === 'maxHours'
+  )
     return key
   throw new Error(`run ${id} has finished, and no cap cut it short`)
 }
@@ -70,7 +81,8 @@ export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): Reas
   const { id, terms } = state
   const key = requireCutShort(state)
   if (key === 'failures') return because('reopened.failures')
-  if (next.caps[key] > terms.caps[key]) return because('reopened.cap', key, `${next.caps[key]}`)
+  const [before = 0, now = Infinity] = [terms.caps[key], next.caps[key]]
+  if (now > before) return because('reopened.cap', key, now === Infinity ? '∞' : `${now}`)
   throw new Error(
     `run ${id} stopped at caps.${key} = ${terms.caps[key]}; to go on, raise that in pools.json and resume`,
   )

@@ -5,6 +5,7 @@ import { choose, restMs, type Station } from './choice.ts'
 import { type Endpoint, endpointId, type Lane, mapLanes } from './endpoint.ts'
 import { LaneDown, type Lanes, type Lease } from './lease.ts'
 import { lineupOf, serving } from './order.ts'
+import { pricesOf } from './price.ts'
 import { type Ping, timePings } from './probe.ts'
 
 /** A model that is slow to start is not down. */
@@ -106,6 +107,8 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
   }
 
   return {
+    session,
+    prices: pricesOf(pools, session),
     describe: () => mapLanes(lane => serving(lineups[lane], endpoint => stationOf(endpoint).answers)),
     probe,
     lease,

@@ -1,10 +1,12 @@
 // Lanes, and the endpoints that serve them.
+import type { Price } from '../config/pools-schema.ts'
 
 export const LANES = ['scout', 'work', 'pro'] as const
 export type Lane = (typeof LANES)[number]
 
 /** Safe to log: it names a key's variable and never holds the key. */
-export type Endpoint = { kind: 'provider'; provider: string; model: string; maxConcurrent?: number } | UrlEndpoint
+export type Endpoint =
+  { kind: 'provider'; provider: string; model: string; maxConcurrent?: number; price?: Price } | UrlEndpoint
 
 export interface UrlEndpoint {
   kind: 'url'
@@ -12,6 +14,7 @@ export interface UrlEndpoint {
   model: string
   apiKeyEnv?: string
   maxConcurrent?: number
+  price?: Price
   contextWindow?: number
   maxOutputTokens?: number
 }

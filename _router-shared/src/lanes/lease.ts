@@ -1,5 +1,6 @@
 // What a run asks of its lanes: an endpoint for each worker.
 import type { Endpoint, EndpointFailure, Lane, LaneSource } from './endpoint.ts'
+import type { Prices } from './price.ts'
 
 export interface Lease {
   endpoint: Endpoint
@@ -23,6 +24,9 @@ export interface ProbeResult {
 }
 
 export interface Lanes {
+  /** The session's model, which the lead uses. */
+  readonly session: Endpoint
+  readonly prices: Prices
   /** Who serves each lane at the moment. */
   describe(): Record<Lane, { source: LaneSource; endpoints: Endpoint[] }>
   /** Pings these lanes' preferred endpoints, all at once. Called at each fan-out. */

@@ -48,9 +48,10 @@ export function overviewText(overview: Overview, pools: Pools, file: string): st
     }[source]
     return [
       `${lane} (${ROLES[lane]}): ${origin}`,
-      ...endpoints.map(endpoint => `  ${line(endpoint)}`),
+      ...endpoints.map(endpoint => `  ${line(endpoint, pools.currency)}`),
       ...standby.map(
-        endpoint => `  ${endpoint.preferred ? 'preferred when it answers' : 'fallback'}: ${line(endpoint)}`,
+        endpoint =>
+          `  ${endpoint.preferred ? 'preferred when it answers' : 'fallback'}: ${line(endpoint, pools.currency)}`,
       ),
     ]
   })
@@ -58,10 +59,12 @@ export function overviewText(overview: Overview, pools: Pools, file: string): st
   return [...lanes, '', `Caps: ${caps.join(', ')}`, `Set lanes and caps in ${file}`].join('\n')
 }
 
-function line(endpoint: Listed): string {
+function line(endpoint: Listed, currency: string): string {
+  const { price } = endpoint
   const notes = [
     endpoint.kind === 'url' && endpoint.apiKeyEnv && `key in ${endpoint.apiKeyEnv}`,
     endpoint.maxConcurrent && `${endpoint.maxConcurrent} at once`,
+    price && `${currency}${price.input} in, ${currency}${price.output} out, per million tokens`,
     endpoint.unchecked && 'unchecked: /lanes in DSH checks providers',
     endpoint.ttftMs !== undefined && `first token in ${endpoint.ttftMs} ms`,
     endpoint.problem,

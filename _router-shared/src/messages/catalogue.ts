@@ -1,16 +1,18 @@
 // Everything that a run says to a person, in each language. A missing translation fails the type check.
 // In a message, `{0}` is the first value. `{0 round}` also counts it: "1 round", "2 rounds".
+import { COST } from './en/cost.ts'
 import { READINGS } from './en/readings.ts'
 import { REASONS } from './en/reasons.ts'
 import { REPORT } from './en/report.ts'
 import { digits } from './numbers.ts'
+import { COST as COST_ZH } from './zh/cost.ts'
 import { READINGS as READINGS_ZH } from './zh/readings.ts'
 import { REASONS as REASONS_ZH } from './zh/reasons.ts'
 import { REPORT as REPORT_ZH } from './zh/report.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS },
-  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH },
+  en: { ...REPORT, ...REASONS, ...READINGS, ...COST },
+  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH, ...COST_ZH },
 }
 
 export type Language = keyof typeof CATALOGUES

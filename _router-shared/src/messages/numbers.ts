@@ -41,6 +41,12 @@ export function compact(count: number): string {
   return formats[0].format(count).replace('K', 'k')
 }
 
+/** To the cent, and to two digits below ten cents. */
+export function money(amount: number, currency: string): string {
+  const figure = amount > 0 && amount < 0.1 ? digits(amount, 2) : amount.toFixed(2)
+  return /\p{L}$/u.test(currency) ? `${figure} ${currency}` : currency + figure
+}
+
 export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000)
   if (seconds < 60) return `${seconds < 10 ? Math.round(ms / 100) / 10 : seconds} s`

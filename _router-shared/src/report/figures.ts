@@ -12,6 +12,7 @@ import {
   withParents,
 } from '../ultra/ledger/state.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
+import { type BillItem, billBy, billOf, costOf } from '../ultra/workers/bill.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
 import type { Tally } from './kind-report.ts'
 
@@ -50,6 +51,21 @@ export function usageBy<Key>(state: RunTasks, keyOf: (task: TaskState, attempt: 
     totals.set(key, addUsage(totals.get(key) ?? noUsage(), attempt.usage))
   }
   return totals
+}
+
+export function costJson(state: RunState) {
+  const cost = costOf(billOf(state))
+  const amounts = (keyOf: (item: BillItem) => string | undefined) =>
+    Object.fromEntries([...billBy(state, keyOf)].flatMap(([key, items]) => (key ? [[key, costOf(items)?.amount]] : [])))
+  return (
+    cost && {
+      total: cost.amount,
+      currency: state.terms.prices?.currency ?? '',
+      incomplete: cost.incomplete,
+      byRole: amounts(item => item.by),
+      byLane: amounts(item => item.work?.attempt.lane),
+    }
+  )
 }
 
 /** The workers' time added up, and the time during which at least one was working. */

@@ -9,6 +9,15 @@ function median(values: (number | undefined)[]): number | undefined {
   return known.length > 0 ? jStat.median(known) : undefined
 }
 
+/** Only if every run was priced in full, and in one currency. */
+function costPer(runs: RunSummary[], count: number): { total: number; currency: string } | undefined {
+  const currency = runs[0]?.cost?.currency
+  const totals = runs.flatMap(({ cost }) => (cost && !cost.incomplete && cost.currency === currency ? cost.total : []))
+  return currency && count > 0 && totals.length === runs.length
+    ? { total: jStat.sum(totals) / count, currency }
+    : undefined
+}
+
 /** One row for each kind and size. Only ended runs count: an unfinished one would look cheap and fruitless. */
 export function sizeStats(runs: RunSummary[]) {
   const ended = runs.filter(run => run.status === 'ended')
@@ -31,6 +40,7 @@ export function sizeStats(runs: RunSummary[]) {
         succeeded,
         researchersPerRound: ratio(jStat.sum(rounds.map(round => round.researchers)), rounds.length),
         tokensPerSuccess: ratio(jStat.sum(group.map(run => run.tokens.total)), succeeded),
+        costPerSuccess: costPer(group, succeeded),
         median: {
           // A run that found nothing gained nothing, and counts.
           gainShare: group.some(run => run.metric)

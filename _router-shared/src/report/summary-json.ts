@@ -9,9 +9,10 @@ import {
   verifiedChange,
   verifiedResult,
 } from '../ultra/ledger/state.ts'
+import { billBy, usageOf } from '../ultra/workers/bill.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { REPORT_PAGE } from './draw.ts'
-import { ensembleFigures, independence, roundFigures, sizeOf, tally, usageBy } from './figures.ts'
+import { costJson, ensembleFigures, independence, roundFigures, sizeOf, tally, usageBy } from './figures.ts'
 import { viewOf } from './view.ts'
 
 /** A field with nothing to say is undefined, and so absent from the JSON. */
@@ -49,9 +50,11 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     tokens: {
       total: tokensOf(usage),
       ...usage,
-      byRole: Object.fromEntries(usageBy(state, task => task.role)),
+      byRole: Object.fromEntries([...billBy(state, item => item.by)].map(([by, items]) => [by, usageOf(items)])),
       byLane: Object.fromEntries(usageBy(state, (_, attempt) => attempt.lane)),
     },
+    searches: state.searches,
+    cost: costJson(state),
     ensemble: ensembleFigures(state),
     reviewers: independence(state),
     concerns: ending?.concerns,

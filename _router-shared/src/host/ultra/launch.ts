@@ -18,6 +18,7 @@ import { type JobResult, startForegroundJob, startJob } from '../dsh/jobs.ts'
 import { showNotice } from '../dsh/user.ts'
 import { openCard } from './card.ts'
 import ended from './ended.md'
+import { watchLead } from './lead-usage.ts'
 import { type LiveRun, occupy } from './live-runs.ts'
 import { openPorts, rootOf, userPools } from './ports.ts'
 import { terminals } from './terminal.ts'
@@ -59,11 +60,13 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
   }
   const ports = await openPorts(ctx, agent, { id, card, listen, runsChecks })
   const driver = await open(ports)
+  const unwatchLead = watchLead(ctx, agent, driver.leadSpent)
 
   async function work(signal: AbortSignal): Promise<JobResult> {
     try {
       await driver.drive(signal)
     } finally {
+      unwatchLead()
       ports.close()
       await reportWriter?.flush()
       card.close(driver.state.status === 'ended' ? 'completed' : signal.aborted ? 'cancelled' : 'failed')

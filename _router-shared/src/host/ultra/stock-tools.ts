@@ -1,6 +1,6 @@
 // The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no key in a result.
 import { censor, type Secrets } from '../../lanes/secrets.ts'
-import type { Capability, ToolCall, WebText } from '../../ultra/workers/workers.ts'
+import type { Capability, ToolCall, WebText, WorkerSetup } from '../../ultra/workers/workers.ts'
 import type { ToolDefinition } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'
 
@@ -38,7 +38,11 @@ function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[
   return [...new Set([(args as { url: string }).url, url])].map(url => ({ url, text, snippet: false }))
 }
 
-export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (found: WebText) => void): ToolDefinition {
+export function stockTool(
+  tool: ToolDefinition,
+  secrets: Secrets,
+  listener: Pick<WorkerSetup, 'onSearch' | 'onWebText'>,
+): ToolDefinition {
   const { properties = {} } = tool.parameters as { properties?: Record<string, { description?: string }> }
   const offered = Object.entries(properties)
     .filter(([name]) => !ESCALATION.includes(name))
@@ -55,7 +59,8 @@ export function stockTool(tool: ToolDefinition, secrets: Secrets, onWebText: (fo
       const value = JSON.parse(JSON.stringify(await tool.execute(args, call)), (_name, part) =>
         typeof part === 'string' ? censor(part, secrets) : part,
       )
-      for (const found of webTexts(tool, args, value)) onWebText(found)
+      if (tool.name === 'web_search') listener.onSearch(new Set(Object(args).queries).size || 1)
+      for (const found of webTexts(tool, args, value)) listener.onWebText(found)
       return value
     },
   }

@@ -74,7 +74,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
       if (stock.length === 0 && (capability === 'read' || capability === 'write')) {
         throw missingFeature(`${STOCK_TOOLS[capability].join(' or ')} tool`)
       }
-      const given = stock.map(tool => stockTool(tool, secrets, found => setup.onWebText(found)))
+      const given = stock.map(tool => stockTool(tool, secrets, setup))
       if (capability === 'shell') given.push(shellTool(hostInterpreter(ctx).name, shell, setup))
       for (const tool of given) {
         tools.register(tool)

@@ -1,33 +1,63 @@
 // What a run cost, and whether its ensemble paid.
-import { compact, digits, duration, percent, signed } from '../../messages/numbers.ts'
+import { compact, digits, duration, money, percent, signed } from '../../messages/numbers.ts'
 import { tokensOf } from '../../ultra/ledger/state.ts'
-import type { Usage } from '../../ultra/workers/workers.ts'
-import { type Block, type Inline, type Section, strong, table } from '../document.ts'
-import { ensembleFigures, ratio, roundFigures, tally, usageBy } from '../figures.ts'
+import { type BillItem, billBy, billOf, costOf, usageOf } from '../../ultra/workers/bill.ts'
+import { type Block, type Inline, present, type Section, strong, table } from '../document.ts'
+import { ensembleFigures, ratio, roundFigures, tally } from '../figures.ts'
 import type { View } from '../view.ts'
 import { scaleOf } from '../view.ts'
 
 const ROUNDS_UNFOLDED = 15
 
-export function tokensSection({ state, say }: View): Section {
+/** Undefined when none of it has a price. */
+export function moneyText({ state, say }: View, items: Pick<BillItem, 'cost'>[]): string | undefined {
+  const cost = costOf(items)
+  const text = cost && money(cost.amount, state.terms.prices?.currency ?? '')
+  return text && cost.incomplete ? say('money.atLeast', text) : text
+}
+
+/** Puts the money, where it is known, before a text about tokens. */
+export function withMoney(view: View, items: Pick<BillItem, 'cost'>[], text: string): string {
+  const amount = moneyText(view, items)
+  return amount ? view.say('money.first', amount, text) : text
+}
+
+/** The caps on spending, for a sentence that goes on with "tokens". */
+export function spendingCaps(view: View): string {
+  const { maxCost, maxTokens } = view.state.terms.caps
+  return withMoney(view, [{ cost: maxCost }], compact(maxTokens))
+}
+
+export function tokensSection(view: View): Section {
+  const { state, say } = view
   const title = say('tokens')
   const total = tokensOf(state.usage)
   if (total === 0) return { title, blocks: [] }
-  const row = ([name, usage]: [Inline, Usage]): Inline[] => [
-    name,
-    [{ type: 'meter', text: percent(ratio(tokensOf(usage), total), 2), share: tokensOf(usage) / total }],
-    ...[tokensOf(usage), usage.input, usage.output, usage.cached].map(compact),
+  const bill = billOf(state)
+  const cost = costOf(bill)
+  function row([name, items]: [Inline, BillItem[]]): Inline[] {
+    const usage = usageOf(items)
+    return [
+      name,
+      [{ type: 'meter', text: percent(ratio(tokensOf(usage), total), 2), share: tokensOf(usage) / total }],
+      ...[tokensOf(usage), usage.input, usage.output, usage.cached].map(compact),
+      ...(cost ? [moneyText(view, items) ?? '–'] : []),
+    ]
+  }
+  const head = ['', say('total'), say('input'), say('output'), say('cached'), ...(cost ? [say('cost')] : [])]
+  const roleOf = ({ by }: BillItem): string => say(`role.${by}`, state.searches)
+  const byRole = [...billBy(state, roleOf)]
+  const byLane = [
+    ...billBy(state, item => (item.work ? `${item.work.attempt.lane} · ${item.work.attempt.model}` : roleOf(item))),
   ]
-  const head = ['', say('total'), say('input'), say('output'), say('cached')]
-  const byRole = [...usageBy(state, task => say(`role.${task.role}`))]
-  const byLane = [...usageBy(state, (_, { lane, model }) => `${lane} · ${model}`)]
   return {
     title,
-    blocks: [
+    blocks: present<Block>(
       { type: 'note', text: say('tokens.note') },
-      ...table([say('role'), ...head], [...byRole.map(row), row([strong(say('total')), state.usage]).with(1, '')], 2),
+      cost?.incomplete && { type: 'note', text: say('money.unpriced') },
+      ...table([say('role'), ...head], [...byRole.map(row), row([strong(say('total')), bill]).with(1, '')], 2),
       ...table([say('lane'), ...head], byLane.map(row), 2),
-    ],
+    ),
   }
 }
 
@@ -62,12 +92,13 @@ export function ensembleSection(view: View): Section {
     },
   ]
   const { show } = scaleOf(view)
+  const bills = billBy(state, item => item.work?.task.round)
   const rows = roundFigures(state).map(({ round, researchers, kept, gain, tokens, gainPerToken }) => [
     `${round}`,
     `${researchers}`,
     `${kept}`,
     signed(show(gain)),
-    compact(tokens),
+    withMoney(view, bills.get(round) ?? [], compact(tokens)),
     gainPerToken === undefined ? '–' : signed(show(gainPerToken * 100_000)),
   ])
   const head = [say('round'), say('researchers'), say('keptCount'), say('gain'), say('tokens'), say('perToken')]

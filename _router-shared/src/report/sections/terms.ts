@@ -1,19 +1,20 @@
 // What a run was asked to do, and under which terms.
 import { heldOutCommands } from '../../config/brief.ts'
 import { LANES } from '../../lanes/endpoint.ts'
-import { compact, digits } from '../../messages/numbers.ts'
+import { digits } from '../../messages/numbers.ts'
 import type { CalibratedGuard } from '../../ultra/objectives/change/objective.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import { code, type Fact, type Inline, joined, present } from '../document.ts'
 import { sizeOf } from '../figures.ts'
 import type { View } from '../view.ts'
+import { spendingCaps } from './cost.ts'
 
 export function termsFacts(view: View): Fact[] {
   const { state, say } = view
   const { caps, web, runner, apply } = state.terms
-  const { maxRounds, plateauRounds, maxTokens, maxHours, maxWorkers, maxToolCalls, workerMinutes } = caps
-  const limits = [maxRounds, plateauRounds, compact(maxTokens), maxHours, maxWorkers, maxToolCalls, workerMinutes]
+  const { maxRounds, plateauRounds, maxHours, maxWorkers, maxToolCalls, workerMinutes } = caps
+  const limits = [maxRounds, plateauRounds, spendingCaps(view), maxHours, maxWorkers, maxToolCalls, workerMinutes]
   return present<Fact>(
     [say('kind'), say('aside', view.kind.name(view), say('size', sizeOf(state)))],
     [say('lanes'), lanesText(view)],
@@ -25,10 +26,11 @@ export function termsFacts(view: View): Fact[] {
   )
 }
 
-export function termsLine({ state, say }: View, how: 'started' | 'resumed'): string {
+export function termsLine(view: View, how: 'started' | 'resumed'): string {
+  const { state, say } = view
   const { caps, lanes } = state.terms
   const endpoints = [...new Set(LANES.flatMap(lane => lanes[lane].endpoints))]
-  return say(`${how}.within`, caps.maxRounds, compact(caps.maxTokens), caps.maxHours, endpoints.join(say('comma')))
+  return say(`${how}.within`, caps.maxRounds, spendingCaps(view), caps.maxHours, endpoints.join(say('comma')))
 }
 
 /** Lanes that are served alike are named together. */

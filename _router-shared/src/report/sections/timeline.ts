@@ -3,9 +3,11 @@
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
 import { type TaskState, tokensOf } from '../../ultra/ledger/state.ts'
+import { attemptCost } from '../../ultra/workers/bill.ts'
 import { type Bar, type Block, code, faint, present, type Section, table } from '../document.ts'
 import { attemptsOf } from '../figures.ts'
 import type { View } from '../view.ts'
+import { withMoney } from './cost.ts'
 
 const MOST_BARS = 400
 const MOST_ROWS = 100
@@ -75,13 +77,14 @@ function taskTable(view: View): Block[] {
   const rows = [...state.tasks.values()].slice(-MOST_ROWS).map(task => {
     const { id, reason, lead, attempts } = task
     const problem = attempts.findLast(attempt => attempt.problem)?.problem
+    const costs = attempts.map(attempt => ({ cost: attemptCost(state, attempt) }))
     const ms = attempts.reduce((sum, { startedAt, endedAt = state.updatedAt }) => sum + endedAt - startedAt, 0)
     return [
       [say(`role.${task.role}`), ' ', code(id)],
       oneLine(lead?.title ?? view.word(reason), 200),
       [taskStatus(view, task), faint(oneLine(view.word(problem), 200))],
       duration(ms),
-      compact(attempts.reduce((sum, attempt) => sum + tokensOf(attempt.usage), 0)),
+      withMoney(view, costs, compact(attempts.reduce((sum, attempt) => sum + tokensOf(attempt.usage), 0))),
     ]
   })
   return present<Block>(

@@ -13,10 +13,12 @@ import {
   verifiedResult,
 } from '../../ultra/ledger/state.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
+import { billOf } from '../../ultra/workers/bill.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, present, type Tone, type Verdict } from '../document.ts'
 import { tally } from '../figures.ts'
 import { command, standingText, type View } from '../view.ts'
+import { withMoney } from './cost.ts'
 
 const TONES: Record<Outcome, Tone> = {
   verified: 'good',
@@ -161,6 +163,15 @@ function effortFacts(view: View): (Fact | false)[] {
   return [
     state.objective !== undefined &&
       (attempts > 0 || state.stop !== undefined) && [say('search'), search.join(say('semicolon'))],
-    [say('cost'), say('cost.all', compact(tokensOf(usage)), compact(usage.cached), workers, duration(activeMs))],
+    [
+      say('cost'),
+      say(
+        'cost.all',
+        withMoney(view, billOf(state), compact(tokensOf(usage))),
+        compact(usage.cached),
+        workers,
+        duration(activeMs),
+      ),
+    ],
   ]
 }

@@ -2,6 +2,7 @@
 import type { Brief } from '../../config/brief.ts'
 import type { Caps } from '../../config/pools.ts'
 import type { Lane, LaneSource } from '../../lanes/endpoint.ts'
+import type { Prices } from '../../lanes/price.ts'
 import type { Language } from '../../messages/catalogue.ts'
 import type { Reason } from '../../messages/reason.ts'
 import type { CheckResult } from '../checks/check.ts'
@@ -36,6 +37,7 @@ export interface Terms {
   web: 'none' | 'search' | 'fetch'
   runner: 'local' | 'slurm'
   lanes: Record<Lane, { source: LaneSource; endpoints: string[] }>
+  prices?: Prices
 }
 
 interface TaskEnd {
@@ -79,6 +81,8 @@ export type CoreEvent =
   | { type: 'orchestrator.plan.created'; plan: Plan }
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }
   | { type: 'task.spent'; task: string; usage: Usage }
+  | { type: 'lead.spent'; usage: Usage }
+  | { type: 'web.searched'; task: string; queries: number }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */
   | ({ type: 'orchestrator.task.failed'; problem: Reason; fault?: Fault; result?: TaskResult } & TaskEnd)

@@ -129,7 +129,16 @@ export interface RoundSummary {
 }
 
 export type StopReason =
-  'target' | 'all-pass' | 'answered' | 'diminishing' | 'plateau' | 'maxRounds' | 'maxTokens' | 'maxHours' | 'failures'
+  | 'target'
+  | 'all-pass'
+  | 'answered'
+  | 'diminishing'
+  | 'plateau'
+  | 'maxRounds'
+  | 'maxTokens'
+  | 'maxCost'
+  | 'maxHours'
+  | 'failures'
 
 export interface Finding {
   severity: 'P0' | 'P1' | 'P2'

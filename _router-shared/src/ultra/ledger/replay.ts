@@ -2,6 +2,7 @@
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { kindOf } from '../objectives/kind.ts'
+import { searchUsage, withEarlierPrices } from '../workers/bill.ts'
 import type { CoreEvent, Logged } from './events.ts'
 import { known } from './events.ts'
 import type { Outcome } from './records.ts'
@@ -28,6 +29,8 @@ export function initialState(event: Of<'run.started'>): RunState {
     updatedAt: at,
     activeMs: 0,
     usage: noUsage(),
+    leadUsage: noUsage(),
+    searches: 0,
     steers: [],
     approvedCommands: [],
     plans: new Map(),
@@ -75,7 +78,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       if (state.status !== 'running') forgiveFailures(state)
       state.status = 'running'
       state.pause = undefined
-      state.terms = event.terms
+      state.terms = withEarlierPrices(event.terms, state.terms)
       break
     case 'run.paused':
       state.status = 'paused'
@@ -109,6 +112,14 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
     case 'task.spent':
       addUsage(known(state.tasks.get(event.task)?.attempts.at(-1), event).usage, event.usage)
       addUsage(state.usage, event.usage)
+      break
+    case 'lead.spent':
+      addUsage(state.leadUsage, event.usage)
+      addUsage(state.usage, event.usage)
+      break
+    case 'web.searched':
+      state.searches += event.queries
+      addUsage(state.usage, searchUsage(event.queries))
       break
     case 'orchestrator.task.completed':
     case 'orchestrator.task.failed':
@@ -250,7 +261,7 @@ function verifyAnew(state: RunRounds & RunResult, why: Reason): void {
 function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
   verifyAnew(state, why)
   state.status = 'running'
-  state.terms = terms ?? state.terms
+  state.terms = withEarlierPrices(terms ?? state.terms, state.terms)
   state.failuresInARow = 0
   state.lostRoundsInARow = 0
   state.stop = undefined

@@ -87,7 +87,10 @@ export interface RunTasks {
   plans: Map<string, Plan>
   tasks: Map<string, TaskState>
   failuresInARow: number
+  /** All of it: the workers', the lead's and an estimate for the searches. */
   usage: Usage
+  leadUsage: Usage
+  searches: number
 }
 
 export interface RunChecks {

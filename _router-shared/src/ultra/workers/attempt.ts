@@ -10,6 +10,7 @@ import type { TaskState } from '../ledger/state.ts'
 import { isMachineTrouble } from '../pause.ts'
 import type { Run } from '../run.ts'
 import { briefing } from './briefing.ts'
+import { spend } from './budget.ts'
 import { type Duty, personaOf } from './roles.ts'
 import type { TaskSpec, Workplace } from './spec.ts'
 import { openSubmitTool, SUBMIT, type SubmitTool } from './submit-tool.ts'
@@ -120,13 +121,9 @@ function setupOf<Schema extends TObject, Output>(
         run.lanes.heardFrom(endpoint)
         limits.onRequest()
       }
-      try {
-        run.record({ type: 'task.spent', task: task.id, usage })
-      } catch {
-        // The ledger has aborted the run with this error, and the host's event loop is no place to throw it.
-      }
-      run.budget.update()
+      spend(run, { type: 'task.spent', task: task.id, usage })
     },
+    onSearch: queries => spend(run, { type: 'web.searched', task: task.id, queries }),
     onWebText: found => workplace.onWebText?.(found),
   }
 }

@@ -1,8 +1,12 @@
-// The caps on tokens and time, held while workers run, with a reserve for verify.
+// The caps on tokens, money and time, held while workers run, with a reserve for verify.
+import { CACHED_PER_TOKEN } from '../../config/pools-schema.ts'
 import { because } from '../../messages/reason.ts'
+import type { Event } from '../ledger/events.ts'
+import type { Ledger } from '../ledger/ledger.ts'
 import type { RunProgress, RunRequest, RunTasks } from '../ledger/state.ts'
 import { tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
+import { billOf, costOf } from './bill.ts'
 
 /** The share of each cap that the climb may use. */
 const CLIMB_SHARE = 0.85
@@ -10,7 +14,7 @@ const CLIMB_SHARE = 0.85
 const RESERVED_WORKERS = 3
 const LEAST_CLIMB_SHARE = 0.5
 
-type SpentCap = 'maxTokens' | 'maxHours'
+type SpentCap = 'maxTokens' | 'maxCost' | 'maxHours'
 
 export interface Budget {
   /** Aborts, with the cap's name, when only the reserve is left. Researchers stop at it. */
@@ -27,7 +31,7 @@ export interface Budget {
 }
 
 export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget {
-  const { maxTokens, maxHours, workerMinutes } = state.terms.caps
+  const { maxTokens, maxCost, maxHours, workerMinutes } = state.terms.caps
   const capMs = maxHours * 3_600_000
   // Like the timers, this clock stands still while the machine sleeps.
   const start = performance.now() - state.activeMs
@@ -37,14 +41,27 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
   const at = (ms: number, action: () => void) => setTimeout(action, Math.max(0, start + ms - performance.now()))
   const timers = [at(CLIMB_SHARE * capMs, () => climb.abort('maxHours')), at(capMs, () => exhaust('maxHours'))]
 
-  function climbTokens(): number {
-    const reserve = (RESERVED_WORKERS * tokensOf(state.usage)) / Math.max(1, state.tasks.size)
-    return Math.max(LEAST_CLIMB_SHARE * maxTokens, Math.min(CLIMB_SHARE * maxTokens, maxTokens - reserve))
+  /** Of each cap that spending uses up. */
+  function sharesSpent(): [SpentCap, number][] {
+    const tokens = Math.max(tokensOf(state.usage), state.usage.cached / CACHED_PER_TOKEN)
+    const shares: [SpentCap, number][] = [['maxTokens', tokens / maxTokens]]
+    return maxCost ? [...shares, ['maxCost', (costOf(billOf(state))?.amount ?? 0) / maxCost]] : shares
   }
 
+  function climbShare(spent: number): number {
+    const reserve = (RESERVED_WORKERS * spent) / Math.max(1, state.tasks.size)
+    return Math.max(LEAST_CLIMB_SHARE, Math.min(CLIMB_SHARE, 1 - reserve))
+  }
+
+  let costBefore: number | undefined
   function update(): void {
-    if (tokensOf(state.usage) >= climbTokens()) climb.abort('maxTokens')
-    if (tokensOf(state.usage) >= maxTokens) exhaust('maxTokens')
+    for (const [cap, spent] of sharesSpent()) {
+      if (spent >= climbShare(spent)) climb.abort(cap)
+      // Money cannot be taken back, so the run stops when one more request like the last would pass the cap.
+      const next = cap === 'maxCost' ? spent - (costBefore ?? spent) : 0
+      if (cap === 'maxCost') costBefore = spent
+      if (spent + next >= 1) exhaust(cap)
+    }
   }
   update()
   if (state.activeMs >= CLIMB_SHARE * capMs) climb.abort('maxHours')
@@ -55,7 +72,9 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
     update,
     shortOf(tokens) {
       if (climb.signal.aborted) return climb.signal.reason
-      return tokensOf(state.usage) + tokens >= climbTokens() ? 'maxTokens' : undefined
+      // More tokens are taken to cost what those so far did.
+      const growth = 1 + tokens / Math.max(1, tokensOf(state.usage))
+      return sharesSpent().find(([, spent]) => spent * growth >= climbShare(spent))?.[0]
     },
     secondsLeft() {
       const reserveMs = Math.min(((1 - CLIMB_SHARE) / 2) * capMs, 2 * workerMinutes * 60_000)
@@ -63,4 +82,14 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
     },
     close: () => timers.forEach(clearTimeout),
   }
+}
+
+/** Logs what was spent, and holds it against the caps. */
+export function spend(run: Ledger & { budget: Budget }, event: Event): void {
+  try {
+    run.record(event)
+  } catch {
+    // The ledger has aborted the run with this error, and the host's event loop is no place to throw it.
+  }
+  run.budget.update()
 }

@@ -55,6 +55,8 @@ export interface WorkerSetup {
   permit(call: ToolCall): string | undefined
   /** Called after every model request that is paid for, also one whose answer broke off. */
   onUsage(usage: Usage, brokeOff?: boolean): void
+  /** Called after every web search, which is paid for by the query. */
+  onSearch(queries: number): void
   onWebText(found: WebText): void
 }
 

@@ -1,0 +1,102 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { startRun } from '../../_router-shared/src/app/start.ts'
+import { watchLead } from '../../_router-shared/src/host/ultra/lead-usage.ts'
+import { createLanes } from '../../_router-shared/src/lanes/dispatch.ts'
+import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
+import { finalSummary } from '../../_router-shared/src/report/text.ts'
+import { readRun } from '../../_router-shared/src/ultra/ledger/log.ts'
+import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
+import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
+import { poolsOf } from '../lanes/config.ts'
+import { playRun, portsFor, project, scriptedWorkers } from '../rig/engine.ts'
+import { read } from '../rig/script.ts'
+import { ask, resume, SOURCES } from './plots.ts'
+
+const SESSION = { kind: 'provider', provider: 'scripted', model: 'scripted' }
+const lanesOf = pools => createLanes(poolsOf(pools), SESSION, async () => {})
+const price = { input: 1000, cached: 100, output: 5000 }
+const near = (a, b) => assert.ok(Math.abs(a - b) < 1e-9, `${a} is not ${b}`)
+
+/** Its writer reads on and on, from the cache alone. */
+const rereading = cached =>
+  ask({ write: () => [{ toolCalls: [read('README.md')], usage: { input: 0, output: 0, cached } }] })
+
+test('the bill holds the lead, the searches and each endpoint at its own price, also when read from the log', async () => {
+  const [root, script] = [project(SOURCES), ask()]
+  const work = [{ provider: 'scripted', model: 'cheap', price: { input: 10, output: 20 } }]
+  const inner = scriptedWorkers(script)
+  function start(setup, signal) {
+    if (setup.label.startsWith('research-1-1')) setup.onSearch(2)
+    return inner.start(setup, signal)
+  }
+  const lanes = lanesOf({ price: { ...price, search: 0.25 }, currency: '¥', lanes: { work } })
+  const driver = await startRun(
+    portsFor(root, script, { lanes, workers: { ...inner, start } }),
+    newRunId(),
+    script.brief,
+  )
+  driver.leadSpent({ input: 1000, cached: 10_000, output: 200 })
+  await driver.drive(new AbortController().signal)
+
+  const state = readRun(runDir(root, driver.state.id))
+  const { cost, tokens, searches } = summaryJson(state)
+  // Each scripted request is 100 tokens in and 10 out.
+  const requests = lane => tokens.byLane[lane].output / 10
+  near(cost.byRole.lead, 1 + 1 + 1)
+  near(cost.byRole.search, 0.5)
+  near(cost.byLane.work, requests('work') * 0.0012)
+  near(cost.total, 3.5 + cost.byLane.work + (requests('scout') + requests('pro')) * 0.15)
+  assert.equal(tokens.total, 1200 + 22_000 + 110 * (requests('work') + requests('scout') + requests('pro')))
+  assert.deepEqual([searches, cost.incomplete], [2, false])
+  assert.ok(finalSummary(state).includes(`¥${cost.total.toFixed(2)}, `))
+})
+
+test('a cost that leaves a model out says so', async () => {
+  const lanes = lanesOf({ price, lanes: { work: [{ provider: 'scripted', model: 'unpriced' }] } })
+  assert.match(finalSummary(await playRun(project(SOURCES), ask(), { lanes })), /at least \$\d/)
+})
+
+test('maxCost stops a run before it is passed, and a resume with more goes on at the prices that are left', async () => {
+  const root = project(SOURCES)
+  const state = await playRun(root, rereading(7000), { lanes: lanesOf({ price }), caps: { maxCost: 10 } })
+  const { pause, cost } = summaryJson(state)
+  assert.match(pause.detail, /maxCost/)
+  assert.ok(cost.total > 9.3 && cost.total <= 10, `${cost.total}`)
+  const resumed = summaryJson(await resume(root, ask(), state.id))
+  assert.ok(resumed.outcome === 'answered' && resumed.cost.total > cost.total)
+})
+
+test('researchers stop short of maxCost, what they found is verified, and lifting the cap lets the run go on', async () => {
+  const root = project(SOURCES)
+  const endless = [{ toolCalls: [read('README.md')] }]
+  const script = ask({
+    investigate: scene => (scene.lead === 'Contrary evidence' ? endless : ask().investigate(scene)),
+  })
+  const state = await playRun(root, script, { lanes: lanesOf({ price }), caps: { maxCost: 6 } })
+  assert.deepEqual([state.stop.reason, state.ending.outcome], ['maxCost', 'answered'])
+  assert.equal((await resume(root, ask(), state.id)).reopenings.length, 1)
+})
+
+test('cached input has a cap without any price', async () => {
+  const state = await playRun(project(SOURCES), rereading(100_000), { caps: { maxTokens: 50_000 } })
+  assert.deepEqual([state.pause.cause, state.usage.cached, summaryJson(state).cost], ['cap', 1_000_000, undefined])
+})
+
+test('a maxCost that the lead asks for is refused at the start while a model has no price', async () => {
+  const script = ask({ brief: { ...ask().brief, caps: { maxCost: 2 } } })
+  await assert.rejects(playRun(project(SOURCES), script), /maxCost needs a price .* scripted @ scripted/)
+})
+
+test('of what the lead spent before a run, only the open turn counts, and only for one run', () => {
+  const answer = outputTokens => ({ type: 'assistant/message', data: { usage: { outputTokens } } })
+  const turn = { type: 'turn/start' }
+  const events = [turn, answer(1), turn, answer(2), answer(3)].map((event, seq) => ({ ...event, seq }))
+  function billed(agent) {
+    const outputs = []
+    watchLead({ on: () => () => {} }, agent, usage => outputs.push(usage.output))()
+    return outputs
+  }
+  const agent = { status: 'running', session: { events } }
+  assert.deepEqual([billed(agent), billed(agent), billed({ status: 'idle', session: { events } })], [[2, 3], [], []])
+})
