@@ -51,6 +51,8 @@ test("refusals get the host's codes", async t => {
     [401, 'bad key', 'AUTH'],
     [402, 'Insufficient Balance', 'QUOTA'],
     [429, 'You exceeded your current quota', 'QUOTA'],
+    [429, 'You exceeded your current quota. Please retry in 37s.', 'RATE_LIMIT'],
+    [500, 'Client.Timeout exceeded or context cancellation while reading body', 'SERVER'],
     [429, 'slow down', 'RATE_LIMIT'],
     [503, 'Loading model', 'SERVER'],
     [404, 'model "m" not found, try pulling it first', 'UNKNOWN_MODEL'],

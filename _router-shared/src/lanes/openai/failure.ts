@@ -5,7 +5,7 @@ const DETAIL_LIMIT = 400
 const OVERFLOW = [
   /max(imum)?[ _](allowed |supported )?(context|model|prompt|input|sequence)[ _](len|window|size|tokens)/i,
   /context[ _](length|window|size|limit)[ _](has been |is |was )?(exceed|full|overflow|reached)/i,
-  /(exceed|overflow|longer than|greater than|larger than|too (long|large) for).{0,60}\bcontext/i,
+  /(exceed|overflow|longer than|greater than|larger than|too (long|large) for).{0,60}\bcontext(?! (cancel|deadline))/i,
   /(prompt|input|request|messages?|conversation|history)( length)?[ _](is |are |was )?too[ _](long|large)/i,
   /(prompt|input|total)[ _](token|length).{0,60}(exceed|must be <=|should be \[)/i,
   /exceed.{0,30}token limit|token limit.{0,20}exceed|too many (input |prompt )?tokens/i,
@@ -64,6 +64,8 @@ export const shortLine = (text: string): string =>
 /** `status` is absent for an error that arrived inside the stream. */
 export function codeOf(detail: string, status?: number): string {
   if (status === 401 || status === 403) return 'AUTH'
+  // A quota for each minute is worded like one that is spent.
+  if (status === 429 && /(retry|try again) in|per minute/i.test(detail)) return 'RATE_LIMIT'
   if (status === 402 || QUOTA.test(detail)) return 'QUOTA'
   if (status === 429) return 'RATE_LIMIT'
   if ((status === 413 && !THROTTLED.test(detail)) || isOverflow(detail)) return 'CONTEXT_WINDOW_EXCEEDED'
