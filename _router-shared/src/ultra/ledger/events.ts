@@ -12,6 +12,7 @@ import type { Change, Tree } from '../workspace/store.ts'
 import type {
   Candidate,
   Ending,
+  Excuse,
   Fault,
   Objective,
   PauseCause,
@@ -85,7 +86,13 @@ export type CoreEvent =
   | { type: 'web.searched'; task: string; queries: number }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */
-  | ({ type: 'orchestrator.task.failed'; problem: Reason; fault?: Fault; result?: TaskResult } & TaskEnd)
+  | ({
+      type: 'orchestrator.task.failed'
+      problem: Reason
+      fault?: Fault
+      excuse?: Excuse
+      result?: TaskResult
+    } & TaskEnd)
   /** A cluster's job outlives a crash, so its worktrees must be found again and not reset under it. */
   | { type: 'checks.sent'; job: string; bay: number; worktrees: Worktree[] }
   | { type: 'checks.finished'; job: string; results: Record<string, CheckResult> }

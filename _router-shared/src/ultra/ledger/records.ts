@@ -10,6 +10,8 @@ export type Role = 'librarian' | 'researcher' | 'monitor' | 'skeptic' | 'verifie
 export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 'blocked' | 'invalid_output'
 /** Whose fault a failed attempt was. */
 export type Fault = 'endpoint' | 'worker'
+/** Why an endpoint's failure is not held against the task. outage: one cut its conversation off. lane: any other. */
+export type Excuse = 'outage' | 'lane'
 
 /** One way to reach the objective, or one axis of evidence. Logs and workers' tools call it a `lead`. */
 export interface Approach {

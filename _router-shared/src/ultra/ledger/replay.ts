@@ -202,7 +202,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
   }
 }
 
-const noFailures = () => ({ endpoint: 0, worker: 0 })
+const noFailures = () => ({ endpoint: 0, worker: 0, outage: 0, lane: 0 })
 
 function cutOffAttempts({ tasks, updatedAt }: RunState): void {
   for (const { attempts } of tasks.values()) for (const attempt of attempts) attempt.endedAt ??= updatedAt
@@ -228,7 +228,7 @@ function endAttempt(state: RunState, event: Of<'orchestrator.task.completed' | '
   if (attempt && !attempt.endedAt) {
     Object.assign(attempt, { endedAt: event.at, status: event.status, problem: failure?.problem })
   }
-  if (failure?.fault) task.failures[failure.fault]++
+  if (failure?.fault) task.failures[failure.excuse ?? failure.fault]++
   task.result = event.result
   if (!failure) state.failuresInARow = 0
   else if (failure.fault && failure.result) state.failuresInARow++

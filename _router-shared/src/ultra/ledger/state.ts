@@ -11,6 +11,7 @@ import type { Terms } from './events.ts'
 import type {
   Candidate,
   Ending,
+  Excuse,
   Fate,
   Fault,
   Objective,
@@ -46,7 +47,7 @@ export interface TaskState extends PlannedTask {
   round: number
   attempts: Attempt[]
   /** Failed attempts that count against its retries, by whose fault. A resume after a pause forgives them. */
-  failures: Record<Fault, number>
+  failures: Record<Fault | Excuse, number>
   /** Set once the task will not be tried again. */
   result?: TaskResult
 }

@@ -3,7 +3,7 @@ import type { Static, TObject } from '@sinclair/typebox'
 import { type Endpoint, type EndpointFailure, endpointLabel } from '../../lanes/endpoint.ts'
 import type { Lease } from '../../lanes/lease.ts'
 import { because } from '../../messages/reason.ts'
-import type { Plan, TaskResult } from '../ledger/records.ts'
+import type { Excuse, Fault, Plan, TaskResult } from '../ledger/records.ts'
 import type { RunTasks } from '../ledger/state.ts'
 import { addUsage, noUsage, type TaskState, tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
@@ -14,8 +14,8 @@ import { type Attempted, attempt } from './attempt.ts'
 import { dutyOf, ROLES } from './roles.ts'
 import type { TaskSpec } from './spec.ts'
 
-/** Conversations that one task may lose to outages. More means that it is this task that brings the endpoint down. */
-const LOST_TO_OUTAGES = 5
+/** A task that loses more conversations than this to outages is likely what brings the endpoint down. */
+const RETRIES_AFTER_OUTAGES = 4
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
 export const worktreeFor = (run: Pick<Run, 'state' | 'workspace'>, slot: string, tree: Tree): Promise<Worktree> =>
@@ -50,19 +50,17 @@ async function settle<Schema extends TObject, Output>(
   const task = run.state.tasks.get(spec.id)
   if (!task) throw new Error(`task ${spec.id} is in no plan`)
   const { lane, independence } = ROLES[task.role]
-  const lost = { toOutages: 0, toItself: 0 }
-
-  function goesAgain({ failures }: TaskState, ended: Attempted, isOwnFault: boolean): boolean {
-    const { fault, worthRetrying, endpointFailure, answers } = ended
-    if (fault !== 'endpoint') return fault === 'worker' && failures.worker < Number(worthRetrying === true || required)
-    if (isOwnFault) return ++lost.toItself <= run.lanes.describe()[lane].endpoints.length
+  const retries = ({ worthRetrying }: Attempted): Record<Fault | Excuse, number> => ({
+    worker: Number(worthRetrying === true || required),
+    endpoint: run.lanes.describe()[lane].endpoints.length,
+    outage: RETRIES_AFTER_OUTAGES,
     // The task waits until the endpoint is back, or the pool gives the lane up and so pauses the run.
-    return endpointFailure?.kind !== 'down' || answers === 0 || ++lost.toOutages < LOST_TO_OUTAGES
-  }
+    lane: Infinity,
+  })
 
   while (!task.result) {
     const unlike = independence === 'model' ? researcherModels(run.state) : []
-    const { ended, latencyMs, isOwnFault } = await run.workerPool.admit(async () => {
+    const { ended, latencyMs, excuse } = await run.workerPool.admit(async () => {
       const waitUntil = Date.now() + 1000 * run.budget.secondsLeft()
       return attemptOn(run, await run.lanes.lease(lane, { unlike, waitUntil, signal: run.signal }), task, spec)
     })
@@ -75,9 +73,10 @@ async function settle<Schema extends TObject, Output>(
       break
     }
 
-    const again = goesAgain(task, ended, isOwnFault)
+    const cause = excuse ?? fault
+    const again = cause !== undefined && task.failures[cause] < retries(ended)[cause]
     const last = again || required ? undefined : result
-    run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, result: last })
+    run.record({ type: 'orchestrator.task.failed', ...end, problem, fault, excuse, result: last })
     if (required && !again)
       throw new Pause('error', because('paused.worker', because(`role.${task.role}`), task.id, problem))
   }
@@ -89,7 +88,7 @@ async function attemptOn<Schema extends TObject, Output>(
   lease: Lease,
   task: TaskState,
   spec: TaskSpec<Schema, Output>,
-): Promise<{ ended: Attempted; latencyMs: number; isOwnFault: boolean }> {
+): Promise<{ ended: Attempted; latencyMs: number; excuse?: Excuse }> {
   let ended: Attempted | undefined
   try {
     run.signal.throwIfAborted()
@@ -107,10 +106,11 @@ async function attemptOn<Schema extends TObject, Output>(
     ended = await attempt(run, { task, duty, spec, endpoint })
     const latencyMs = Date.now() - startedAt
     const { endpointFailure } = ended
-    if (!endpointFailure) return { ended, latencyMs, isOwnFault: false }
+    if (!endpointFailure) return { ended, latencyMs }
     const { failure, isOwnFault } = await diagnose(run, endpoint, endpointFailure)
     ended.endpointFailure = failure
-    return { ended, latencyMs, isOwnFault }
+    if (isOwnFault) return { ended, latencyMs }
+    return { ended, latencyMs, excuse: failure.kind === 'down' && ended.answers > 0 ? 'outage' : 'lane' }
   } finally {
     lease.release(ended?.endpointFailure)
   }
