@@ -10,7 +10,7 @@ import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { poolsOf } from '../lanes/config.ts'
 import { playRun, portsFor, project, scriptedWorkers } from '../rig/engine.ts'
-import { read } from '../rig/script.ts'
+import { read, submit } from '../rig/script.ts'
 import { ask, resume, SOURCES } from './plots.ts'
 
 const SESSION = { kind: 'provider', provider: 'scripted', model: 'scripted' }
@@ -69,9 +69,12 @@ test('maxCost stops a run before it is passed, and a resume with more goes on at
 
 test('researchers stop short of maxCost, what they found is verified, and lifting the cap lets the run go on', async () => {
   const root = project(SOURCES)
-  const endless = [{ toolCalls: [read('README.md')] }]
+  // Only the second round reads without end, so that the first always hands in its claims.
+  const isLater = scene => scene.brief.includes('The latest accepted claims')
+  const gaps = [{ title: 'More', detail: 'Look further.' }]
   const script = ask({
-    investigate: scene => (scene.lead === 'Contrary evidence' ? endless : ask().investigate(scene)),
+    investigate: scene => (isLater(scene) ? [[read('README.md')]] : ask().investigate(scene)),
+    challenge: () => [[submit({ struck: [], contradictions: [], gaps })]],
   })
   const state = await playRun(root, script, { lanes: lanesOf({ price }), caps: { maxCost: 6 } })
   assert.deepEqual([state.stop.reason, state.ending.outcome], ['maxCost', 'answered'])

@@ -53,7 +53,7 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
       byRole: Object.fromEntries([...billBy(state, item => item.by)].map(([by, items]) => [by, usageOf(items)])),
       byLane: Object.fromEntries(usageBy(state, (_, attempt) => attempt.lane)),
     },
-    searches: state.searches,
+    searches: state.searches || undefined,
     cost: costJson(state),
     ensemble: ensembleFigures(state),
     reviewers: independence(state),

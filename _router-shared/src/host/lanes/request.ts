@@ -29,7 +29,8 @@ export function chatRequestOf(request: ModelRequest, reasoningField?: ReasoningF
     const text = joined(content, 'text')
     if (!text) continue
     // Some chat templates refuse a system message after the start, and several user messages in a row.
-    const role = message.role === 'system' && messages.every(sent => sent.role === 'system') ? 'system' : 'user'
+    const isLate = messages.some(sent => sent.role !== 'system') && /^(system|developer)$/.test(message.role)
+    const role = isLate ? 'user' : (message.role as 'system' | 'user')
     const last = messages.at(-1)
     if (last?.role === role) last.content += `\n\n${text}`
     else messages.push({ role, content: text })
