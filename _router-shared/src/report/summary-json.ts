@@ -9,7 +9,7 @@ import {
   verifiedChange,
   verifiedResult,
 } from '../ultra/ledger/state.ts'
-import { billBy, usageOf } from '../ultra/workers/bill.ts'
+import { billOf } from '../ultra/workers/bill.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { REPORT_PAGE } from './draw.ts'
 import { costJson, ensembleFigures, independence, roundFigures, sizeOf, tally, usageBy } from './figures.ts'
@@ -50,7 +50,10 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     tokens: {
       total: tokensOf(usage),
       ...usage,
-      byRole: Object.fromEntries([...billBy(state, item => item.by)].map(([by, items]) => [by, usageOf(items)])),
+      byRole: Object.fromEntries([
+        ...usageBy(state, task => task.role),
+        ...billOf(state).flatMap(({ by, work, usage }) => (work ? [] : [[by, usage] as const])),
+      ]),
       byLane: Object.fromEntries(usageBy(state, (_, attempt) => attempt.lane)),
     },
     searches: state.searches || undefined,
