@@ -47,6 +47,11 @@ test('every run opens with the summary that the first release gave, and its repo
     const { report: __, ...summary } = JSON.parse(JSON.stringify(summaryJson(storedState(root, id), false)))
     // An interval of no width is no longer given.
     if (expected.gain) Object.assign(expected.gain, { interval: undefined, shareInterval: undefined })
+    // A stored reason is given in today's words.
+    if (expected.pause?.cause === 'cap') {
+      assert.match(summary.pause.detail, /maxTokens/)
+      expected.pause.detail = summary.pause.detail
+    }
     assert.deepEqual(summary, JSON.parse(JSON.stringify(expected)), name)
     await openReportWriter(runDir(root, id), assert.fail).flush()
     assert.doesNotMatch(
