@@ -52,7 +52,7 @@ test('with few runs, the summary says how common a slow path could still be', as
     { good: FASTER },
     { commands: { measure: timing(() => 0) }, options: { seconds: 600 } },
   )
-  assert.match(run.summary, /a slowdown in up to \d+% of executions could have been missed/)
+  assert.match(run.summary, /an occasional slow case \(at most \d+% of executions\) cannot be ruled out/)
 })
 
 test('a change under which the metric often gives no score is out', async () => {
@@ -178,4 +178,26 @@ test('runs between which an ignored input changed are not compared', async () =>
   )
   await run.drive()
   assert.deepEqual([run.json.outcome, run.state.candidates[0].score.effect], ['no-gain', 0])
+})
+
+test("the judge gets every figure with its unit, and the engine's own finding is marked as measured", async () => {
+  const inMs = factor => files => (Number.isNaN(costOf(files)) ? [1, ''] : `cost: ${factor * costOf(files)} ms`)
+  let brief = ''
+  const run = await play(
+    'metric',
+    { good: FASTER },
+    {
+      commands: { measure: inMs(1), fresh: inMs(2) },
+      attack: () => [[submit({ checks: [], findings: [], freshMetric: 'fresh' })]],
+      rule: scene => {
+        brief = scene.brief
+        return [[submit({ rulings: [], summary: 'S.', audit: 'A.' })]]
+      },
+    },
+  )
+  assert.match(brief, /from 0\.2 s to 0\.15 s.*from 0\.4 s to 0\.3 s/s)
+  assert.deepEqual(
+    run.state.verifications[0].findings.map(({ severity, measured }) => [severity, measured]),
+    [['P2', true]],
+  )
 })

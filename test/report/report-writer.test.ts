@@ -125,7 +125,7 @@ test("no file shows a rejected claim's words or source", async () => {
   const run = await scribed(questionRun)
   for (const file of FILES)
     for (const words of Object.values(INVENTED)) assert.ok(!read(run, file).includes(words), file)
-  assert.match(read(run, 'REPORT.md'), /Rejected claims[\s\S]*does not support it \| 1 \|/)
+  assert.match(read(run, 'REPORT.md'), /Rejected claims[\s\S]*does not support the claim.* \| 1 \|/)
 })
 
 test('the report keeps what was measured apart from what was judged, and records amendments and concerns', async () => {

@@ -18,7 +18,7 @@ function needingBuild(setup) {
 test('a metric that cannot run in a fresh worktree ends the run before any worker is paid', async () => {
   for (const [setup, cause] of [
     [undefined, /built.sh/],
-    ['echo no compiler; exit 3', /"setup": exited with 3[\s\S]*no compiler/],
+    ['echo no compiler; exit 3', /"setup": ended with exit code 3[\s\S]*no compiler/],
   ]) {
     const { ending, tasks } = await playRun(project(FILES), needingBuild(setup))
     assert.deepEqual([ending.outcome, tasks.size], ['failed', 0])

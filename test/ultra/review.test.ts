@@ -76,7 +76,10 @@ test("a verifier's check that the baseline fails too is void", async () => {
 test('a memorised benchmark is caught on fresh inputs, even beside a true gain', async () => {
   const attack = () => [[submit({ checks: [], findings: [], freshMetric: 'sh bench.sh 2' })]]
   const run = await play(metricScript({ ...HONEST, ...MEMORISED }, { attack, rule: upholding }))
-  assert.match(words(run.state.verifications[0].failed), /fresh inputs.*400 to 380 at best, against 400 to 80/)
+  assert.match(
+    words(run.state.verifications[0].failed),
+    /from 400 to 80\. On the verifier.s new inputs.*400 to 380 at best/,
+  )
   assert.deepEqual([run.outcome, run.fates], ['verified', { honest: 'kept', memorised: 'dropped' }])
 })
 

@@ -329,7 +329,7 @@ export const REPORT = {
   'gain.on.fresh-inputs': "measured on the verifier's fresh inputs",
   'gain.leftOut': 'one pair of measurements, far from all others, was left out ({0} → {1})',
   'gain.failures': '{0 measurement} gave no number at the first try',
-  'gain.slowPath': 'with so few measurements, a slowdown in up to {0} of executions could have been missed',
+  'gain.slowPath': 'an occasional slow case (at most {0} of executions) cannot be ruled out with so few measurements',
 
   'baseline.oneSeed': '{0} on one seed; the gain is measured on the average of many',
 }

@@ -327,7 +327,7 @@ export const REPORT: typeof ENGLISH = {
   'gain.on.fresh-inputs': '在验证员的新输入上测得',
   'gain.leftOut': '有一对测量远离其余结果，未计入（{0} → {1}）',
   'gain.failures': '有 {0} 次测量第一次没有给出数值',
-  'gain.slowPath': '测量次数较少，出现比例不超过 {0} 的偶发变慢可能未被发现',
+  'gain.slowPath': '测量次数较少，不能排除偶尔变慢的情况（比例至多 {0}）',
 
   'baseline.oneSeed': '{0}（单个种子的结果；提升按多个种子的平均值计算）',
 }

@@ -106,20 +106,26 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
     badge(say(met ? 'met' : 'notMet'), met ? 'plain' : 'warn'),
   ])
   const tones = { P0: 'bad', P1: 'warn', P2: 'plain' } as const
-  const found = findings.map(({ severity, text, check }) =>
-    present<Inline>(badge(severity, tones[severity]), ` ${text}`, check && [' ', code(check)]),
-  )
+  const found = (isMeasured: boolean): Block[] =>
+    list(
+      findings
+        .filter(({ measured = false }) => measured === isMeasured)
+        .map(({ severity, text, check }) =>
+          present<Inline>(badge(severity, tones[severity]), ` ${text}`, check && [' ', code(check)]),
+        ),
+    )
   const measured = present<Block>(
     measurement && { type: 'text', text: measurement },
     !failed && hasGuards && !verification.failingGuards?.length && { type: 'text', text: say('guards.held') },
     ...table([say('check'), say('kind'), say('result')], checks),
+    ...found(true),
     heldOut.some(each => each.result === 'void') && { type: 'note', text: say('check.voidNote') },
     heldOut.length === 0 && { type: 'note', text: say('heldOut.none') },
   )
   return [
     ...present<Block>(failed && { type: 'text', text: finalistText(view, verification, '') }),
     ...headed(say('measured'), measured),
-    ...headed(say('judged'), [...table([say('requirement'), say('result')], opinions), ...list(found)]),
+    ...headed(say('judged'), [...table([say('requirement'), say('result')], opinions), ...found(false)]),
   ]
 }
 

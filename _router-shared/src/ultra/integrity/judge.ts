@@ -27,7 +27,7 @@ const JudgementSchema = closed({
     }),
   ),
   summary: text('What the change does, in 1 to 3 sentences'),
-  audit: text('What was tested, what was not, and what the user should look at, in 2 to 4 sentences'),
+  audit: text('What was not tested, and what the user should look at, in 2 to 4 sentences'),
 })
 type Judgement = Static<typeof JudgementSchema>
 

@@ -147,6 +147,8 @@ export interface Finding {
   text: string
   /** The held-out check that shows it, if there is one. */
   check?: string
+  /** By the engine, and so not a model's opinion. */
+  measured?: boolean
 }
 
 /** One finalist's way through verify. */

@@ -16,7 +16,7 @@ const CARRIES_OVER = 1 / 3
 
 export async function tryFreshInputs(run: Run, verification: Verification, command: string): Promise<Finding[]> {
   const { id, probed, gain } = verification
-  const { metric, tree, baselineSeconds } = metricOf(run.state)
+  const { metric, tree, baselineSeconds, unit } = metricOf(run.state)
   const baseline = probed && (await run.workspace.merge(tree, probed))
   if (!probed || !baseline || !gain) return []
   const check = metricCheck({ metric: { ...metric, name: 'the metric on fresh inputs', command } })
@@ -34,18 +34,19 @@ export async function tryFreshInputs(run: Run, verification: Verification, comma
   const scoresOf = (side: number): number[] =>
     results.flatMap(({ value }, index) => (index % 2 === side && value !== undefined ? sign * value : []))
   const [before, after] = [scoresOf(0), scoresOf(1)]
-  const finding = (severity: Finding['severity'], code: MessageCode, ...values: (Reason | number)[]): Finding[] => {
-    const shown = values.map(value => (typeof value === 'number' ? quantity(value) : value))
-    return [{ severity, text: inWords(run.state.language, because(code, command, ...shown)) }]
-  }
+  const finding = (severity: Finding['severity'], code: MessageCode, ...shown: (Reason | string)[]): Finding[] => [
+    { severity, measured: true, text: inWords(run.state.language, because(code, command, ...shown)) },
+  ]
+  const fresh = (...scores: number[]): string[] => scores.map(score => quantity(sign * score, first?.unit))
+  const reported = [gain.before, gain.after].map(value => quantity(value, gain.unit ?? unit))
   if (before.length === 0) return finding('P2', 'fresh.unused')
   if (after.length === 0) return finding('P0', 'fresh.noScore', results[1]?.problem as Reason)
   // The most that these samples allow against the least that the benchmark's do, so that noise raises no alarm.
   const [from, to] = [Math.min(...before), Math.max(...after)]
   const least = growth(sign * gain.before, sign * gain.before + (gain.interval?.[0] ?? gain.gain))
   return growth(from, to) >= CARRIES_OVER * least
-    ? finding('P2', 'fresh.agrees', sign * jStat.median(before), sign * jStat.median(after))
-    : finding('P0', 'fresh.disagrees', sign * from, sign * to, gain.before, gain.after)
+    ? finding('P2', 'fresh.agrees', ...fresh(jStat.median(before), jStat.median(after)))
+    : finding('P0', 'fresh.disagrees', ...fresh(from, to), ...reported)
 }
 
 /** From one score to a higher one. On a log scale, a true halving cannot vouch for a hundredfold gain. */

@@ -22,7 +22,7 @@ import { confirmGain, confirmOnFreshInputs } from './run-confirmation.ts'
 
 const SheetSchema = closed({
   ...sheetFields,
-  before: Type.Optional(Type.Number({ description: 'The metric as you measured it, if you did' })),
+  before: Type.Optional(Type.Number({ description: 'The metric as you measured it, if you did; times in seconds' })),
   after: Type.Optional(Type.Number()),
 })
 
@@ -77,9 +77,10 @@ export function metricSteps(run: Run): Steps {
 const shareOf = (gain?: Gain): number => (gain ? gain.gain / Math.abs(gain.before || 1) : 0)
 
 function describeGain(
-  { before, after, interval, samples, on, valuesPrinted }: Gain,
-  { scaffolding, metric }: MetricObjective,
+  { before, after, interval, samples, on, valuesPrinted, unit }: Gain,
+  { scaffolding, metric, unit: metricUnit }: MetricObjective,
 ): string[] {
+  const show = (value: number): string => quantity(value, unit ?? metricUnit)
   const isScaffolded = scaffolding.some(path => metric.command.includes(path))
   const own = `the metric's own inputs${isScaffolded ? ', which this run wrote' : ''}`
   const inputs = {
@@ -89,10 +90,10 @@ function describeGain(
     own,
   }[on ?? 'own']
   const spread = interval
-    ? `the gain's 95% interval is ${interval.map(end => quantity(end)).join(' to ')}`
+    ? `the difference has a 95% interval of ${interval.map(show).join(' to ')}`
     : 'neither number ever varied'
   return [
-    `The metric went from ${quantity(before)} to ${quantity(after)}; ${spread}, in ${samples} new runs of each on ${inputs}.`,
+    `The metric went from ${show(before)} to ${show(after)}; ${spread}, in ${samples} new runs of each on ${inputs}.`,
     ...(metric.estimate && !on
       ? [
           'It depends on a seed or a sample of data, and these are the ones that picked the change. Only `freshMetric`, on another seed or sample, can confirm it.',
