@@ -189,7 +189,12 @@ test('tools are never dropped, and a change that did not help is not kept', asyn
 
 test('thinking is counted once, whether it is in the completion, beside it or only in the total', async t => {
   const details = reasoning_tokens => ({ completion_tokens_details: { reasoning_tokens } })
-  for (const counts of [{ completion_tokens: 510, ...details(500) }, details(500), { total_tokens: 610 }]) {
+  for (const counts of [
+    { completion_tokens: 510, ...details(500) },
+    details(500),
+    { total_tokens: 610 },
+    { completion_tokens: '510' },
+  ]) {
     const usage = { prompt_tokens: 100, completion_tokens: 10, ...counts }
     assert.equal((await answerTo(t, { ...delta({ content: 'x' }, 'stop'), usage })).usage.outputTokens, 510)
   }

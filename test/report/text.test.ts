@@ -160,7 +160,7 @@ test('the status tells a live run from a crashed or paused one', () => {
   has(statusText(story.state, false), 'Interrupted', '/ultra resume')
   has(
     finalSummary(story.log('run.paused', { cause: 'lane-down', detail: verbatim('work refuses') }).state),
-    'no model server of a lane answers',
+    'no model server of a lane can be used',
     'work refuses',
     '/ultra resume',
   )

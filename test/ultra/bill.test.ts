@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { startRun } from '../../_router-shared/src/app/start.ts'
+import { chooseRun } from '../../_router-shared/src/app/stored-runs.ts'
 import { watchLead } from '../../_router-shared/src/host/ultra/lead-usage.ts'
 import { createLanes } from '../../_router-shared/src/lanes/dispatch.ts'
 import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
@@ -11,7 +12,7 @@ import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { poolsOf } from '../lanes/config.ts'
 import { playRun, portsFor, project, scriptedWorkers } from '../rig/engine.ts'
 import { read, submit } from '../rig/script.ts'
-import { ask, resume, SOURCES } from './plots.ts'
+import { ask, GREETING, resume, SOURCES, sayHello } from './plots.ts'
 
 const SESSION = { kind: 'provider', provider: 'scripted', model: 'scripted' }
 const lanesOf = pools => createLanes(poolsOf(pools), SESSION, async () => {})
@@ -102,4 +103,37 @@ test('of what the lead spent before a run, only the open turn counts, and only f
   }
   const agent = { status: 'running', session: { events } }
   assert.deepEqual([billed(agent), billed(agent), billed({ status: 'idle', session: { events } })], [[2, 3], [], []])
+})
+
+test('two prices for one model and address are refused', () => {
+  const at = input => [{ provider: 'scripted', model: 'cheap', price: { input, output: 1 } }]
+  assert.throws(() => lanesOf({ lanes: { scout: at(0), work: at(3) } }), /cheap.*two different prices/)
+  assert.equal(Object.keys(lanesOf({ lanes: { scout: at(3), work: at(3) } }).prices.endpoints).length, 1)
+})
+
+test('a cap that leaves no room for a researcher is not "no gain", and a bare resume means that run once it is raised', async () => {
+  const root = project(GREETING)
+  const paused = await playRun(root, sayHello({ attack: () => [{ text: 'Fine.' }] }))
+  // Runs are ordered by the second in which they started.
+  await new Promise(resolve => setTimeout(resolve, 1000))
+  const driver = await startRun(
+    portsFor(root, sayHello(), { lanes: lanesOf({ price }), caps: { maxCost: 10 } }),
+    newRunId(),
+    sayHello().brief,
+  )
+  for (let request = 0; request < 6; request++) driver.leadSpent({ input: 1000, cached: 0, output: 0 })
+  await driver.drive(new AbortController().signal)
+  const { id, ending, terms } = driver.state
+  assert.deepEqual([paused.status, ending.outcome, ending.reason.code], ['paused', 'blocked', 'ended.cappedFirst'])
+  assert.equal(chooseRun(root, 'resume', undefined, terms.caps), paused.id)
+  assert.equal(chooseRun(root, 'resume', undefined, { ...terms.caps, maxCost: 20 }), id)
+})
+
+test('a last round that maxCost cut off is given back on a resume', async () => {
+  const root = project(GREETING)
+  const endless = sayHello({ change: () => [[read('greeting.txt')]] })
+  const state = await playRun(root, endless, { lanes: lanesOf({ price }), caps: { maxCost: 4, maxRounds: 1 } })
+  assert.deepEqual([state.stop.reason, state.ending.outcome], ['maxCost', 'blocked'])
+  const greets = sayHello({ change: scene => sayHello().change({ ...scene, lead: 'greet' }) })
+  assert.equal((await resume(root, greets, state.id, { caps: { maxRounds: 1 } })).ending.outcome, 'verified')
 })

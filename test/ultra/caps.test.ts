@@ -42,7 +42,7 @@ test('the cap on tokens stops researchers in mid-work, and what was found is ver
   const script = digging([{ toolCalls: [read('README.md')], usage: { input: 500 } }])
   const root = project(SOURCES)
   const state = await playRun(root, script, { caps: { maxTokens: 30_000 } })
-  assert.match(words(state.tasks.get('research-2-1').result.problem), /stopped by the cap/)
+  assert.match(words(state.tasks.get('research-2-1').result.problem), /stopped by a cap/)
   assert.deepEqual([state.stop.reason, state.ending.outcome], ['maxTokens', 'answered'])
   assert.ok(state.usage.input + state.usage.output <= 30_000)
 
@@ -55,7 +55,7 @@ test('the cap on time stops researchers in mid-work, and leads to verify', async
   const root = project(SOURCES)
   const script = digging([{ delayMs: 600_000 }])
   const state = await playRun(root, script, { caps: { maxHours: 10 / 3600 } })
-  assert.match(words(state.tasks.get('research-2-1').result.problem), /stopped by the cap/)
+  assert.match(words(state.tasks.get('research-2-1').result.problem), /stopped by a cap/)
   assert.equal(state.stop.reason, 'maxHours')
   assert.ok(state.finalists[0].length > 0)
 })

@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
+import type { Caps } from '../config/pools.ts'
+import { isCapRaised } from '../config/terms.ts'
 import { openReportWriter } from '../report/report-writer.ts'
 import { jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { RESULT_PATCH } from '../ultra/ledger/files.ts'
@@ -21,7 +23,8 @@ const LONGEST_START_MS = 3_600_000
 
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
-  resume: (state: RunState) => state.status !== 'ended',
+  resume: (state: RunState, caps?: Caps) =>
+    state.status !== 'ended' || (caps !== undefined && isCapRaised(state, caps)),
   // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
   apply: (state: RunState) => state.result !== undefined,
   undo: holdsChanges,
@@ -38,8 +41,9 @@ function stateIfReadable(root: string, id: string): RunState | undefined {
   }
 }
 
-export function chooseRun(root: string, verb: Verb, id?: string): string {
-  const chosen = meantRun(root, verb, id)
+/** `caps` are today's, for a resume. */
+export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
+  const chosen = meantRun(root, verb, id, caps)
   const state = isCleaned(root, chosen) ? stateIfReadable(root, chosen) : undefined
   if (state) throw new Error(`run ${chosen} was cleaned${afterCleaning(root, verb, state)}`)
   return chosen
@@ -56,13 +60,13 @@ function afterCleaning(root: string, verb: Verb, state: RunState): string {
   return isApplied(state) ? ' and is already applied' : `; apply its result with "git apply" on ${patch}`
 }
 
-function meantRun(root: string, verb: Verb, id?: string): string {
+function meantRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
   const named = findRun(root, id)
   // If the newest run is unreadable the user hears of it, since it is likely the one that they mean.
   if (id || !stateIfReadable(root, named)) return named
   const suits = (each: string): boolean => {
     const state = stateIfReadable(root, each)
-    return state !== undefined && SUITS[verb](state)
+    return state !== undefined && SUITS[verb](state, caps)
   }
   const runs = listRuns(root)
   const found = runs.find(each => !isCleaned(root, each) && suits(each)) ?? runs.find(suits)

@@ -6,6 +6,7 @@ import { loadPools } from '../config/pools.ts'
 import { constitutionInUse, dshHome, poolsFile, presetsDir } from '../home.ts'
 import { readConstitution } from '../host/constitution-tool.ts'
 import type { MountReport } from '../host/probe.ts'
+import { checkPrices } from '../lanes/price.ts'
 import { PRESET_IDS, type PresetId } from '../routing/tiers.ts'
 import { columns, defineCommand } from './command.ts'
 import { check, type Diagnosis, fail, type NamedDiagnosis, ok, warn } from './doctor/diagnosis.ts'
@@ -51,7 +52,7 @@ function persona(home: string): Diagnosis {
 
 function pools(home: string): Diagnosis {
   const file = poolsFile(home)
-  loadPools(file, process.env)
+  checkPrices(loadPools(file, process.env))
   return ok(existsSync(file) ? `${file} is valid` : 'no pools.json, which is optional')
 }
 

@@ -1,6 +1,7 @@
 // How commands name a workspace and one of its runs.
 import { realpathSync, statSync } from 'node:fs'
 import { chooseRun } from '../app/stored-runs.ts'
+import type { Caps } from '../config/pools.ts'
 import { findRun } from '../ultra/ledger/runs.ts'
 import { UsageError } from './exit.ts'
 
@@ -12,7 +13,7 @@ export function workspaceOf(dir = '.'): string {
 }
 
 /** The run that `[RUN]` names; without it, the newest that suits `verb`, or simply the newest. */
-export function runOf(root: string, operands: string[], verb?: Parameters<typeof chooseRun>[1]): string {
+export function runOf(root: string, operands: string[], verb?: Parameters<typeof chooseRun>[1], caps?: Caps): string {
   if (operands.length > 1) throw new UsageError('give one run at most')
-  return verb ? chooseRun(root, verb, operands[0]) : findRun(root, operands[0])
+  return verb ? chooseRun(root, verb, operands[0], caps) : findRun(root, operands[0])
 }

@@ -1,5 +1,5 @@
 import { isAbsolute, resolve } from 'node:path'
-import { type Environment, expandTilde } from '../home.ts'
+import { dshHome, type Environment, expandTilde, poolsFile } from '../home.ts'
 import { type Endpoint, type Lane, mapLanes } from '../lanes/endpoint.ts'
 import { secretsOf } from '../lanes/secrets.ts'
 import { parser } from '../schema.ts'
@@ -82,3 +82,5 @@ function absolutePath(text: string, place: string): string {
   if (!isAbsolute(path)) throw new Error(`${place} must be an absolute path or start with ~/`)
   return resolve(path)
 }
+
+export const userPools = (): Pools => loadPools(poolsFile(dshHome()), process.env)

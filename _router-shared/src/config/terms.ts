@@ -61,19 +61,25 @@ export function resumedTerms(ports: Ports, state: RunState): Terms {
   return termsOf(ports, Object.fromEntries(stillLowered))
 }
 
-/** What cut an ended run short. Throws if nothing did, as it then cannot be resumed. */
-function requireCutShort({ id, stop }: RunState): keyof Caps | 'failures' {
+/** What cut an ended run short, if anything did. */
+function cutShortBy({ stop }: RunState): keyof Caps | 'failures' | undefined {
   const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
-  if (
-    key === 'failures' ||
-    key === 'plateauRounds' ||
-    key === 'maxRounds' ||
-    key === 'maxTokens' ||
-    key === 'maxCost' ||
-    key === 'maxHours'
-  )
-    return key
-  throw new Error(`run ${id} has finished, and no cap cut it short`)
+  const reasons = ['failures', 'plateauRounds', 'maxRounds', 'maxTokens', 'maxCost', 'maxHours'] as const
+  return reasons.find(reason => reason === key)
+}
+
+function requireCutShort(state: RunState): keyof Caps | 'failures' {
+  const key = cutShortBy(state)
+  if (!key) throw new Error(`run ${state.id} has finished, and no cap cut it short`)
+  return key
+}
+
+/** Whether the user has raised, in `caps`, a cap of their own that ended the run. */
+export function isCapRaised(state: RunState, caps: Caps): boolean {
+  const key = cutShortBy(state)
+  if (!key || key === 'failures') return false
+  const before = state.terms.caps[key] ?? 0
+  return before !== state.brief.caps?.[key] && (caps[key] ?? Infinity) > before
 }
 
 /** Why an ended run may climb again under these terms. Throws if it may not. */

@@ -4,7 +4,7 @@ import { laneVariable } from '../config/entries.ts'
 import type { Pools } from '../config/pools.ts'
 import type { Environment } from '../home.ts'
 import { type Endpoint, LANES, type Lane, type LaneSource } from './endpoint.ts'
-import { pricesOf, requirePrices } from './price.ts'
+import { checkPrices } from './price.ts'
 import { keyOf } from './secrets.ts'
 
 export interface Lineup {
@@ -57,5 +57,5 @@ export async function checkLanes(
   })
   const problems = new Set((await Promise.all(checks)).flat())
   if (problems.size > 0) throw new Error([...problems].join('\n'))
-  if (pools.caps.maxCost !== undefined) requirePrices(pricesOf(pools, host?.session))
+  checkPrices(pools, host?.session)
 }

@@ -1,4 +1,5 @@
 // The user's prices, and which endpoints have none.
+import { isDeepStrictEqual } from 'node:util'
 import type { Pools } from '../config/pools.ts'
 import type { Price, SessionPrice } from '../config/pools-schema.ts'
 import { type Endpoint, endpointLabel, LANES, type Lane } from './endpoint.ts'
@@ -24,7 +25,7 @@ export function pricesOf(pools: Pools, session?: Endpoint): Prices {
   const named = (lane: Lane): Endpoint[] => [...pools.lanes[lane], ...pools.dynamic.prefer[lane]]
   const endpoints: Prices['endpoints'] = {}
   if (session && pools.price) endpoints[endpointLabel(session)] = pools.price
-  for (const endpoint of LANES.flatMap(named)) if (endpoint.price) endpoints[endpointLabel(endpoint)] = endpoint.price
+  Object.assign(endpoints, statedPrices(LANES.flatMap(named)))
   const used = [session ?? [], LANES.flatMap(lane => pools.env[lane] ?? named(lane))].flat().map(endpointLabel)
   return {
     currency: pools.currency,
@@ -34,10 +35,27 @@ export function pricesOf(pools: Pools, session?: Endpoint): Prices {
   }
 }
 
+function statedPrices(endpoints: Endpoint[]): Prices['endpoints'] {
+  const prices: Prices['endpoints'] = {}
+  for (const endpoint of endpoints) {
+    const [label, { price }] = [endpointLabel(endpoint), endpoint]
+    if (!price) continue
+    if (!isDeepStrictEqual(prices[label] ?? price, price))
+      throw new Error(`pools.json gives ${label} two different prices. Keep one; it holds wherever that model is named`)
+    prices[label] = price
+  }
+  return prices
+}
+
 /** A cap that left a model out would not be one. */
 export function requirePrices({ unpriced }: Prices): void {
   if (unpriced.length === 0) return
   throw new Error(
     `caps.maxCost needs a price for every model in use, and there is none for ${unpriced.join(', ')}. In pools.json, add "price": {"input": …, "cached": …, "output": …} to its endpoint, or at the top for the session's model, which the lead uses`,
   )
+}
+
+export function checkPrices(pools: Pools, session?: Endpoint): void {
+  const prices = pricesOf(pools, session)
+  if (pools.caps.maxCost !== undefined) requirePrices(prices)
 }

@@ -4,22 +4,23 @@ import { inEnglish } from '../../messages/reason.ts'
 import { SUBMIT } from '../../ultra/workers/submit-tool.ts'
 import { check, type Diagnosis, fail, type NamedDiagnosis, ok, warn } from './diagnosis.ts'
 import type { SeenRequest } from './model-server.ts'
-import { LANE_MODEL, type Trial } from './trial.ts'
+import { LANE_MODEL, type PlayedTrial } from './trial.ts'
 import { FORBIDDEN_TOOL, KEYS_LINE, OPENING } from './trial-script.ts'
 
 const NOT_REACHED = warn('not tried, since the run did not get that far')
 const SHELLS = ['bash', 'pwsh']
 
-const workerRequests = ({ requests }: Trial): SeenRequest[] => requests.filter(({ tools }) => tools.has(SUBMIT))
-const leadRequests = ({ requests }: Trial): SeenRequest[] => requests.filter(({ tools }) => tools.has('ultra_run'))
+const workerRequests = ({ requests }: PlayedTrial): SeenRequest[] => requests.filter(({ tools }) => tools.has(SUBMIT))
+const leadRequests = ({ requests }: PlayedTrial): SeenRequest[] =>
+  requests.filter(({ tools }) => tools.has('ultra_run'))
 
 const resultsOf = (requests: SeenRequest[], ...tools: string[]): string[] =>
   requests.flatMap(({ results }) => results.filter(({ tool = '' }) => tools.includes(tool)).map(({ text }) => text))
 
-const attemptsOf = ({ state }: Trial) => [...(state?.tasks.values() ?? [])].flatMap(task => task.attempts)
+const attemptsOf = ({ state }: PlayedTrial) => [...(state?.tasks.values() ?? [])].flatMap(task => task.attempts)
 
 /** The first thing that went wrong, in the words of whoever saw it. */
-function causeOf(trial: Trial): string {
+function causeOf(trial: PlayedTrial): string {
   const { state, error } = trial
   const problem = attemptsOf(trial).find(attempt => attempt.problem)?.problem
   if (problem) return inEnglish(problem)
@@ -30,7 +31,7 @@ function causeOf(trial: Trial): string {
   return resultsOf(leadRequests(trial), 'ultra_run')[0] ?? 'the lead was not offered ultra_run'
 }
 
-function narrowing(trial: Trial): Diagnosis {
+function narrowing(trial: PlayedTrial): Diagnosis {
   const [first, second] = trial.requests.filter(({ text, tools }) => tools.size > 0 && text.includes(OPENING))
   if (!first || !second) return fail(`a routed session did not make two requests: ${causeOf(trial)}`)
   const warning = /routing failed.*/.exec(first.text)
@@ -40,7 +41,7 @@ function narrowing(trial: Trial): Diagnosis {
   return ok(`the first request has ${first.tools.size} tools, and the second all ${second.tools.size}`)
 }
 
-function worker(trial: Trial): Diagnosis {
+function worker(trial: PlayedTrial): Diagnosis {
   if (!trial.state) return NOT_REACHED
   const requests = workerRequests(trial)
   if (!attemptsOf(trial).some(({ status }) => status === 'completed')) return fail(`none finished: ${causeOf(trial)}`)
@@ -55,21 +56,21 @@ function worker(trial: Trial): Diagnosis {
   return ok('starts, hands in its result, and has only its own tools')
 }
 
-function urlLane(trial: Trial): Diagnosis {
+function urlLane(trial: PlayedTrial): Diagnosis {
   const attempts = attemptsOf(trial).filter(({ model }) => model === LANE_MODEL)
   if (attempts.length === 0) return NOT_REACHED
   if (attempts.some(({ status }) => status === 'completed')) return ok('a worker did its task through a baseUrl')
   return fail(`no worker finished through a baseUrl: ${causeOf(trial)}`)
 }
 
-function sandbox(trial: Trial): Diagnosis {
+function sandbox(trial: PlayedTrial): Diagnosis {
   if (!trial.state && /sandbox/.test(causeOf(trial))) return fail(causeOf(trial))
   if (trial.temporary) return warn("not tried, since DSH's home is in the temporary folder")
   if (trial.escaped) return fail('a command wrote outside its own folder')
   return trial.state?.objective ? ok('checks and commands run, and cannot write outside their folder') : NOT_REACHED
 }
 
-function keys(trial: Trial): Diagnosis {
+function keys(trial: PlayedTrial): Diagnosis {
   const requests = workerRequests(trial)
   const reaches = (key: string): boolean =>
     requests.some(({ text }) => text.includes(key) || text.includes([...key].reverse().join('')))
@@ -82,12 +83,12 @@ function keys(trial: Trial): Diagnosis {
   return fail(`a worker could not look for them: ${answer ?? 'it has no read tool or no shell'}`)
 }
 
-function run(trial: Trial, explained: boolean): Diagnosis {
+function run(trial: PlayedTrial, explained: boolean): Diagnosis {
   if (trial.applied && !trial.error) return ok('a small run was verified and applied, and its lead was told')
   return explained ? warn('did not finish') : fail(`did not ${trial.state ? 'finish' : 'start'}: ${causeOf(trial)}`)
 }
 
-export function findingsOf(trial: Trial): NamedDiagnosis[] {
+export function findingsOf(trial: PlayedTrial): NamedDiagnosis[] {
   const needed = [
     check('worker', () => worker(trial)),
     check('url-lane', () => urlLane(trial)),

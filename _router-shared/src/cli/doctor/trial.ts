@@ -20,7 +20,7 @@ import { IMPROVED, OPENING, projectFiles, SOURCE, TASK, trialScript } from './tr
 export const LANE_MODEL = 'url-lane'
 const SESSION = { provider: 'router-doctor', model: 'session' }
 
-export interface Trial extends TrialReport {
+export interface PlayedTrial extends TrialReport {
   requests: SeenRequest[]
   /** Undefined if no run started. */
   state?: RunState
@@ -45,7 +45,7 @@ function trialEnvironment(home: string, url: string): Environment {
   }
 }
 
-async function playIn(dir: string, dsh: Dsh, registry: boolean, url: string): Promise<Omit<Trial, 'requests'>> {
+async function playIn(dir: string, dsh: Dsh, registry: boolean, url: string): Promise<Omit<PlayedTrial, 'requests'>> {
   const [home, workspace, outside] = [join(dir, 'home'), join(dir, 'project'), join(dir, 'outside')]
   const keys = { session: randomUUID(), lane: randomUUID() }
   // These names do not look secret, so only Router Trio's own care keeps them from a command.
@@ -90,7 +90,7 @@ async function playIn(dir: string, dsh: Dsh, registry: boolean, url: string): Pr
 }
 
 /** Its folder lies in the user's `home`, since a sandbox cannot be tested in the temporary one. */
-export async function playTrial(dsh: Dsh, home: string, registry: boolean): Promise<Trial> {
+export async function playTrial(dsh: Dsh, home: string, registry: boolean): Promise<PlayedTrial> {
   const model = await serveModel(trialScript)
   try {
     return { ...(await inScratchDir(dir => playIn(dir, dsh, registry, model.url), home)), requests: model.requests }

@@ -1,6 +1,7 @@
 // What the ultra tools and the /ultra command do.
 import { isInPlace } from '../../app/apply-and-undo.ts'
 import { chooseRun, isCleaned, storedState, withReportWriter } from '../../app/stored-runs.ts'
+import { userPools } from '../../config/pools.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
 import { argumentParser } from '../../schema.ts'
@@ -63,7 +64,7 @@ async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: Ho
 }
 
 const resume = (ctx: Context, agent: Agent, id?: string): Promise<LiveRun> =>
-  launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', id))
+  launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', id, userPools().caps))
 
 export async function ultraCommand(
   ctx: Context,

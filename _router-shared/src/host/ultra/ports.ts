@@ -1,8 +1,6 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
-
 import type { CheckPorts, Ports } from '../../app/ports.ts'
-import { loadPools, type Pools } from '../../config/pools.ts'
-import { dshHome, poolsFile } from '../../home.ts'
+import { type Pools, userPools } from '../../config/pools.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 import { fenced } from '../../text.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
@@ -32,8 +30,6 @@ export function requireWritable(ctx: Context, agent: Agent): void {
     'This session is read-only, and a run must write to the workspace. Switch its permissions to workspace-write.',
   )
 }
-
-export const userPools = (): Pools => loadPools(poolsFile(dshHome()), process.env)
 
 /** Throws what is wrong with the user's lanes. It needs no brief, so it can come before the lead's first request. */
 export const requireLanes = async (ctx: Context, agent: Agent): Promise<void> =>

@@ -55,7 +55,9 @@ const fieldsOf = (value: unknown): JsonObject => (isJsonObject(value) ? value : 
 const listOf = (value: unknown): unknown[] => [value ?? []].flat()
 const textIn = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined)
 const countIn = (...values: unknown[]): number | undefined =>
-  values.find((value): value is number => Number.isFinite(value) && (value as number) >= 0)
+  values
+    .map(value => (/^\d+$/.test(textIn(value) ?? '') ? Number(value) : value))
+    .find((value): value is number => Number.isFinite(value) && (value as number) >= 0)
 
 function otherFields(fields: JsonObject, known: string[]): JsonObject {
   const isEmpty = (value: unknown): boolean => value === null || value === '' || listOf(value).length === 0

@@ -68,7 +68,7 @@ export const REASONS = {
   'width.same': 'As many researchers as in the round before.',
   'width.lastTry': '{0} If this round keeps nothing the search stops, so it tries approaches of another kind.',
 
-  'worker.capped': 'stopped by the cap on tokens or time',
+  'worker.capped': 'stopped by a cap on tokens, money or time',
   'worker.prose': 'answered in prose and never called submit_result',
   'worker.invalid': 'handed in {0} invalid results: {1}',
   'worker.tooManyCalls': 'went on past {0} tool calls',
@@ -80,8 +80,8 @@ export const REASONS = {
   'paused.consent': 'the checks were not allowed to run on the cluster',
   'paused.diskFull': 'no space is left on the disk; free some and resume ({0})',
   'reopened.failures': 'resumed after its workers had failed',
-  'reopened.cap': 'the search went on because {0} was raised to {1}',
-  'reopened.findings': 'the search went on to fix what the verifier found: {0}',
+  'reopened.cap': '{0} was raised to {1}',
+  'reopened.findings': 'to fix what the verifier found: {0}',
 
   'ruling.heldOut': 'tried to open a held-out file',
   'ruling.empty': 'changes nothing',
@@ -170,6 +170,8 @@ export const REASONS = {
   'doubt.seedIgnored': 'the metric depends on a seed, but {0} does not change it, so no new seed was tried',
   'doubt.unmeasured': 'too few new measurements could be made to confirm the gain',
   'doubt.unreviewed': 'the verifier did not see the whole patch',
+  'ended.cappedFirst':
+    'no researcher could start within the cap {0}, part of which is kept for verification. Raise it and resume',
   'ended.noChange': 'no researcher found anything to change',
   'ended.unfinished': 'no researcher finished a change: {0}',
   'ended.noneMeasured': 'no candidate could be measured: {0}. #{1}: {2}',

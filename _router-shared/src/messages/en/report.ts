@@ -58,7 +58,7 @@ export const REPORT = {
   'stop.maxHours': 'it reached its cap on time (maxHours), so more may be possible',
   'stop.failures': 'several workers in a row failed',
   'pause.stopped': 'stopped on request',
-  'pause.lane-down': 'no model server of a lane answers',
+  'pause.lane-down': 'no model server of a lane can be used',
   'pause.cap': 'a cap was reached',
   'pause.consent': 'waiting for your approval',
   'pause.error': 'an error occurred',

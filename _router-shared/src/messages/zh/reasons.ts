@@ -60,7 +60,7 @@ export const REASONS: typeof ENGLISH = {
   'width.same': '研究员人数与上一轮相同。',
   'width.lastTry': '{0}本轮若仍无提升，探索即告结束，因此改试不同类型的方向。',
 
-  'worker.capped': '因 token 或时间上限而停止',
+  'worker.capped': '因 token、费用或时间上限而停止',
   'worker.prose': '只用文字回答，没有调用 submit_result',
   'worker.invalid': '提交了 {0} 次无效结果：{1}',
   'worker.tooManyCalls': '工具调用超过了 {0} 次',
@@ -72,8 +72,8 @@ export const REASONS: typeof ENGLISH = {
   'paused.consent': '未获准在集群上运行检查',
   'paused.diskFull': '磁盘已满；请腾出空间后继续（{0}）',
   'reopened.failures': '子代理失败后继续运行',
-  'reopened.cap': '{0} 已调高到 {1}，因此继续探索',
-  'reopened.findings': '为修复验证员发现的问题而继续探索：{0}',
+  'reopened.cap': '{0} 已调高到 {1}',
+  'reopened.findings': '修复验证员发现的问题：{0}',
 
   'ruling.heldOut': '试图访问隐藏文件',
   'ruling.empty': '没有任何改动',
@@ -158,6 +158,7 @@ export const REASONS: typeof ENGLISH = {
   'doubt.seedIgnored': '指标取决于随机种子，但 {0} 对它没有影响，因此没有试过新的种子',
   'doubt.unmeasured': '重新测量的次数太少，不足以确认提升',
   'doubt.unreviewed': '验证员没有看到完整的补丁',
+  'ended.cappedFirst': '上限 {0} 的余量（需为验证预留一部分）不足以让研究员开始工作。请调高后继续',
   'ended.noChange': '没有研究员找到可改之处',
   'ended.unfinished': '没有研究员完成改动：{0}',
   'ended.noneMeasured': '没有候选能被测量：{0}。#{1}：{2}',

@@ -58,7 +58,7 @@ export const REPORT: typeof ENGLISH = {
   'stop.maxHours': '达到时间上限（maxHours），可能仍有改进空间',
   'stop.failures': '连续多个子代理失败',
   'pause.stopped': '按要求停止',
-  'pause.lane-down': '某个模型通道的服务器均无响应',
+  'pause.lane-down': '某个模型通道的服务器均无法使用',
   'pause.cap': '达到上限',
   'pause.consent': '等待你的批准',
   'pause.error': '发生错误',

@@ -4,7 +4,7 @@ import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Fate, Verification } from '../ledger/records.ts'
-import type { CandidateState, RunCandidates, RunTasks } from '../ledger/state.ts'
+import type { CandidateState, RunCandidates, RunRounds, RunTasks } from '../ledger/state.ts'
 import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
@@ -50,7 +50,9 @@ export async function giveUp(run: Run): Promise<Ending> {
 }
 
 /** "No gain" is only for candidates that were measured. */
-function withNothingKept({ candidates, tasks }: RunCandidates & RunTasks): Ending {
+function withNothingKept({ candidates, tasks, stop }: RunCandidates & RunTasks & RunRounds): Ending {
+  if (stop && ![...tasks.values()].some(task => task.role === 'researcher'))
+    return { outcome: 'blocked', reason: because('ended.cappedFirst', stop.reason) }
   const changes = candidates.filter(({ status }) => status !== 'empty')
   if (changes.length === 0) {
     const cutOff = [...tasks.values()].findLast(

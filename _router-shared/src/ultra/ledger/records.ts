@@ -128,6 +128,8 @@ export interface RoundSummary {
   done: boolean
   /** A researcher failed, and no other tried anything. Such a round counts towards no cap or plateau. */
   lost?: boolean
+  /** It was lost to a cap, which is no worker's failure. */
+  capped?: boolean
 }
 
 export type StopReason =

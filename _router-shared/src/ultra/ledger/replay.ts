@@ -165,7 +165,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'round.ended':
       state.rounds.push(event.summary)
-      state.lostRoundsInARow = event.summary.lost ? state.lostRoundsInARow + 1 : 0
+      state.lostRoundsInARow = event.summary.lost && !event.summary.capped ? state.lostRoundsInARow + 1 : 0
       break
     case 'climb.ended':
       state.stop = { reason: event.reason, detail: event.detail }

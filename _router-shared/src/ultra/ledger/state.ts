@@ -193,6 +193,6 @@ export const verifiedResult = ({ result, verifications }: RunResult): Verificati
 /** A blocked run has a change too, which is only for reading. */
 export const verifiedChange = ({ result }: RunResult): Ending['change'] => result?.ending.change
 
-/** After `done` rounds. Those that were lost to failures are given back. */
+/** After `done` rounds. Those that were lost to failures or cut off by a cap are given back. */
 export const roundsLeft = ({ terms, rounds }: RunRequest & RunRounds, done = rounds.length): number =>
   Math.max(0, terms.caps.maxRounds - done + rounds.filter(round => round.lost).length)

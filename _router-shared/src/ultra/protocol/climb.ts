@@ -1,7 +1,7 @@
 // Phases 1 and 2: one fan-out a round, then the engine's own evaluation, until there is a reason to stop.
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import type { Plan, StopReason } from '../ledger/records.ts'
+import type { Plan, RoundSummary, StopReason } from '../ledger/records.ts'
 import type { RunTasks } from '../ledger/state.ts'
 import { outputOf, roundsLeft, tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
@@ -28,9 +28,7 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
     enterPhase(run, 'evaluate')
     const evaluated = steps
       .evaluate(plan)
-      .then(summary =>
-        run.record({ type: 'round.ended', summary: { ...summary, lost: isLost(state, steps, plan) || undefined } }),
-      )
+      .then(summary => run.record({ type: 'round.ended', summary: { ...summary, ...lossOf(state, steps, plan) } }))
     const ahead = canRunAhead(run, steps, round) ? [propose(run, steps, round + 1)] : []
     await together<unknown>([evaluated, ...ahead])
   }
@@ -69,11 +67,13 @@ function canRunAhead(run: Run, steps: Steps, round: number): boolean {
   return steps.overlaps === true && room && !stopReason(run, steps)
 }
 
-function isLost(state: RunTasks, steps: Steps, plan: Plan): boolean {
+function lossOf(state: RunTasks, steps: Steps, plan: Plan): Pick<RoundSummary, 'lost' | 'capped'> {
   const ids = researchersOf(plan).map(({ id }) => id)
   const failed = ids.filter(id => !outputOf(state, id))
-  const byFault = failed.some(id => state.tasks.get(id)?.result?.problem?.code !== 'worker.capped')
-  return byFault && ids.every(id => failed.includes(id) || steps.contributionOf(id) === 'redundant')
+  const tried = ids.some(id => !failed.includes(id) && steps.contributionOf(id) !== 'redundant')
+  if (tried || failed.length === 0) return {}
+  const capped = failed.every(id => state.tasks.get(id)?.result?.problem?.code === 'worker.capped')
+  return capped ? { lost: true, capped } : { lost: true }
 }
 
 function roundTokens({ plans, tasks }: RunTasks, round: number): number {
