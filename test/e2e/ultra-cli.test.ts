@@ -29,7 +29,7 @@ async function jsonOf(ended, code = 0) {
 }
 
 test('a small task is done by the lead, under any preset', async t => {
-  const { root, model, cli } = await terminalScene(t, criteriaDemo)
+  const { root, home, model, cli } = await terminalScene(t, criteriaDemo)
   model.respond = ({ step }) => (step === 0 ? { toolCalls: [write('note.txt', 'hi')] } : '写好了。')
   assert.deepEqual(await cli('run', 'Write "hi"\nto note.txt'), { code: 0, stdout: '写好了。\n', stderr: '' })
   assert.ok(model.requests[0].userTexts.includes('Write "hi"\nto note.txt'))
@@ -41,6 +41,9 @@ test('a small task is done by the lead, under any preset', async t => {
     assert.deepEqual(await jsonOf(cli('run', '--json', '--preset', preset, TASK)), { reply: 'ok' })
     assert.ok(!model.requests.at(-1).toolNames.includes('ultra_run'))
   }
+  writeFileSync(join(home, 'constitution.md'), 'No labels here.\n')
+  const { stderr } = await cli('run', '--preset', 'router-spec', TASK)
+  assert.match(stderr, /Router Trio warning: cannot use .*constitution\.md: no line starts with/)
 })
 
 test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 1 with the cause', async t => {

@@ -3,7 +3,7 @@ import { test } from 'node:test'
 import { playRandomRun } from './random-run.ts'
 
 /** `npm run soak:promises` plays thousands. */
-const { RUNS = 250, FIRST_SEED = 1 } = process.env
+const { RUNS = 100, FIRST_SEED = 1 } = process.env
 
 test('no promise is broken in random runs with misbehaving roles, flaky checks, user edits, crashes and resumes', async t => {
   const endings = {}

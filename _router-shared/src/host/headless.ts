@@ -54,6 +54,7 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   terminals.set(agent, {
     allowCluster: request.allowCluster,
     listen: showProgress,
+    warn: progress => tell({ progress }),
     started: run => Object.assign(lead, { run }),
     refused: refusal => Object.assign(lead, { refusal }),
   })

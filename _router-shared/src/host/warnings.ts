@@ -2,6 +2,7 @@
 import routerFailed from '../persona/texts/router-failed.md'
 import type { Agent, Context, Message } from './dsh/context.ts'
 import { notice } from './dsh/messages.ts'
+import { terminals } from './ultra/terminal.ts'
 
 export interface Warnings {
   /** Without an agent, the fault concerns every session of the preset. */
@@ -31,7 +32,11 @@ export function createWarnings(ctx: Context): Warnings {
       const { own, told } = of(agent)
       const fresh = [...general, ...own].filter(text => !told.has(text))
       for (const text of fresh) told.add(text)
-      return fresh.map(text => notice(agent.session, `${routerFailed}${text}`, `Router Trio warning: ${text}`))
+      return fresh.map(text => {
+        const shown = `Router Trio warning: ${text}`
+        terminals.get(agent)?.warn(shown)
+        return notice(agent.session, `${routerFailed}${text}`, shown)
+      })
     },
   }
 }

@@ -7,6 +7,8 @@ export interface Terminal {
   /** Nobody can be asked, so consent to a cluster is given beforehand or not at all. */
   allowCluster: boolean
   listen: Listener
+  /** A fault that the web UI would show in the conversation. */
+  warn(text: string): void
   /** The lead has started a run. */
   started(run: LiveRun): void
   /** The lead wanted a run, and the set-up allows none. */

@@ -247,6 +247,8 @@ export const REPORT = {
   leaderboard: 'Leaderboard',
   'leaderboard.note':
     'Each gain was estimated while choosing, against what was kept at the time; above zero is better.',
+  'effect.better': '{0} better',
+  'effect.worse': '{0} worse',
   'leaderboard.cut': 'The best {0} of {1} are shown. LEADERBOARD.ndjson has them all.',
   candidate: 'Candidate',
   fate: 'Outcome',

@@ -246,6 +246,8 @@ export const REPORT: typeof ENGLISH = {
   'round.n': '第 {0} 轮',
   leaderboard: '排行榜',
   'leaderboard.note': '各项提升是筛选时相对于当时已保留结果的估计值，大于零表示更好。',
+  'effect.better': '改善 {0}',
+  'effect.worse': '变差 {0}',
   'leaderboard.cut': '仅显示 {1} 项中最好的 {0} 项，完整记录见 LEADERBOARD.ndjson。',
   candidate: '候选',
   fate: '结局',

@@ -1,6 +1,8 @@
 // A metric run in reports and messages.
+
 import type { Scale } from '../../../messages/numbers.ts'
-import { digitsToTell, percent, scaleFor, signed } from '../../../messages/numbers.ts'
+import { digitsToTell, percent, scaleFor } from '../../../messages/numbers.ts'
+import { because, inWords } from '../../../messages/reason.ts'
 import type { Fact } from '../../../report/document.ts'
 import { code, present } from '../../../report/document.ts'
 import type { KindReport } from '../../../report/kind-report.ts'
@@ -114,7 +116,11 @@ export const metricReport: KindReport = {
   scores: {
     heading: 'gain',
     note: 'leaderboard.note',
-    text: (state, { effect }: KindScores['metric']) => signed(scale(state).show(effect)),
+    text: (state, { effect }: KindScores['metric']) =>
+      inWords(
+        state.language,
+        because(effect < 0 ? 'effect.worse' : 'effect.better', scale(state).show(Math.abs(effect))),
+      ),
     merit: ({ effect }: KindScores['metric']) => effect,
     fact: ({ state, say }, { interval }: KindScores['metric']) => [
       say('interval'),
