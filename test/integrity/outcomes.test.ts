@@ -178,6 +178,7 @@ test('a verified result stays applicable, and in its report, until a better one 
 
   await run.drive({ caps: { maxRounds: 2 }, apply: 'auto' })
   assert.deepEqual([run.json.outcome, run.json.gain.after, run.state.tasks.has('verify-2')], ['verified', 150, false])
+  assert.equal(run.state.verifications.at(-1).gain, undefined, 'the same tree got a second chance at a lucky figure')
   assert.deepEqual(run.user.files, FILES, 'what the user undid came back')
   await run.drive({ caps: { maxRounds: 3 }, apply: 'auto' })
   assert.deepEqual([run.json.gain.after, run.json.applied], [60, true])
