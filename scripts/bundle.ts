@@ -15,6 +15,7 @@ const ENTRIES = {
   register: 'src/host/register.ts',
   probe: 'src/host/probe.ts',
   trial: 'src/host/trial-run.ts',
+  reader: 'src/ultra/web/reader/main.ts',
 }
 
 /** The last file that a build writes. */

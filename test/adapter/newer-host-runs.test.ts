@@ -136,32 +136,19 @@ test('a question is unavailable where nobody can answer', async () => {
   assert.deepEqual(answer, { kind: 'unavailable' })
 })
 
-/** web/tool-web/src/{fetch,search}.ts */
-async function webTexts(name, value) {
+/** web/tool-web/src/search.ts */
+async function webTexts(value) {
   const found = []
-  const render = (_, { url, statusCode, body }) => [
-    { type: 'text', text: `Fetched ${url} (HTTP ${statusCode})\n\n${body.content}` },
-  ]
-  const tool = { name, description: '', parameters: {}, output: { render }, execute: async () => value }
-  await stockTool(tool, NO_SECRETS, { onSearch() {}, onWebText: text => found.push(text) }).execute(
-    { url: 'https://example.com/old' },
-    {},
-  )
+  const tool = { name: 'web_search', description: '', parameters: {}, execute: async () => value }
+  await stockTool(tool, NO_SECRETS, { onSearch() {}, onWebText: text => found.push(text) }).execute({}, {})
   return found
 }
 
-test("a fetched page counts under both its addresses; an error page and a search's summary do not count", async () => {
-  const page = { url: 'https://example.com/new', statusCode: 200, body: { kind: 'text', content: 'Words.' } }
-  const expected = ['old', 'new'].map(path => ({ url: `https://example.com/${path}`, text: 'Words.', snippet: false }))
-  assert.deepEqual(await webTexts('web_fetch', page), expected)
-  assert.deepEqual(await webTexts('web_fetch', { ...page, statusCode: 404 }), [])
-  assert.deepEqual(await webTexts('web_search', { content: 'A model wrote this.', sources: [] }), [])
-})
-
-test("the summary that a search shows in place of a source's snippet can be quoted", async () => {
+test("the summary that a search shows in place of a source's snippet can be quoted, and a model's own cannot", async () => {
   const sources = [{ url: 'https://example.com', title: 'Queues', snippet: 'Short.', summary: 'A ring is bounded.' }]
-  const [{ text }] = await webTexts('web_search', { sources })
+  const [{ text }] = await webTexts({ sources })
   assert.match(text, /A ring is bounded\./)
+  assert.deepEqual(await webTexts({ content: 'A model wrote this.', sources: [] }), [])
 })
 
 test("a model that was picked after the latest request is the session's model, with no web API to ask", async () => {

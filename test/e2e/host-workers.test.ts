@@ -276,9 +276,7 @@ test("a worker's searches report each source's own text, and the web can be turn
   const requests = script(call('web_search', { queries: ['queues'] }), 'ok')
   const on = await probe('worker', { dir, capabilities: ['web'] })
   const off = await probe('worker', { dir, capabilities: ['web'], web: false })
-  assert.deepEqual(on.webTexts, [
-    { url: 'https://example.com/a', text: 'Queues\nA ring buffer is bounded.', snippet: true },
-  ])
+  assert.deepEqual(on.webTexts, [{ url: 'https://example.com/a', text: 'Queues\nA ring buffer is bounded.' }])
   assert.deepEqual(
     [on.web, on.calls, requests[0].toolNames],
     ['search', [['web_search', 'web']], ['submit', 'web_search']],

@@ -2,8 +2,10 @@
 
 import type { Pools } from '../config/pools.ts'
 import type { Lanes } from '../lanes/lease.ts'
+import type { Reason } from '../messages/reason.ts'
 import type { Shell } from '../ultra/checks/shell.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
+import type { Network } from '../ultra/web/network.ts'
 import type { Workers } from '../ultra/workers/workers.ts'
 
 /** Everything outside the engine. */
@@ -13,7 +15,11 @@ export interface Ports {
   pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
   lanes: Lanes
   workers: Workers
+  /** For fetching pages. Absent when the web is off. */
+  network?: Network
   shell: Shell
+  /** Why `shell` must not be used. */
+  noCommands?: Reason
   cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
   listen: Listener
 }

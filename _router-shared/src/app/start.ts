@@ -21,6 +21,7 @@ import { kindOf } from '../ultra/objectives/kind.ts'
 import { isDiskFull, Pause } from '../ultra/pause.ts'
 import { runProtocol } from '../ultra/protocol/protocol.ts'
 import type { Run } from '../ultra/run.ts'
+import { openPages } from '../ultra/web/pages.ts'
 import { spend, watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
@@ -143,6 +144,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
     ...opened,
     lanes: ports.lanes,
     workerPool,
+    pages: ports.network && openPages(opened, ports.network, signal),
     checker: checkerOf(ports, opened, signal),
     budget,
     signal,

@@ -34,7 +34,10 @@ export function checkedBrief(given: unknown): Brief {
   return brief
 }
 
-export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Partial<Caps> = {}): Terms {
+export function termsOf(
+  { pools, workers, lanes, cluster, network, noCommands }: Ports,
+  lowered: Partial<Caps> = {},
+): Terms {
   const caps = { ...pools.caps }
   for (const [key, value] of Object.entries(lowered) as [keyof Caps, number][])
     caps[key] = Math.min(caps[key] ?? value, value)
@@ -43,7 +46,8 @@ export function termsOf({ pools, workers, lanes, cluster }: Ports, lowered: Part
   return {
     caps,
     apply: pools.apply,
-    web: workers.web,
+    web: network ? 'fetch' : workers.web,
+    noCommands,
     prices: lanes.prices,
     runner: cluster ? 'slurm' : 'local',
     lanes: mapLanes(lane => ({ source: served[lane].source, endpoints: served[lane].endpoints.map(endpointLabel) })),

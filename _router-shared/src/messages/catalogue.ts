@@ -4,15 +4,17 @@ import { COST } from './en/cost.ts'
 import { READINGS } from './en/readings.ts'
 import { REASONS } from './en/reasons.ts'
 import { REPORT } from './en/report.ts'
+import { RESEARCH } from './en/research.ts'
 import { digits } from './numbers.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
 import { READINGS as READINGS_ZH } from './zh/readings.ts'
 import { REASONS as REASONS_ZH } from './zh/reasons.ts'
 import { REPORT as REPORT_ZH } from './zh/report.ts'
+import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS, ...COST },
-  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH, ...COST_ZH },
+  en: { ...REPORT, ...REASONS, ...READINGS, ...COST, ...RESEARCH },
+  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH, ...COST_ZH, ...RESEARCH_ZH },
 }
 
 export type Language = keyof typeof CATALOGUES

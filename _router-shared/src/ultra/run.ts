@@ -3,6 +3,7 @@ import type { Lanes } from '../lanes/lease.ts'
 import type { Checker } from './checks/checker.ts'
 import type { Ledger } from './ledger/ledger.ts'
 import type { Phase } from './ledger/records.ts'
+import type { Pages } from './web/pages.ts'
 import type { Budget } from './workers/budget.ts'
 import type { WorkerPool } from './workers/worker-pool.ts'
 import type { Workspace } from './workspace/workspace.ts'
@@ -11,6 +12,8 @@ export interface Run extends Ledger {
   workspace: Workspace
   lanes: Lanes
   workerPool: WorkerPool
+  /** Absent when the web is off. */
+  pages?: Pages
   checker: Checker
   budget: Budget
   /** Aborts when the run must stop at once. Its reason says why. */

@@ -1,13 +1,16 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
 import type { CheckPorts, Ports } from '../../app/ports.ts'
+import { isTemporary } from '../../app/project.ts'
 import { type Pools, userPools } from '../../config/pools.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
+import { because, type Reason } from '../../messages/reason.ts'
 import { fenced } from '../../text.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
+import { inPlanMode } from '../dsh/history.ts'
 import { sessionPolicy } from '../dsh/sandbox.ts'
 import { askUser } from '../dsh/user.ts'
 import { openLanes } from '../lanes/open.ts'
@@ -39,7 +42,7 @@ interface PortOptions {
   id: string
   card: Card
   listen: Listener
-  /** A question runs no commands, so it needs neither sandbox nor cluster. */
+  /** A question needs no cluster, and goes without experiments where commands would be refused. */
   runsChecks: boolean
 }
 
@@ -61,10 +64,24 @@ export async function openPorts(ctx: Context, agent: Agent, options: PortOptions
     lanes,
     listen,
     shell,
-    ...(runsChecks && (await provenShells(ctx, agent, { id, pools, secrets, shell }))),
+    ...(runsChecks
+      ? await provenShells(ctx, agent, { id, pools, secrets, shell })
+      : { noCommands: await whyNoCommands(ctx, agent, pools, shell) }),
+    network: pools.web ? (await import('../../ultra/web/network.ts')).INTERNET : undefined,
     workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card }),
     close: dispose,
   }
+}
+
+/** What would refuse a run that changes files. */
+async function whyNoCommands(ctx: Context, agent: Agent, pools: Pools, shell: Shell): Promise<Reason | undefined> {
+  const root = rootOf(ctx, agent)
+  if (inPlanMode(agent.session)) return because('noCommands.planMode')
+  if (isTemporary(root) && !pools.allowTempWorkspace) return because('noCommands.temporary')
+  return checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS)).then(
+    () => undefined,
+    () => because('noCommands.sandbox'),
+  )
 }
 
 /** Enough to run a stored run's guards again, which takes no model and so no key. */

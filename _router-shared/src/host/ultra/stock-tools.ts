@@ -2,41 +2,30 @@
 import { censor, type Secrets } from '../../lanes/secrets.ts'
 import type { Capability, ToolCall, WebText, WorkerSetup } from '../../ultra/workers/workers.ts'
 import type { ToolDefinition } from '../dsh/context.ts'
-import { textOf } from '../dsh/messages.ts'
 
 export const STOCK_TOOLS: Record<Capability, string[]> = {
   read: ['read', 'glob', 'grep'],
   write: ['write', 'edit'],
   shell: [],
-  web: ['web_search', 'web_fetch'],
+  // Not the host's web_fetch, which opens any address, private ones too.
+  web: ['web_search'],
 }
 
 /** Arguments that ask for more access, and arguments whose name says all that their description does. */
 const ESCALATION = ['sandbox_permissions', 'justification']
 const SELF_EVIDENT = ['file_path', 'path', 'content']
 
-interface WebResult {
-  /** Of a search. Its `content` is a model's summary, and no evidence. */
+/** Its `content` is a model's summary, and no evidence. */
+interface SearchResult {
   sources?: { url: string; title?: string; snippet?: string; summary?: string }[]
-  /** Of a fetch: the address after redirects. */
-  url?: string
-  statusCode?: number
 }
 
-function webTexts(tool: ToolDefinition, args: unknown, value: unknown): WebText[] {
-  const { sources = [], url, statusCode = 0 } = value as WebResult
-  if (tool.name === 'web_search') {
-    // Newer hosts show the model a source's `summary` in place of its snippet.
-    return sources.map(({ url, title, snippet, summary }) => ({
-      url,
-      text: [title, summary, snippet].filter(Boolean).join('\n'),
-      snippet: true,
-    }))
-  }
-  if (tool.name !== 'web_fetch' || !url || statusCode >= 300) return []
-  const text = textOf(tool.output.render(args, value)).replace(/^Fetched .*\n+/, '')
-  return [...new Set([(args as { url: string }).url, url])].map(url => ({ url, text, snippet: false }))
-}
+// Newer hosts show the model a source's `summary` in place of its snippet.
+const webTexts = ({ sources = [] }: SearchResult): WebText[] =>
+  sources.map(({ url, title, snippet, summary }) => ({
+    url,
+    text: [title, summary, snippet].filter(Boolean).join('\n'),
+  }))
 
 export function stockTool(
   tool: ToolDefinition,
@@ -59,8 +48,11 @@ export function stockTool(
       const value = JSON.parse(JSON.stringify(await tool.execute(args, call)), (_name, part) =>
         typeof part === 'string' ? censor(part, secrets) : part,
       )
-      if (tool.name === 'web_search') listener.onSearch(new Set(Object(args).queries).size || 1)
-      for (const found of webTexts(tool, args, value)) listener.onWebText(found)
+      if (tool.name === 'web_search') {
+        const { queries, query } = args as { queries?: string[]; query?: string }
+        listener.onSearch([...new Set(queries ?? (query ? [query] : []))])
+        for (const found of webTexts(value)) listener.onWebText(found)
+      }
       return value
     },
   }

@@ -36,6 +36,8 @@ export interface Terms {
   caps: Caps
   apply: 'auto' | 'manual'
   web: 'none' | 'search' | 'fetch'
+  /** Why no command may run. Only a kind that needs no checks starts even so. */
+  noCommands?: Reason
   runner: 'local' | 'slurm'
   lanes: Record<Lane, { source: LaneSource; endpoints: string[] }>
   prices?: Prices

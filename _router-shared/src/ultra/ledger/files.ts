@@ -1,9 +1,15 @@
 // The names inside a run folder.
+import { createHash } from 'node:crypto'
 
 export const RESULT_PATCH = 'result.patch'
+export const SOURCES = 'sources'
 
 export const paperFile = (candidate: number): string => `candidates/${candidate}/paper.md`
 export const diffFile = (candidate: number): string => `candidates/${candidate}/change.diff`
+
+/** The stored text of a source. `key` is a page's address, or else the text itself. */
+export const sourceFile = (key: string): string =>
+  `${SOURCES}/${createHash('sha256').update(key).digest('hex').slice(0, 16)}.txt`
 
 /** The checks of one candidate alone have ids that start with `c<id>.`, and their logs lie beside its diff. */
 export function checkLogFile(checkId: string): string {

@@ -9,6 +9,7 @@ import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
 import { isMachineTrouble } from '../pause.ts'
 import type { Run } from '../run.ts'
+import { readPageTool } from '../web/read-page.ts'
 import { briefing } from './briefing.ts'
 import { spend } from './budget.ts'
 import { type Duty, personaOf } from './roles.ts'
@@ -104,6 +105,7 @@ function setupOf<Schema extends TObject, Output>(
   submitTool: SubmitTool<Schema>,
   limits: WorkerLimits,
 ): WorkerSetup {
+  const webTools = run.pages && duty.tools.includes('web') ? [readPageTool(run.pages)] : []
   return {
     label: task.lead ? `${task.id}: ${oneLine(task.lead.title, 40)}` : task.id,
     phase: task.round > 0 ? `round ${task.round}` : task.phase,
@@ -111,7 +113,7 @@ function setupOf<Schema extends TObject, Output>(
     ...workplace.worktree,
     endpoint,
     capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),
-    tools: [...(workplace.tools ?? []), submitTool.tool].map(tool => ({
+    tools: [...webTools, ...(workplace.tools ?? []), submitTool.tool].map(tool => ({
       ...tool,
       parameters: offeredSchema(tool.parameters),
     })),
@@ -123,8 +125,14 @@ function setupOf<Schema extends TObject, Output>(
       }
       spend(run, { type: 'task.spent', task: task.id, usage })
     },
-    onSearch: queries => spend(run, { type: 'web.searched', task: task.id, queries }),
-    onWebText: found => workplace.onWebText?.(found),
+    onSearch(queries) {
+      spend(run, { type: 'web.searched', task: task.id, queries: queries.length || 1 })
+      workplace.onSearch?.(queries)
+    },
+    onWebText(found) {
+      run.pages?.allow(found.url)
+      workplace.onWebText?.(found)
+    },
   }
 }
 

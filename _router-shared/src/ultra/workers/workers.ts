@@ -30,12 +30,10 @@ export interface ToolCall {
   command?: string
 }
 
-/** Text that a web tool returned for one address. */
+/** What a search showed of one address. */
 export interface WebText {
   url: string
   text: string
-  /** A search snippet, not the fetched page. */
-  snippet: boolean
 }
 
 export interface WorkerSetup {
@@ -56,7 +54,7 @@ export interface WorkerSetup {
   /** Called after every model request that is paid for, also one whose answer broke off. */
   onUsage(usage: Usage, brokeOff?: boolean): void
   /** Called after every web search, which is paid for by the query. */
-  onSearch(queries: number): void
+  onSearch(queries: string[]): void
   onWebText(found: WebText): void
 }
 
@@ -78,7 +76,7 @@ export interface Worker {
 }
 
 export interface Workers {
-  /** What the `web` capability gives on this host. */
-  readonly web: 'none' | 'search' | 'fetch'
+  /** What the host gives for the `web` capability. Pages are fetched by the engine. */
+  readonly web: 'none' | 'search'
   start(setup: WorkerSetup, signal: AbortSignal): Promise<Worker>
 }

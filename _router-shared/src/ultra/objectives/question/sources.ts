@@ -22,7 +22,7 @@ export async function locate(
   if (/^https?:\/\//i.test(source.trim())) {
     const holding = seen.filter(({ url, text }) => address(url) === address(source) && quotes(text, quote))
     if (holding.length === 0) return { source }
-    return { source: holding[0]?.url ?? source, evidence: holding.every(({ snippet }) => snippet) ? 'snippet' : 'page' }
+    return { source: holding[0]?.url ?? source, evidence: 'snippet' }
   }
   const file = resolve(dir, source.trim().replace(/(:\d+(-\d+)?|#L\d+(-L?\d+)?)$/, ''))
   const path = relative(dir, file).replaceAll('\\', '/')
