@@ -1,6 +1,6 @@
 // Puts a verified result into the user's tree as uncommitted changes, and takes it out again. All or nothing.
 import type { Reason } from '../messages/reason.ts'
-import { because, firstFew, inEnglish } from '../messages/reason.ts'
+import { because, firstFew, Refusal } from '../messages/reason.ts'
 import type { Checker } from '../ultra/checks/checker.ts'
 import { isSourceOrCheck } from '../ultra/integrity/file-policy.ts'
 import { objectionToApplyingUnasked, objectionToWriting } from '../ultra/integrity/last-gate.ts'
@@ -25,7 +25,9 @@ export interface OpenedRun extends Ledger {
 
 export function resultOf({ id, ending, result }: RunState): NonNullable<RunState['result']> {
   if (result) return result
-  throw new Error(`run ${id} has no verified result to apply${ending?.reason ? `: ${inEnglish(ending.reason)}` : ''}`)
+  throw ending?.reason
+    ? new Refusal('withDetail', because('error.noResult', id), ending.reason)
+    : new Refusal('error.noResult', id)
 }
 
 /** The files that these changes wrote, as they are now. The rest of the folder is not read, however large it has grown. */
@@ -107,9 +109,7 @@ export async function applyResult(run: OpenedRun, asked = true): Promise<Reason 
 /** Takes back exactly what apply wrote. Resolves to why nothing was changed, or to nothing. */
 export async function undoResult(run: OpenedRun): Promise<Reason | undefined> {
   const { state, workspace } = run
-  if (!holdsChanges(state)) {
-    throw new Error(`run ${state.id} is already undone or was never applied, so there is nothing to undo`)
-  }
+  if (!holdsChanges(state)) throw new Refusal('error.notApplied', state.id)
   await recover(run)
   if (!state.written) return undefined
   const now = await writtenFilesNow(workspace, state.written.changes)

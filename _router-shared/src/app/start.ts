@@ -7,7 +7,7 @@ import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from '../config/t
 import { LaneDown } from '../lanes/lease.ts'
 import { languageOf } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
-import { because, verbatim } from '../messages/reason.ts'
+import { because, reasonFor } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { withResolvedPaths } from '../ultra/integrity/file-policy.ts'
@@ -32,9 +32,7 @@ import { openWorkspace } from '../ultra/workspace/workspace.ts'
 import { applyResult, applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { projectAt, requireUsableWorkspace } from './project.ts'
-import { openStored, sweepIdleRuns } from './stored-runs.ts'
-
-const MAX_STEER_CHARACTERS = 2000
+import { openStored, steerEvent, sweepIdleRuns } from './stored-runs.ts'
 
 /** A locked run that is ready to go. Call `drive` once. */
 export interface Driver {
@@ -178,9 +176,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
   }
 
   function steer(text: string): void {
-    if (text.length > MAX_STEER_CHARACTERS)
-      throw new Error(`a steer may have ${MAX_STEER_CHARACTERS} characters; this has ${text.length}`)
-    run.record({ type: 'steer.added', text })
+    run.record(steerEvent(text))
     const message = `The user adds this, which outranks the task:\n${concealing(state.brief)(text)}`
     for (const hear of workerPool.steerListeners) hear(message)
   }
@@ -195,8 +191,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
 
 function pauseOf(error: unknown, dir: string): { cause: Pause['kind']; detail: Reason } {
   const cause = error instanceof Pause ? error.kind : error instanceof LaneDown ? 'lane-down' : 'error'
-  const detail =
-    error instanceof Pause ? error.detail : verbatim(error instanceof Error ? error.message : String(error))
+  const detail = error instanceof Pause ? error.detail : reasonFor(error)
   const isFull = cause === 'error' && isDiskFull(dir)
   return { cause, detail: isFull ? because('paused.diskFull', detail) : detail }
 }

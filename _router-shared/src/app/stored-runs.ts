@@ -4,8 +4,11 @@ import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Caps } from '../config/pools.ts'
 import { isCapRaised } from '../config/terms.ts'
+import type { MessageCode } from '../messages/catalogue.ts'
+import { Refusal } from '../messages/reason.ts'
 import { openReportWriter } from '../report/report-writer.ts'
 import { jobsDir } from '../ultra/checks/slurm/shell.ts'
+import type { Event } from '../ultra/ledger/events.ts'
 import { RESULT_PATCH } from '../ultra/ledger/files.ts'
 import { type Listener, openLedger } from '../ultra/ledger/ledger.ts'
 import { tryLockRun, type Unlock } from '../ultra/ledger/lock.ts'
@@ -20,6 +23,7 @@ import { projectAt } from './project.ts'
 
 /** A run takes its snapshot before it starts its log, and never takes this long. */
 const LONGEST_START_MS = 3_600_000
+const MAX_STEER_CHARACTERS = 2000
 
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
@@ -45,19 +49,15 @@ function stateIfReadable(root: string, id: string): RunState | undefined {
 export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
   const chosen = meantRun(root, verb, id, caps)
   const state = isCleaned(root, chosen) ? stateIfReadable(root, chosen) : undefined
-  if (state) throw new Error(`run ${chosen} was cleaned${afterCleaning(root, verb, state)}`)
+  if (state) throw new Refusal(afterCleaning(verb, state), chosen, join(runDir(root, chosen), RESULT_PATCH))
   return chosen
 }
 
-function afterCleaning(root: string, verb: Verb, state: RunState): string {
-  if (verb === 'resume') return ', so it cannot be resumed; start a new run'
-  const patch = join(runDir(root, state.id), RESULT_PATCH)
-  if (verb === 'undo') {
-    if (!holdsChanges(state)) return ' and is not applied, so there is nothing to undo'
-    return `; take its changes back with "git apply -R" on ${patch}`
-  }
-  if (!state.result) return ' and has no verified result to apply'
-  return isApplied(state) ? ' and is already applied' : `; apply its result with "git apply" on ${patch}`
+function afterCleaning(verb: Verb, state: RunState): MessageCode {
+  if (verb === 'resume') return 'error.cleaned.resume'
+  if (verb === 'undo') return holdsChanges(state) ? 'error.cleaned.undo' : 'error.cleaned.notApplied'
+  if (!state.result) return 'error.cleaned.noResult'
+  return isApplied(state) ? 'error.cleaned.applied' : 'error.cleaned.apply'
 }
 
 function meantRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
@@ -70,13 +70,13 @@ function meantRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
   }
   const runs = listRuns(root)
   const found = runs.find(each => !isCleaned(root, each) && suits(each)) ?? runs.find(suits)
-  if (!found && verb === 'undo') throw new Error(`no run is applied in ${root}, so there is nothing to undo`)
+  if (!found && verb === 'undo') throw new Refusal('error.noneApplied', root)
   return found ?? named
 }
 
 /** Locks a run that was started earlier. The caller closes it. */
 export async function openStored(root: string, id: string, listen: Listener): Promise<OpenedRun> {
-  if (isCleaned(root, id)) throw new Error(`run ${id} was cleaned, so only its reports and patches are left`)
+  if (isCleaned(root, id)) throw new Refusal('error.cleaned', id)
   const ledger = await openLedger(runDir(root, id), listen)
   try {
     return { ...ledger, workspace: await openWorkspace(projectAt(root), id) }
@@ -112,8 +112,14 @@ async function dropUnstarted(root: string): Promise<void> {
 
 export function storedState(root: string, id: string): RunState {
   const state = readRun(runDir(root, id))
-  if (!state) throw new Error(`The run in ${runDir(root, id)} never started.`)
+  if (!state) throw new Refusal('error.neverStarted', runDir(root, id))
   return state
+}
+
+export function steerEvent(text: string): Event & { type: 'steer.added' } {
+  if (text.length > MAX_STEER_CHARACTERS)
+    throw new Refusal('error.steerLong', `${MAX_STEER_CHARACTERS}`, `${text.length}`)
+  return { type: 'steer.added', text }
 }
 
 /** Acts on a stored run, and brings its readable files up to date afterwards. */

@@ -3,7 +3,7 @@ import type { Ports } from '../app/ports.ts'
 import { endpointLabel, mapLanes } from '../lanes/endpoint.ts'
 import { requirePrices } from '../lanes/price.ts'
 import type { Reason } from '../messages/reason.ts'
-import { because, inEnglish } from '../messages/reason.ts'
+import { because, inEnglish, Refusal } from '../messages/reason.ts'
 import { argumentParser } from '../schema.ts'
 import { readingProblem } from '../ultra/checks/reading/read-number.ts'
 import type { Terms } from '../ultra/ledger/events.ts'
@@ -74,7 +74,7 @@ function cutShortBy({ stop }: RunState): keyof Caps | 'failures' | undefined {
 
 function requireCutShort(state: RunState): keyof Caps | 'failures' {
   const key = cutShortBy(state)
-  if (!key) throw new Error(`run ${state.id} has finished, and no cap cut it short`)
+  if (!key) throw new Refusal('error.finished', state.id)
   return key
 }
 
@@ -93,7 +93,5 @@ export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): Reas
   if (key === 'failures') return because('reopened.failures')
   const [before = 0, now = Infinity] = [terms.caps[key], next.caps[key]]
   if (now > before) return because('reopened.cap', key, now === Infinity ? '∞' : `${now}`)
-  throw new Error(
-    `run ${id} stopped at caps.${key} = ${terms.caps[key]}; to go on, raise that in pools.json and resume`,
-  )
+  throw new Refusal('error.capped', id, key, `${terms.caps[key]}`)
 }

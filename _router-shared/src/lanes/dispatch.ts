@@ -83,7 +83,7 @@ export function createLanes(pools: Pools, session: Endpoint, ping: Ping): Lanes 
         signal.removeEventListener('abort', attempt)
         if (!choice) reject(signal.reason)
         else if (choice.kind === 'use') resolve(grant(choice.station))
-        else reject(new LaneDown(`Every endpoint of the ${lane} lane is failing (${choice.why})`))
+        else reject(new LaneDown('lanes.down', lane, choice.why))
       }
       waiting.add(attempt)
       signal.addEventListener('abort', attempt)

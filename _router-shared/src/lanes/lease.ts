@@ -1,4 +1,5 @@
 // What a run asks of its lanes: an endpoint for each worker.
+import { Refusal } from '../messages/reason.ts'
 import type { Endpoint, EndpointFailure, Lane, LaneSource } from './endpoint.ts'
 import type { Prices } from './price.ts'
 
@@ -42,4 +43,4 @@ export interface Lanes {
   isUp(endpoint: Endpoint, signal: AbortSignal): Promise<boolean>
 }
 
-export class LaneDown extends Error {}
+export class LaneDown extends Refusal {}

@@ -1,20 +1,36 @@
 // Everything that a run says to a person, in each language. A missing translation fails the type check.
 // In a message, `{0}` is the first value. `{0 round}` also counts it: "1 round", "2 rounds".
+import { CHAT } from './en/chat.ts'
 import { COST } from './en/cost.ts'
+import { FOR_USERS } from './en/for-users.ts'
+import { PAGE } from './en/page.ts'
 import { READINGS } from './en/readings.ts'
 import { REASONS } from './en/reasons.ts'
 import { REPORT } from './en/report.ts'
 import { RESEARCH } from './en/research.ts'
 import { digits } from './numbers.ts'
+import { CHAT as CHAT_ZH } from './zh/chat.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
+import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
+import { PAGE as PAGE_ZH } from './zh/page.ts'
+import { PHRASES } from './zh/phrases.ts'
 import { READINGS as READINGS_ZH } from './zh/readings.ts'
 import { REASONS as REASONS_ZH } from './zh/reasons.ts'
 import { REPORT as REPORT_ZH } from './zh/report.ts'
 import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS, ...COST, ...RESEARCH },
-  zh: { ...REPORT_ZH, ...REASONS_ZH, ...READINGS_ZH, ...COST_ZH, ...RESEARCH_ZH },
+  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...RESEARCH },
+  zh: {
+    ...REPORT_ZH,
+    ...REASONS_ZH,
+    ...READINGS_ZH,
+    ...CHAT_ZH,
+    ...PAGE_ZH,
+    ...FOR_USERS_ZH,
+    ...COST_ZH,
+    ...RESEARCH_ZH,
+  },
 }
 
 export type Language = keyof typeof CATALOGUES
@@ -29,6 +45,10 @@ export function fill<Value>(language: Language, code: MessageCode, values: (Valu
     return typeof value === 'number' ? `${digits(value)}${noun}${noun && value !== 1 ? 's' : ''}` : value
   })
 }
+
+/** Translates a built-in English phrase. Any other text is left as it is. */
+export const phraseIn = (language: Language, text: string): string =>
+  language === 'zh' && Object.hasOwn(PHRASES, text) ? (PHRASES[text] as string) : text
 
 /** Chinese requests are full of English identifiers, so a small share of Han characters is enough. */
 export function languageOf(task: string): Language {

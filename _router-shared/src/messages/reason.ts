@@ -24,6 +24,28 @@ export function inWords(language: Language, { code, params }: Reason): string {
 
 export const inEnglish = (reason: Reason): string => inWords('en', reason)
 
+/** An error that a user can be told in their own language. Its message is in English. */
+export class Refusal extends Error {
+  readonly reason: Reason
+
+  constructor(code: MessageCode, ...params: ReasonParam[]) {
+    const reason = because(code, ...params)
+    super(inEnglish(reason))
+    this.reason = reason
+  }
+}
+
+export const reasonFor = (error: unknown): Reason =>
+  error instanceof Refusal ? error.reason : verbatim(error instanceof Error ? error.message : String(error))
+
+/** The same reason without the orders that it gives a worker. */
+export function forUsers({ code, params }: Reason): Reason {
+  const reworded = (param: ReasonParam): ReasonParam =>
+    Array.isArray(param) ? param.map(reworded) : typeof param === 'object' ? forUsers(param) : param
+  const own = `user.${code}`
+  return { code: own in CATALOGUES.en ? (own as MessageCode) : code, params: params.map(reworded) }
+}
+
 /** A list that is short enough for a sentence, and says how many more there are. */
 export const firstFew = (items: (string | Reason)[], most = 5): (string | Reason)[] =>
   items.length > most + 1 ? [...items.slice(0, most), because('more', items.length - most)] : items

@@ -37,6 +37,8 @@ export interface TokenUsage {
   inputTokens: number
   outputTokens: number
   cacheReadTokens?: number
+  /** Only from Router Trio's own adapter, when a server left something uncounted. */
+  estimated?: true
 }
 
 export type FinishReason =

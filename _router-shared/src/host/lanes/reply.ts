@@ -136,7 +136,8 @@ function usageOf(counts: TokenCounts, request: ChatRequest, answer: string[]): T
   // Some servers leave the thinking out of the completion, and it shows only in the total.
   const inTotal = counts.total && counts.prompt ? counts.total - prompt : 0
   const output = Math.max(inTotal, reasoning > completion ? completion + reasoning : completion)
-  return { inputTokens: Math.max(0, prompt - cached), cacheReadTokens: cached, outputTokens: output }
+  const usage = { inputTokens: Math.max(0, prompt - cached), cacheReadTokens: cached, outputTokens: output }
+  return counts.prompt === undefined || counts.completion === undefined ? { ...usage, estimated: true } : usage
 }
 
 function reasonOf(finish: string, prose: Prose[], calls: DraftCall[]): FinishReason {

@@ -31,7 +31,12 @@ export function usageFrom(counted: HostUsage): Usage {
   const { inputTokens = 0, cacheWriteTokens = 0, cacheReadTokens = 0, outputTokens = 0, reasoningTokens = 0 } = counted
   // Thinking is part of the output, so a larger count shows that this server keeps the two apart.
   const output = outputTokens + (reasoningTokens > outputTokens ? reasoningTokens : 0)
-  return { input: inputTokens + cacheWriteTokens, cached: cacheReadTokens, output }
+  return {
+    input: inputTokens + cacheWriteTokens,
+    cached: cacheReadTokens,
+    output,
+    ...(counted.estimated && { estimated: true }),
+  }
 }
 
 /** A request that broke off or was cancelled is paid for too, and is estimated. One that was refused is not. */
@@ -55,7 +60,7 @@ export async function* metered(
     if (counted && counted.input + counted.cached + counted.output > 0) onUsage(counted, brokeOff)
     else if (written || !brokeOff || signal?.aborted) {
       const input = estimateTokens([system, messages.map(message => message.content), tools])
-      onUsage({ input, cached: 0, output: written ? estimateTokens(written) : 0 }, brokeOff)
+      onUsage({ input, cached: 0, output: written ? estimateTokens(written) : 0, estimated: true }, brokeOff)
     }
   }
 }

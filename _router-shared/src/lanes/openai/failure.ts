@@ -54,9 +54,17 @@ export function detailOf(body: string): string {
   }
 }
 
+/** A proxy answers with a web page, of which the title says enough. */
+function withoutWebPage(text: string): string {
+  const start = text.search(/<(?:!doctype html|html|head|body)\b/i)
+  if (start < 0) return text
+  const [, title = ''] = /<(?:title|h1)\b[^<>]*>([^<]*)/i.exec(text.slice(start)) ?? []
+  return text.slice(0, start) + (title.trim() || 'HTML')
+}
+
 /** One line that is safe to print on a terminal. */
 export const shortLine = (text: string): string =>
-  text
+  withoutWebPage(text)
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim()
     .slice(0, DETAIL_LIMIT)

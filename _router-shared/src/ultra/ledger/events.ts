@@ -78,7 +78,8 @@ export type CoreEvent =
   | { type: 'run.paused'; cause: PauseCause; detail: Reason }
   | { type: 'run.ended' }
   | { type: 'phase.entered'; phase: Phase }
-  | { type: 'steer.added'; text: string }
+  /** `idle`: no process was driving the run, so the time since the event before was not the run's. */
+  | { type: 'steer.added'; text: string; idle?: true }
   | { type: 'runner.approved'; commands: string[] }
   | { type: 'lane.probed'; lane: Lane; endpoint: string; ttftMs?: number; problem?: string }
   | { type: 'orchestrator.plan.created'; plan: Plan }

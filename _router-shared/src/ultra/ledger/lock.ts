@@ -9,6 +9,7 @@ import { connect, createServer, type Server } from 'node:net'
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import lockfile from 'proper-lockfile'
+import { Refusal } from '../../messages/reason.ts'
 
 const HEARTBEAT_MS = 1000
 /** A lock whose holder was killed is free again after this long. */
@@ -84,5 +85,5 @@ export async function lockRun(dir: string, onLost: (error: Error) => void): Prom
     if (unlock) return unlock
     await sleep(RETRY_MS)
   }
-  throw new Error(`run ${basename(dir)} is still going in another session or process; stop it there first`)
+  throw new Refusal('error.elsewhere', basename(dir))
 }

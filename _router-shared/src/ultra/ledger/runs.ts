@@ -1,6 +1,7 @@
 // The runs of a workspace, and their ids.
 import { randomBytes } from 'node:crypto'
 import { existsSync, readdirSync } from 'node:fs'
+import { Refusal } from '../../messages/reason.ts'
 import { runDir, runsDir } from '../workspace/layout.ts'
 import { logFile } from './log.ts'
 
@@ -23,7 +24,7 @@ export function listRuns(root: string): string[] {
 export function findRun(root: string, id?: string): string {
   const all = listRuns(root)
   const [found, other] = id ? all.filter(each => each.startsWith(id) || each.endsWith(id)) : all.slice(0, 1)
-  if (other) throw new Error(`"${id}" fits more than one run: ${found}, ${other}`)
+  if (other) throw new Refusal('error.ambiguous', id ?? '', [found ?? '', other])
   if (found) return found
-  throw new Error(id ? `no run "${id}" in ${runsDir(root)}` : `no run has been made in ${root}`)
+  throw id ? new Refusal('error.noSuchRun', id, runsDir(root)) : new Refusal('error.noRuns', root)
 }

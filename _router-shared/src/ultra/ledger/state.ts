@@ -172,6 +172,7 @@ export function addUsage(total: Usage, more: Usage): Usage {
   total.input += more.input
   total.cached += more.cached
   total.output += more.output
+  if (more.estimated) total.estimated = true
   return total
 }
 

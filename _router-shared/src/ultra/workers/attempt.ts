@@ -4,7 +4,6 @@ import type { Endpoint, EndpointFailure } from '../../lanes/endpoint.ts'
 import type { Reason } from '../../messages/reason.ts'
 import { because, verbatim } from '../../messages/reason.ts'
 import { offeredSchema } from '../../shape.ts'
-import { oneLine } from '../../text.ts'
 import type { Fault, TaskResult, TaskStatus } from '../ledger/records.ts'
 import type { TaskState } from '../ledger/state.ts'
 import { isMachineTrouble } from '../pause.ts'
@@ -12,6 +11,7 @@ import type { Run } from '../run.ts'
 import { readPageTool } from '../web/read-page.ts'
 import { briefing } from './briefing.ts'
 import { spend } from './budget.ts'
+import { namesOf } from './names.ts'
 import { type Duty, personaOf } from './roles.ts'
 import type { TaskSpec, Workplace } from './spec.ts'
 import { openSubmitTool, SUBMIT, type SubmitTool } from './submit-tool.ts'
@@ -107,8 +107,8 @@ function setupOf<Schema extends TObject, Output>(
 ): WorkerSetup {
   const webTools = run.pages && duty.tools.includes('web') ? [readPageTool(run.pages)] : []
   return {
-    label: task.lead ? `${task.id}: ${oneLine(task.lead.title, 40)}` : task.id,
-    phase: task.round > 0 ? `round ${task.round}` : task.phase,
+    task: task.id,
+    ...namesOf(run.state.language, task),
     persona: personaOf(duty, spec.note),
     ...workplace.worktree,
     endpoint,

@@ -9,6 +9,8 @@ export interface Usage {
   input: number
   cached: number
   output: number
+  /** A server did not count some of it. */
+  estimated?: true
 }
 
 /** A tool that the engine itself answers. A throw reaches the model as an error that it can correct. */
@@ -37,8 +39,10 @@ export interface WebText {
 }
 
 export interface WorkerSetup {
+  /** The id of its task. */
+  task: string
+  /** Its name on the progress card, and the heading that it is listed under, in the run's language. */
   label: string
-  /** The heading that the worker is listed under on the progress card. */
   phase: string
   /** The whole system prompt. Fixed prose only: text from users or models belongs in messages. */
   persona: string

@@ -27,6 +27,8 @@ export interface Measurer {
   prune(): Promise<void>
   /** The median and the range of a set's latest samples, in the metric's unit. */
   level(set: readonly number[]): { value: number; interval?: [number, number] }
+  /** The metric in the smallest of the latest sets that held this candidate. A machine's speed may drift. */
+  levelWith(candidate: number): number | undefined
   /** Why the metric gave no score with this candidate. */
   problemOf(candidate: number): Reason | undefined
 }
@@ -137,6 +139,13 @@ export function openMeasurer(run: Run): Measurer {
       // With nothing kept, later runs of the baseline would look like progress.
       if (values.length === 0 || set.length === 0) return { value: baseline }
       return { value: jStat.median(values), interval: [Math.min(...values), Math.max(...values)] }
+    },
+    levelWith(candidate) {
+      const own = [...latestSamples()].filter(({ set, score }) => score !== null && set.includes(candidate))
+      const latest = own.slice(0, LEVEL_SAMPLES)
+      const fewest = Math.min(...latest.map(({ set }) => set.length))
+      const scores = latest.filter(({ set }) => set.length === fewest).map(({ score }) => score as number)
+      return scores.length > 0 ? signOf(metricOf(state).metric.direction) * jStat.median(scores) : undefined
     },
     problemOf(candidate) {
       for (const { set, problem } of latestSamples()) if (problem && set.includes(candidate)) return problem

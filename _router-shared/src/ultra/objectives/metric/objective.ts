@@ -77,8 +77,8 @@ declare module '../../../config/brief.ts' {
 
 declare module '../../ledger/records.ts' {
   interface KindScores {
-    /** In the metric's unit; above 0 is better, whatever the direction. */
-    metric: { kind: 'metric'; effect: number; interval: [number, number] }
+    /** In the metric's unit; above 0 is better, whatever the direction. `level`: the metric with this change, at the time. */
+    metric: { kind: 'metric'; effect: number; interval: [number, number]; level?: number }
   }
   interface Verification {
     gain?: Gain

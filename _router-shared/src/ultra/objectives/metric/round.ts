@@ -74,7 +74,7 @@ async function rulingOn(run: Run, measurer: Measurer, candidate: CandidateState)
   }
   const { effect, interval } = estimate
   const measured = {
-    score: { kind: 'metric' as const, effect, interval },
+    score: { kind: 'metric' as const, effect, interval, level: measurer.levelWith(candidate.id) },
     falseClaim: falseClaim(state, candidate, interval[1]),
   }
   if (measurer.search.kept.includes(candidate.id))
