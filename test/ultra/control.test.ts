@@ -75,7 +75,7 @@ test('a steer is logged, and reaches workers that are live, that are starting an
   const inner = scriptedWorkers(ask())
   const heard = {}
   async function startWorker(setup, signal) {
-    const id = setup.label.split(':')[0]
+    const id = setup.task
     if (id === 'write-1') driver.steer('Be brief.')
     const worker = await inner.start(setup, signal)
     heard[id] = []

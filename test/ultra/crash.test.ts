@@ -52,7 +52,7 @@ function watched(root, id, script, options, random, repeats) {
     workers: {
       ...ports.workers,
       async start(setup, signal) {
-        if (logged().tasks.get(setup.label.split(':')[0]).result) repeats.push(setup.label)
+        if (logged().tasks.get(setup.task).result) repeats.push(setup.task)
         await new Promise(resolve => setTimeout(resolve, 10 * random()))
         return ports.workers.start(setup, signal)
       },

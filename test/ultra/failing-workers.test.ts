@@ -90,7 +90,7 @@ test('researchers that die at the start pause the run with the reason, and a res
   const working = scriptedWorkers(script)
   let starts = 0
   const start = (setup, signal) => {
-    if (!setup.label.startsWith('research')) return working.start(setup, signal)
+    if (!setup.task.startsWith('research')) return working.start(setup, signal)
     starts++
     throw new Error('no such preset')
   }
