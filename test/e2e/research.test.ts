@@ -46,7 +46,13 @@ test('an invented quotation, a source nobody opened and an uncited sentence reac
     return [[submit({ sections, unknown: ['UNSOUND things happen daily.'] })]]
   }
   const citations = () => [
-    [submit({ supported: Array.from({ length: 20 }, (_, index) => index + 1), audit: 'UNSOUND in 77% of cases.' })],
+    [
+      submit({
+        supported: Array.from({ length: 20 }, (_, index) => index + 1),
+        settled: [1, 2].map(question => ({ question, lines: [1, 2, 3] })),
+        audit: 'UNSOUND in 77% of cases.',
+      }),
+    ],
   ]
   const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate, write: draft, citations }))
 

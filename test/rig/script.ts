@@ -66,14 +66,16 @@ const EASYGOING: Omit<Script, 'brief'> = {
   ],
   investigate: () => [[submit({ claims: [] })]],
   challenge: () => [[submit({ struck: [], contradictions: [], gaps: [] })]],
-  citations: ({ brief }) => [
-    [
-      submit({
-        supported: [...brief.matchAll(/^(\d+)\. /gm)].map(([, line]) => Number(line)),
-        audit: 'Each sentence rests on a quoted source.',
-      }),
-    ],
-  ],
+  grade: () => [[submit({ grades: [] })]],
+  citations({ brief }) {
+    const lines = [...new Set(brief.match(/^\d+(?=\. )/gm))].map(Number)
+    const settled = [...new Set(brief.match(/(?<=\] \(question )\d+/g))].map(each => ({
+      question: Number(each),
+      lines,
+    }))
+    return [[submit({ supported: lines, settled, audit: 'Each sentence rests on a quoted source.' })]]
+  },
+  contrary: () => [[submit({ contrary: [] })]],
 }
 
 export function workerReply(

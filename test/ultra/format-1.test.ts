@@ -52,6 +52,9 @@ test('every run opens with the summary that the first release gave, and its repo
       assert.match(summary.pause.detail, /maxTokens/)
       expected.pause.detail = summary.pause.detail
     }
+    // These have been added since.
+    if (expected.answer) Object.assign(expected.answer, { contrary: [], unsettled: [] })
+    if (summary.research) expected.research = summary.research
     assert.deepEqual(summary, JSON.parse(JSON.stringify(expected)), name)
     await openReportWriter(runDir(root, id), assert.fail).flush()
     assert.doesNotMatch(

@@ -5,7 +5,7 @@ import { test } from 'node:test'
 import { languageOf } from '../../_router-shared/src/messages/catalogue.ts'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
 import { claimsOf } from '../../_router-shared/src/ultra/objectives/question/claims.ts'
-import { lineOfQuote, quotes } from '../../_router-shared/src/ultra/objectives/quotation.ts'
+import { findQuote, quotes } from '../../_router-shared/src/ultra/objectives/quotation.ts'
 import { seeded } from '../../scripts/random.ts'
 import { submit } from '../rig/script.ts'
 import { claim, ORDER, QUEUE, questionScript, RETRIES } from './inquiry.ts'
@@ -30,7 +30,7 @@ test('a quotation may differ in spacing, width, case and quote marks, and in not
   }
 })
 
-test('any run of words is found, on the line where it starts', () => {
+test('any run of words is found, exactly where it stands', () => {
   const random = seeded(5)
   const pick = (count: number) => Math.floor(random() * count)
   for (let round = 0; round < 200; round++) {
@@ -42,10 +42,12 @@ test('any run of words is found, on the line where it starts', () => {
         .map((word, index) => word + gaps[index])
         .join('')
     const start = pick(25)
-    assert.equal(
-      lineOfQuote(upTo(30), words.slice(start, start + 1 + pick(5)).join(' ')),
-      upTo(start).split('\n').length,
-    )
+    const end = start + 1 + pick(5)
+    assert.deepEqual(findQuote(upTo(30), words.slice(start, end).join(' ')), {
+      start: upTo(start).length,
+      end: upTo(end).trimEnd().length,
+      line: upTo(start).split('\n').length,
+    })
   }
 })
 
@@ -108,7 +110,7 @@ test('a round that adds too little ends the run, and what is still open is liste
 })
 
 test('without a claim, or without a sentence that the citation pass lets stay, there is no answer', async () => {
-  const citations = () => [[submit({ supported: [], audit: 'Nothing holds.' })]]
+  const citations = () => [[submit({ supported: [], settled: [], audit: 'Nothing holds.' })]]
   for (const script of [questionScript({}), questionScript({ docs: [RETRIES, ORDER] }, { citations })]) {
     const { outcome, state } = await play(script, QUEUE)
     assert.deepEqual([outcome, state.ending.answer.sections], ['no-gain', []])

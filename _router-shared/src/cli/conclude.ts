@@ -22,7 +22,8 @@ export function conclude(root: string, { run, reply, interrupted }: Driven, prin
 function exitCodeOf({ status, ending, withheld }: RunState): ExitCode {
   if (status !== 'ended') return EXIT.paused
   if (ending?.outcome === 'failed') return EXIT.failed
-  return ending?.outcome === 'answered' || (ending?.outcome === 'verified' && !withheld) ? EXIT.done : EXIT.noResult
+  const isAnswer = ending?.answer && ending.outcome !== 'no-gain'
+  return isAnswer || (ending?.outcome === 'verified' && !withheld) ? EXIT.done : EXIT.noResult
 }
 
 /** The error of an apply or undo that left the workspace alone. A conflict with the user's edits has its own exit code. */

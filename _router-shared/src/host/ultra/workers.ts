@@ -133,5 +133,5 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     }
   }
 
-  return { web: offers('web_search') ? 'search' : 'none', start }
+  return { web: offers('web_search') ? 'search' : 'none', censor: text => censor(text, secrets), start }
 }

@@ -86,7 +86,7 @@ export type CoreEvent =
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }
   | { type: 'task.spent'; task: string; usage: Usage }
   | { type: 'lead.spent'; usage: Usage }
-  | { type: 'web.searched'; task: string; queries: number }
+  | { type: 'web.searched'; task: string; queries: number; texts?: string[] }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */
   | ({

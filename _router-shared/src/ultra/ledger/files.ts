@@ -11,6 +11,13 @@ export const diffFile = (candidate: number): string => `candidates/${candidate}/
 export const sourceFile = (key: string): string =>
   `${SOURCES}/${createHash('sha256').update(key).digest('hex').slice(0, 16)}.txt`
 
+/** Where a quotation stands in a text of the run folder, in UTF-16 units. */
+export interface StoredQuote {
+  file: string
+  start: number
+  end: number
+}
+
 /** The checks of one candidate alone have ids that start with `c<id>.`, and their logs lie beside its diff. */
 export function checkLogFile(checkId: string): string {
   const [, candidate, rest] = /^c(\d+)\.(.*)$/.exec(checkId) ?? []

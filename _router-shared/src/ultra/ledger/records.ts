@@ -184,7 +184,7 @@ export interface Verification {
 export type Outcome =
   /** A change passed verify and the judge. */
   | 'verified'
-  /** The same, but some acceptance checks still fail. */
+  /** The same, but some acceptance checks still fail. Or an answer that settles only some of the questions. */
   | 'partial'
   /** The same, but the evidence falls short of what "Verified" promises. */
   | 'unconfirmed'

@@ -1,5 +1,8 @@
 // Whether a quotation really occurs in a text. Spacing, width, case and the style of quote marks may differ.
 
+/** The least that folds by itself: a number, or a character with its accents. */
+const UNIT = /\p{N}+(?:[.．]\p{N}+)*|\S\p{M}*/gu
+
 const folded = (text: string): string =>
   text
     .normalize('NFKC')
@@ -14,14 +17,28 @@ const folded = (text: string): string =>
 export const quotes = (text: string, quote: string): boolean =>
   folded(quote) !== '' && folded(text).includes(folded(quote))
 
-/** The line, from 1, on which the quotation starts; undefined when it is not there. */
-export function lineOfQuote(text: string, quote: string): number | undefined {
-  const lines = text.split('\n').map(folded)
-  let offset = folded(quote) === '' ? -1 : lines.join('').indexOf(folded(quote))
+/** Where the quotation stands, and the line, from 1, on which it starts. Undefined when it is not there. */
+export function findQuote(text: string, quote: string): { start: number; end: number; line: number } | undefined {
+  const wanted = folded(quote)
+  const lines = text.split('\n')
+  const foldedLines = lines.map(folded)
+  const offset = wanted === '' ? -1 : foldedLines.join('').indexOf(wanted)
   if (offset < 0) return undefined
-  for (const [index, { length }] of lines.entries()) {
-    if (offset < length) return index + 1
-    offset -= length
+
+  /** Where the unit stands that holds this character of the folded text. */
+  function placeOf(target: number): { start: number; end: number; line: number } {
+    let [index, left, lineStart] = [0, target, 0]
+    for (; left >= (foldedLines[index] as string).length; index++) {
+      left -= (foldedLines[index] as string).length
+      lineStart += (lines[index] as string).length + 1
+    }
+    const line = lines[index] as string
+    for (const unit of line.matchAll(UNIT)) {
+      left -= folded(unit[0]).length
+      const start = lineStart + unit.index
+      if (left < 0) return { start, end: start + unit[0].length, line: index + 1 }
+    }
+    return { start: lineStart, end: lineStart + line.length, line: index + 1 }
   }
-  return undefined
+  return { ...placeOf(offset), end: placeOf(offset + wanted.length - 1).end }
 }

@@ -125,10 +125,7 @@ function setupOf<Schema extends TObject, Output>(
       }
       spend(run, { type: 'task.spent', task: task.id, usage })
     },
-    onSearch(queries) {
-      spend(run, { type: 'web.searched', task: task.id, queries: queries.length || 1 })
-      workplace.onSearch?.(queries)
-    },
+    onSearch: texts => spend(run, { type: 'web.searched', task: task.id, queries: texts.length || 1, texts }),
     onWebText(found) {
       run.pages?.allow(found.url)
       workplace.onWebText?.(found)

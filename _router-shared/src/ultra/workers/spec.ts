@@ -10,7 +10,6 @@ export interface Workplace<Submitted, Output> {
   tools?: EngineTool[]
   /** A returned text refuses the call. */
   permit?(call: ToolCall): string | undefined
-  onSearch?(queries: string[]): void
   onWebText?(found: WebText): void
   /** A returned text sends a valid result back to the worker, once. */
   review?(submitted: Submitted): Promise<string | undefined>

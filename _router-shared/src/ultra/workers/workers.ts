@@ -82,5 +82,7 @@ export interface Worker {
 export interface Workers {
   /** What the host gives for the `web` capability. Pages are fetched by the engine. */
   readonly web: 'none' | 'search'
+  /** Blanks the secrets that no worker is shown. */
+  censor?(text: string): string
   start(setup: WorkerSetup, signal: AbortSignal): Promise<Worker>
 }

@@ -9,14 +9,20 @@ import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { reviewTask } from '../../search/plan-round.ts'
 import { fanOut, inWorktree, requireTask, worktreeFor } from '../../workers/task.ts'
-import { acceptedClaims, claimLine, disagreementsOf, numberedQuestions } from './claims.ts'
+import { type Answer, acceptedClaims, claimLine, disagreementsOf, numberedQuestions, questionsOf } from './claims.ts'
+import { contraryClaims, readForContraryEvidence } from './contrary-evidence.ts'
 import { answerOf, citableLines, type Draft, DraftSchema, piecesOf } from './draft.ts'
+import { gradeLine, gradesOf, reviewMethods } from './method-review.ts'
+import { originCounter } from './origins.ts'
 import citationsDuty from './prompts/citations.md'
 import writeDuty from './prompts/write.md'
 import { unsourcedFact } from './unsourced-facts.ts'
 
 const CitationsSchema = closed({
   supported: Type.Array(Type.Integer(), { description: 'The numbers of the lines that may stay' }),
+  settled: Type.Array(closed({ question: Type.Integer(), lines: Type.Array(Type.Integer(), { minItems: 1 }) }), {
+    description: 'Each question that is answered, with the lines that give its answer',
+  }),
   audit: text('For the reader, in 1 to 3 sentences: how firm the evidence is. No new facts, and no numbers'),
 })
 
@@ -25,6 +31,7 @@ const checker = (id: number): string => `citations-${id}`
 
 export async function writeAnswer(run: Run, id: number, kept: number[]): Promise<Verification> {
   const reason = because('why.write')
+  await reviewMethods(run, id)
   await fanOut(run, writer(id), () => ({
     phase: 'verify',
     tasks: [
@@ -33,6 +40,7 @@ export async function writeAnswer(run: Run, id: number, kept: number[]): Promise
     ],
   }))
   await checkCitations(run, id, await askForDraft(run, id))
+  await readForContraryEvidence(run, id, checkedAnswer(run.state, id), checker(id))
   return { id, kept, tree: run.state.origin, judged: [], heldOut: [], findings: [] }
 }
 
@@ -45,6 +53,7 @@ function askForDraft(run: Run, id: number): Promise<Draft> {
     inputs: async () => ({
       Questions: numberedQuestions(state),
       'Accepted claims': acceptedClaims(state).map(claimLine).join('\n'),
+      'Grades of their sources': bullets(gradesOf(state, id).map(gradeLine)),
       Disagreements: bullets(
         [...disagreementsOf(state).values()]
           .flat()
@@ -72,6 +81,7 @@ async function checkCitations(run: Run, id: number, draft: Draft): Promise<void>
     duty: citationsDuty,
     schema: CitationsSchema,
     inputs: async () => ({
+      Questions: numberedQuestions(state),
       Claims: cited.map(claimLine).join('\n'),
       'The draft': citableLines(state, draft)
         .map(({ shown }, index) => `${index + 1}. ${shown}`)
@@ -81,12 +91,31 @@ async function checkCitations(run: Run, id: number, draft: Draft): Promise<void>
   })
 }
 
-export function endingOf(state: RunState, verification: number): Ending {
-  const { supported, audit } = outputOf(state, checker(verification)) as Static<typeof CitationsSchema>
-  const answer = answerOf(state, outputOf(state, writer(verification)) as Draft, supported)
-  if (answer.sections.length === 0)
-    return { outcome: 'no-gain', reason: because('ended.noSentence'), verification, answer }
+const rulingsOf = (state: RunState, id: number) => outputOf(state, checker(id)) as Static<typeof CitationsSchema>
+
+const checkedAnswer = (state: RunState, id: number): Answer =>
+  answerOf(state, outputOf(state, writer(id)) as Draft, rulingsOf(state, id))
+
+export function endingOf({ state, dir }: Run, verification: number): Ending {
+  const checked = checkedAnswer(state, verification)
+  if (checked.sections.length === 0)
+    return { outcome: 'no-gain', reason: because('ended.noSentence'), verification, answer: checked }
+
+  const grades = gradesOf(state, verification)
+  const originsOf = originCounter(dir, grades)
+  const sections = checked.sections.map(({ heading, sentences }) => ({
+    heading,
+    sentences: sentences.map(sentence => ({
+      ...sentence,
+      origins: originsOf(acceptedClaims(state).filter(({ id }) => sentence.claims.includes(id))),
+    })),
+  }))
+  const answer = { ...checked, sections, grades, contrary: contraryClaims(state, verification, checked) }
+  const { audit } = rulingsOf(state, verification)
   // Nobody reviews the audit note, so it may bring no figure, link or quotation of its own.
-  const sound = !unsourcedFact(state, audit, acceptedClaims(state))
-  return { outcome: 'answered', verification, answer, ...(sound && { audit }) }
+  const ending = { verification, answer, ...(!unsourcedFact(state, audit, acceptedClaims(state)) && { audit }) }
+  const unsettled = checked.unsettled?.length ?? 0
+  if (unsettled === questionsOf(state).length)
+    return { outcome: 'no-gain', reason: because('ended.noneSettled'), ...ending }
+  return { outcome: unsettled > 0 ? 'partial' : 'answered', ...ending }
 }

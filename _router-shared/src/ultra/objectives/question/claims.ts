@@ -1,6 +1,8 @@
 // A run's questions and claims: what is stored of them, and how workers are shown them.
 import type { Reason } from '../../../messages/reason.ts'
+import { present } from '../../../report/document.ts'
 import { oneLine } from '../../../text.ts'
+import type { StoredQuote } from '../../ledger/files.ts'
 import type { Objective } from '../../ledger/records.ts'
 import type { RunObjective, RunState } from '../../ledger/state.ts'
 
@@ -13,12 +15,50 @@ export interface Claim {
   /** Index into the objective's questions. */
   question: number
   text: string
-  /** A path in the workspace, or a URL. */
+  /** A path in the workspace, a URL, or an experiment's script in the run folder. */
   source: string
   quote: string
-  /** Where the quotation was found; absent when it was not. */
-  evidence?: 'file' | 'page' | 'snippet'
+  /** Where the quotation was found; absent when it was not, or did not reproduce. */
+  evidence?: 'file' | 'page' | 'snippet' | 'experiment'
+  /** Why there is no evidence, if the quotation is not simply missing. */
+  problem?: Reason
+  stored?: StoredQuote
+  /** In a file. */
   line?: number
+  /** In a PDF. */
+  page?: number
+  /** Of a page: its title, the date that it gives itself, and the day on which it was fetched. */
+  title?: string
+  date?: string
+  fetched?: string
+  reproduced?: Reproduced
+}
+
+export interface Reproduced {
+  reruns: number
+  /** The lowest and highest value of each number that varied, as "1.2–1.4". */
+  ranges: string[]
+}
+
+/** What the method reviewer makes of a source. */
+export interface SourceGrade {
+  source: string
+  /** Who first stated it. */
+  origin: string
+  kind: 'primary' | 'copy' | 'hearsay'
+  date?: string
+  outdated?: boolean
+  design?: string
+  conflict?: string
+}
+
+export interface AnswerSentence {
+  text: string
+  claims: number[]
+  /** Arithmetic on the claims' numbers, which the engine redid. */
+  math?: string[]
+  /** How many independent origins its claims have. */
+  origins?: number
 }
 
 export interface Disagreement {
@@ -28,10 +68,15 @@ export interface Disagreement {
 
 export interface Answer {
   /** Every sentence cites accepted claims. */
-  sections: { heading: string; sentences: { text: string; claims: number[] }[] }[]
+  sections: { heading: string; sentences: AnswerSentence[] }[]
+  /** The objective's questions that it does not settle. `unknown` starts with them. */
+  unsettled?: string[]
   unknown: string[]
   /** Sentences that the citation pass took out. */
   removed: number
+  /** Accepted claims that speak against it, and that the judge left out. */
+  contrary?: number[]
+  grades?: SourceGrade[]
 }
 
 export interface QuestionObjective extends Objective {
@@ -50,6 +95,7 @@ export interface QuestionState {
   claims: ClaimState[]
   /** By round. */
   disagreements: Map<number, Disagreement[]>
+  searches: { task: string; query: string }[]
 }
 
 declare module '../../ledger/records.ts' {
@@ -73,6 +119,9 @@ export const claimsOf = ({ kindState }: RunObjective): ClaimState[] => (kindStat
 export const disagreementsOf = ({ kindState }: RunObjective): QuestionState['disagreements'] =>
   (kindState as QuestionState).disagreements
 
+export const searchesOf = ({ kindState }: RunObjective): QuestionState['searches'] =>
+  (kindState as QuestionState).searches
+
 export const questionsOf = ({ objective }: RunObjective): string[] =>
   (objective as QuestionObjective | undefined)?.questions ?? []
 
@@ -81,10 +130,22 @@ export const acceptedClaims = (state: RunObjective): ClaimState[] => claimsOf(st
 export const uncoveredQuestions = (state: RunObjective): string[] =>
   questionsOf(state).filter((_, index) => !acceptedClaims(state).some(claim => claim.question === index))
 
-export function claimLine({ id, question, text, source, quote, evidence, line: at }: Claim): string {
-  const place = at ? `${source}:${at}` : source
-  const caveat = evidence === 'snippet' ? ' (search snippet)' : ''
-  return `[${id}] (question ${question + 1}) ${oneLine(text, 600)}\n    ${place}${caveat}: ${JSON.stringify(quote)}`
+export const isFromWeb = ({ evidence }: Claim): boolean => evidence === 'page' || evidence === 'snippet'
+
+/** What is known of a claim's source, besides its name. */
+export const remarksOn = ({ evidence, title, date, reproduced }: Claim): string[] =>
+  present<string>(
+    evidence === 'snippet' && 'search snippet',
+    title && oneLine(title, 80),
+    date && `dated ${date}`,
+    reproduced && `output; ${reproduced.reruns} reruns gave ${reproduced.ranges.join(', ') || 'the same'}`,
+  )
+
+export function claimLine(claim: Claim): string {
+  const { id, question, text, source, quote, line } = claim
+  const remarks = remarksOn(claim).join('; ')
+  const place = `${source}${line ? `:${line}` : ''}${remarks && ` (${remarks})`}`
+  return `[${id}] (question ${question + 1}) ${oneLine(text, 600)}\n    ${place}: ${JSON.stringify(quote)}`
 }
 
 export const numberedQuestions = (state: RunState): string =>

@@ -3,16 +3,25 @@ import { type Static, Type } from '@sinclair/typebox'
 import { closed, text } from '../../../shape.ts'
 import { oneLine } from '../../../text.ts'
 import type { RunState } from '../../ledger/state.ts'
+import { calculate } from './arithmetic.ts'
 import type { Answer } from './claims.ts'
-import { acceptedClaims, claimsOf, uncoveredQuestions } from './claims.ts'
-import { unsourcedFact } from './unsourced-facts.ts'
+import { acceptedClaims, claimsOf, questionsOf, uncoveredQuestions } from './claims.ts'
+import { citedNumbers, unsourcedFact } from './unsourced-facts.ts'
 
 export const DraftSchema = closed({
   sections: Type.Array(
     closed({
       heading: Type.String({ minLength: 1, maxLength: 80, description: 'A topic, not a statement' }),
       sentences: Type.Array(
-        closed({ text: text('One sentence, without citation marks'), claims: Type.Array(Type.Integer()) }),
+        closed({
+          text: text('One sentence, without citation marks'),
+          claims: Type.Array(Type.Integer()),
+          math: Type.Optional(
+            Type.Array(Type.String({ maxLength: 200 }), {
+              description: 'For each number that you computed, like (120 - 90) / 120 * 100',
+            }),
+          ),
+        }),
       ),
     }),
     { minItems: 1 },
@@ -25,10 +34,22 @@ type Sentence = Draft['sections'][number]['sentences'][number]
 const notCited = (unsourced?: string): string | undefined =>
   unsourced && `"${oneLine(unsourced, 60)}" is in no claim that backs it`
 
-function sentenceFault(state: RunState, { text, claims }: Sentence): string | undefined {
+function sentenceFault(state: RunState, { text, claims, math = [] }: Sentence): string | undefined {
   const cited = claims.flatMap(id => claimsOf(state)[id - 1] ?? []).filter(claim => claim.accepted)
   if (cited.length === 0 || cited.length < claims.length) return 'it must cite accepted claims, and only those'
-  return notCited(unsourcedFact(state, text, cited))
+  try {
+    const numbers = citedNumbers(state, cited)
+    return notCited(
+      unsourcedFact(
+        state,
+        text,
+        cited,
+        math.map(expression => calculate(expression, numbers)),
+      ),
+    )
+  } catch (error) {
+    return `its math cannot be redone: ${(error as Error).message}`
+  }
 }
 
 interface Piece {
@@ -45,7 +66,7 @@ export function piecesOf(state: RunState, { sections, unknown }: Draft): Piece[]
       { piece: section, shown: `Heading: ${oneLine(section.heading, 80)}`, fault: uncitedFault(section.heading) },
       ...section.sentences.map(each => ({
         piece: each,
-        shown: `${oneLine(each.text, Infinity)} [${each.claims.join(', ')}]`,
+        shown: `${oneLine(each.text, Infinity)} [${each.claims.join(', ')}]${each.math?.length ? ` (computed: ${oneLine(each.math.join('; '))})` : ''}`,
         fault: sentenceFault(state, each),
       })),
     ]),
@@ -61,10 +82,15 @@ export function piecesOf(state: RunState, { sections, unknown }: Draft): Piece[]
 export const citableLines = (state: RunState, draft: Draft): Piece[] =>
   piecesOf(state, draft).filter(({ fault }) => !fault)
 
-export function answerOf(state: RunState, draft: Draft, supported: number[]): Answer {
-  const stays = new Set(
-    citableLines(state, draft).flatMap(({ piece }, index) => (supported.includes(index + 1) ? [piece] : [])),
-  )
+/** What the citation pass says of those lines. Runs from before it named `settled` have none. */
+export interface LineRulings {
+  supported: number[]
+  settled?: { question: number; lines: number[] }[]
+}
+
+export function answerOf(state: RunState, draft: Draft, { supported, settled }: LineRulings): Answer {
+  const lines = citableLines(state, draft)
+  const stays = new Set(lines.flatMap(({ piece }, index) => (supported.includes(index + 1) ? [piece] : [])))
   const sections = draft.sections
     .map(section => ({
       heading: stays.has(section) ? section.heading : '',
@@ -72,9 +98,14 @@ export function answerOf(state: RunState, draft: Draft, supported: number[]): An
     }))
     .filter(section => section.sentences.length > 0)
   const count = (list: Answer['sections']): number => list.flatMap(section => section.sentences).length
+  const sentences = new Set<unknown>(sections.flatMap(section => section.sentences))
+  const isSettled = (number: number): boolean | undefined =>
+    settled?.some(each => each.question === number && each.lines.some(line => sentences.has(lines[line - 1]?.piece)))
+  const unsettled = settled ? questionsOf(state).filter((_, index) => !isSettled(index + 1)) : uncoveredQuestions(state)
   return {
     sections,
-    unknown: [...new Set([...uncoveredQuestions(state), ...draft.unknown.filter(open => stays.has(open))])],
+    unsettled,
+    unknown: [...new Set([...unsettled, ...draft.unknown.filter(open => stays.has(open))])],
     removed: count(draft.sections) - count(sections),
   }
 }

@@ -18,10 +18,11 @@ function likeness(a: string, b: string): number {
   return shared / Math.max(1, left.size + right.size - shared)
 }
 
+export const isSamePassage = (a: Claim, b: Claim): boolean => quotes(a.quote, b.quote) || quotes(b.quote, a.quote)
+
 /** The same thing from a second source is corroboration, and stays. */
 export function isDuplicate(a: Claim, b: Claim): boolean {
   if (a.source !== b.source) return false
   if (`${a.text.match(FIGURES_AND_NEGATIONS)}` !== `${b.text.match(FIGURES_AND_NEGATIONS)}`) return false
-  const samePassage = quotes(a.quote, b.quote) || quotes(b.quote, a.quote)
-  return samePassage ? likeness(a.text, b.text) >= LIKENESS : `${lettersOf(a.text)}` === `${lettersOf(b.text)}`
+  return isSamePassage(a, b) ? likeness(a.text, b.text) >= LIKENESS : `${lettersOf(a.text)}` === `${lettersOf(b.text)}`
 }

@@ -1,41 +1,38 @@
 // A question's researchers: each follows one axis of evidence and hands in claims, which the engine looks up.
 import { type Static, Type } from '@sinclair/typebox'
-import { because } from '../../../messages/reason.ts'
+import { because, inEnglish } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import type { Plan, PlannedTask } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
-import { approachText, shorten, surveyNotes } from '../../workers/briefing.ts'
+import { approachText, type Inputs, shorten, surveyNotes } from '../../workers/briefing.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
 import type { Claim } from './claims.ts'
-import { acceptedClaims, claimsOf, numberedQuestions, questionsOf } from './claims.ts'
+import { acceptedClaims, claimsOf, numberedQuestions, questionsOf, searchesOf } from './claims.ts'
 import { isDuplicate } from './duplicates.ts'
+import { type Experiments, openExperiments } from './experiments.ts'
+import experimentNote from './prompts/experiment-note.md'
 import duty from './prompts/investigate.md'
-import { locate } from './sources.ts'
+import webNote from './prompts/web-note.md'
+import { locateInFile, locateOnWeb, sourcesOnOffer } from './sources.ts'
 import { unsourcedQuote } from './unsourced-facts.ts'
 
 const KNOWN_SHOWN = 20
+const SEARCHES_SHOWN = 12
 
 const NOT_FOUND =
-  'These quotations are not in their sources, or their claims quote or link something else. ' +
-  'Copy them exactly, without line numbers or gaps, or drop the claims:'
-
-const WEB = {
-  none: 'The web is off. Use the workspace alone.',
-  search: 'The workspace, and web search. Pages cannot be opened, so quote the snippets that a search returns.',
-  fetch: 'The workspace, web search, and fetching pages. A fetched page is better evidence than a snippet.',
-}
+  'the quotation is not there, or the claim quotes or links something else. Copy it exactly, without line numbers or gaps'
 
 const ClaimsSchema = closed({
   claims: Type.Array(
     closed({
       question: Type.Integer({ minimum: 1, description: 'The number of the question that it bears on' }),
       text: text('One fact, in one sentence that stands alone'),
-      source: text('A relative path or a URL'),
+      source: text('A relative path, a URL, or "experiment N"'),
       quote: Type.String({
         minLength: 8,
         maxLength: 800,
@@ -44,26 +41,39 @@ const ClaimsSchema = closed({
     }),
     { maxItems: 15 },
   ),
+  rest: Type.Optional(text('Only if you stop short: the one small step that is most worth taking next')),
 })
 
-type FoundClaims = Omit<Claim, 'id' | 'task' | 'round'>[]
+type Submitted = Static<typeof ClaimsSchema>
+type FoundClaim = Omit<Claim, 'id' | 'task' | 'round'>
 
-export async function investigate(run: Run, plan: Plan): Promise<void> {
+export interface Findings {
+  claims: FoundClaim[]
+  rest?: string
+}
+
+/** A paused run may hold a bare list. */
+const claimsIn = (output?: Findings | FoundClaim[]): FoundClaim[] =>
+  Array.isArray(output) ? output : (output?.claims ?? [])
+
+export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): Promise<void> {
   const { state } = run
   const tasks = researchersOf(plan)
+  const experiments = state.terms.noCommands ? undefined : openExperiments(run)
   const results = await together(
     tasks.map((task, index) =>
       runTask(run, {
         id: task.id,
         duty,
+        note: [state.terms.web !== 'none' && webNote, experiments && experimentNote].filter(Boolean).join('\n'),
         schema: ClaimsSchema,
-        inputs: async () => inputsOf(run, plan, task),
-        begin: () => workplaceIn(run, `work-${index + 1}`),
+        inputs: async () => ({ ...earlier(), ...inputsOf(run, plan, task) }),
+        begin: () => workplaceIn(run, `work-${index + 1}`, experiments),
       }),
     ),
   )
   for (const [index, { id }] of tasks.entries()) {
-    const found = results[index]?.output ?? []
+    const found = claimsIn(results[index]?.output)
     if (found.length === 0 || claimsOf(state).some(claim => claim.task === id)) continue
     const claims = found.map((claim, at) => ({
       ...claim,
@@ -84,7 +94,7 @@ function screenClaims(run: Run): void {
     const twin = claimsOf(state).find(
       other => other.id < claim.id && other.accepted !== false && isDuplicate(other, claim),
     )
-    const reason = claim.evidence ? twin && because('claim.duplicate') : because('claim.unfound')
+    const reason = claim.evidence ? twin && because('claim.duplicate') : (claim.problem ?? because('claim.unfound'))
     if (reason)
       run.record({
         type: 'orchestrator.artifact.rejected',
@@ -99,39 +109,52 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
   const others = researchersOf(plan).filter(other => other.id !== task.id)
   return {
     Questions: numberedQuestions(state),
-    Sources: WEB[state.terms.web],
+    Sources: sourcesOnOffer(state),
     'Notes from the survey': surveyNotes(state),
     'The latest accepted claims: do not repeat these': bullets(
       acceptedClaims(state)
         .slice(-KNOWN_SHOWN)
         .map(claim => shorten(claim.text, 120)),
     ),
+    'Searched for already': bullets(
+      [...new Set(searchesOf(state).map(({ query }) => shorten(query, 80)))].slice(-SEARCHES_SHOWN),
+    ),
     'Your lead': approachText(task.lead),
     'Left to others': bullets(others.map(other => oneLine(other.lead?.title ?? '', 80))),
   }
 }
 
-async function workplaceIn(run: Run, slot: string): Promise<Workplace<Static<typeof ClaimsSchema>, FoundClaims>> {
-  const worktree = await worktreeFor(run, slot, run.state.origin)
-  const seen: WebText[] = []
-  const last = questionsOf(run.state).length
-  const lookUp = ({ claims }: Static<typeof ClaimsSchema>): Promise<FoundClaims> =>
-    Promise.all(
-      claims.map(async claim => ({
-        ...claim,
-        question: Math.min(claim.question, last) - 1,
-        // A claim's own sentence is shown to the user too, so it may not quote or link what its passage does not.
-        ...(unsourcedQuote(run.state, claim.text, [claim]) ? {} : await locate(claim, worktree.dir, seen)),
-      })),
-    )
+async function workplaceIn(run: Run, slot: string, experiments?: Experiments): Promise<Workplace<Submitted, Findings>> {
+  const { state } = run
+  const worktree = await worktreeFor(run, slot, state.origin)
+  const snippets: WebText[] = []
+
+  async function lookUp(claim: Submitted['claims'][number], patience: 'quick' | 'full'): Promise<FoundClaim> {
+    const found = { ...claim, question: Math.min(claim.question, questionsOf(state).length) - 1 }
+    // A claim's own sentence is shown to the user too, so it may not quote or link what its passage does not.
+    if (unsourcedQuote(state, claim.text, [claim])) return found
+    if (/^https?:\/\//i.test(claim.source.trim())) return { ...found, ...locateOnWeb(run, claim, snippets) }
+    return { ...found, ...((await experiments?.locate(claim, patience)) ?? locateInFile(run, claim, worktree.dir)) }
+  }
+
   return {
     worktree,
-    onWebText: found => seen.push(found),
-    async review(submitted) {
-      const missing = (await lookUp(submitted)).filter(claim => !claim.evidence)
-      if (missing.length === 0) return undefined
-      return `${NOT_FOUND}\n${bullets(missing.map(({ source, quote }) => `${source}: ${oneLine(quote, 80)}`))}`
+    tools: experiments && [experiments.tool],
+    onWebText: found => snippets.push(found),
+    async review({ claims }) {
+      const found = await together(claims.map(claim => lookUp(claim, 'quick')))
+      const faults = found.flatMap(({ evidence, quote, problem }, index) =>
+        evidence
+          ? []
+          : `${claims[index]?.source}, "${oneLine(quote, 80)}": ${problem ? inEnglish(problem) : NOT_FOUND}`,
+      )
+      return faults.length > 0
+        ? `These claims would be thrown out. Correct or drop them:\n${bullets(faults)}`
+        : undefined
     },
-    conclude: lookUp,
+    conclude: async ({ claims, rest }) => ({
+      claims: await together(claims.map(claim => lookUp(claim, 'full'))),
+      rest,
+    }),
   }
 }

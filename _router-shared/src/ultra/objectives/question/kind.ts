@@ -2,13 +2,15 @@
 import { known } from '../../ledger/events.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import type { QuestionState } from './claims.ts'
-import { claimsOf, disagreementsOf } from './claims.ts'
+import { claimsOf, disagreementsOf, searchesOf } from './claims.ts'
 import { questionReport } from './report.ts'
 
 export const question: ObjectiveKind = {
-  purpose: 'research, no change to files',
-  initialState: (): QuestionState => ({ claims: [], disagreements: new Map() }),
+  purpose: 'research or measurement, no change to files',
+  initialState: (): QuestionState => ({ claims: [], disagreements: new Map(), searches: [] }),
   applyEvent(state, event) {
+    if (event.type === 'web.searched')
+      searchesOf(state).push(...(event.texts ?? []).map(query => ({ task: event.task, query })))
     if (event.type === 'claims.found') claimsOf(state).push(...event.claims.map(claim => ({ ...claim })))
     else if (event.type === 'claims.disputed') disagreementsOf(state).set(event.round, event.disagreements)
     else if ('claim' in event) {

@@ -8,11 +8,14 @@ import type { RunState } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { ApproachSchema, researchersOf, reviewTask } from '../../search/plan-round.ts'
+import { readPageTool } from '../../web/read-page.ts'
 import { limitationsOf } from '../../workers/briefing.ts'
-import { inWorktree, requireTask } from '../../workers/task.ts'
+import { requireTask, worktreeFor } from '../../workers/task.ts'
 import type { ClaimState } from './claims.ts'
-import { acceptedClaims, claimLine, claimsOf, disagreementsOf, numberedQuestions } from './claims.ts'
+import { acceptedClaims, claimLine, claimsOf, disagreementsOf, isFromWeb, numberedQuestions } from './claims.ts'
+import { scriptsOf } from './experiments.ts'
 import duty from './prompts/challenge.md'
+import { sourcesOnOffer } from './sources.ts'
 import { unsourcedFact } from './unsourced-facts.ts'
 
 const EARLIER_SHOWN = 60
@@ -47,10 +50,7 @@ export async function challenge(run: Run, plan: Plan): Promise<void> {
     schema: ChallengeSchema,
     inputs: async () => ({
       Questions: numberedQuestions(state),
-      'Sources that researchers have':
-        state.terms.web === 'none'
-          ? 'The workspace only.'
-          : `The workspace, and the web${state.terms.web === 'search' ? ' through search snippets alone' : ''}.`,
+      'Sources that researchers have': sourcesOnOffer(state),
       'Accepted earlier': acceptedClaims(state)
         .slice(-EARLIER_SHOWN)
         .map(({ id, text }) => `[${id}] ${oneLine(text, 200)}`)
@@ -67,8 +67,12 @@ export async function challenge(run: Run, plan: Plan): Promise<void> {
         ),
       ),
       'New claims': pending(state).map(claimLine).join('\n'),
+      'Their scripts': scriptsOf(run, pending(state)),
     }),
-    begin: inWorktree(run, 'review', state.origin),
+    begin: async () => ({
+      worktree: await worktreeFor(run, 'review', state.origin),
+      tools: run.pages && pending(state).some(isFromWeb) ? [readPageTool(run.pages)] : [],
+    }),
   })
 }
 

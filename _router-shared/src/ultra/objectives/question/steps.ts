@@ -13,11 +13,13 @@ import type { Steps } from '../kind.ts'
 import { endingOf, writeAnswer } from './answer.ts'
 import type { QuestionObjective } from './claims.ts'
 import { acceptedClaims, questionsOf, uncoveredQuestions } from './claims.ts'
+import { earlierFindings } from './earlier-runs.ts'
 import { investigate } from './investigation.ts'
 import stock from './prompts/approaches.yaml'
 import axes from './prompts/axes.md'
 import defineQuestions from './prompts/define-questions.md'
 import { challenge, challengeOf, ruleOnClaims } from './skeptic.ts'
+import { smallerLeads, wasTooLarge } from './smaller-leads.ts'
 
 /** A round that yields less than this share of the best round's claims per token ends the run. */
 const WORTHWHILE = 0.25
@@ -32,6 +34,7 @@ const CONTRARY: Approach = {
 
 export function questionSteps(run: Run): Steps {
   const { state } = run
+  const earlier = earlierFindings(run)
   return {
     reviewer: 'skeptic',
     split: { duty: axes },
@@ -43,7 +46,7 @@ export function questionSteps(run: Run): Steps {
       found: (round, width) =>
         round === 1
           ? [...(width > 1 ? [CONTRARY] : []), ...(state.survey?.leads ?? [])]
-          : [CONTRARY, ...suggestedLately(state, 1)],
+          : [CONTRARY, ...suggestedLately(state, 1)].filter(lead => !wasTooLarge(state, lead)),
     },
     contributionOf: task => (acceptedClaims(state).some(claim => claim.task === task) ? 'kept' : 'redundant'),
     doneReason: () => (state.rounds.at(-1)?.leads.length ? 'diminishing' : 'answered'),
@@ -59,7 +62,7 @@ export function questionSteps(run: Run): Steps {
       return { kind: 'question', tree: state.origin, questions } as QuestionObjective
     },
     async propose(plan) {
-      await investigate(run, plan)
+      await investigate(run, plan, earlier)
       await challenge(run, plan)
     },
     async evaluate(plan) {
@@ -68,11 +71,11 @@ export function questionSteps(run: Run): Steps {
     },
     finalists: async () => [acceptedClaims(state).map(({ id }) => id)].filter(ids => ids.length > 0),
     verify: (id, kept) => writeAnswer(run, id, kept),
-    integrate: async ({ id }) => endingOf(state, id),
+    integrate: async ({ id }) => endingOf(run, id),
     giveUp: async () => ({
       outcome: 'no-gain',
       reason: because('ended.noClaim'),
-      answer: { sections: [], unknown: questionsOf(state), removed: 0 },
+      answer: { sections: [], unsettled: questionsOf(state), unknown: questionsOf(state), removed: 0 },
     }),
   }
 }
@@ -98,7 +101,8 @@ function summarise(state: RunState, plan: Plan): RoundSummary {
     gained,
     standing: accepted.length,
     progress: gained.length,
-    leads,
+    // These get a researcher only if something else calls for another round.
+    leads: leads.length > 0 ? [...smallerLeads(state, plan), ...leads] : [],
     done: leads.length === 0 || poor,
   }
 }

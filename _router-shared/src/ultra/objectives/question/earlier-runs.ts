@@ -1,0 +1,83 @@
+// What earlier questions in this workspace found. It is only offered: a claim that is handed in again is checked again.
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { bullets, clip, oneLine } from '../../../text.ts'
+import { SOURCES } from '../../ledger/files.ts'
+import { readRun } from '../../ledger/log.ts'
+import { listRuns } from '../../ledger/runs.ts'
+import type { Run } from '../../run.ts'
+import { rankByWords, wordsOf } from '../../web/relevance.ts'
+import type { Inputs } from '../../workers/briefing.ts'
+import { runDir } from '../../workspace/layout.ts'
+import { acceptedClaims, type Claim, isFromWeb, questionsOf } from './claims.ts'
+import { scriptsOf } from './experiments.ts'
+
+const RUNS_READ = 20
+const CLAIMS_OFFERED = 8
+/** A claim is offered if, with the question that it answered, it holds this share of a new question's longer words. */
+const RELATED_SHARE = 0.4
+const SCRIPTS_SHOWN = 1500
+
+interface EarlierClaim extends Claim {
+  dir: string
+  day: string
+  /** All that it is found by. */
+  about: string
+}
+
+function claimsIn(dir: string): EarlierClaim[] {
+  try {
+    const state = readRun(dir)
+    if (state?.brief.kind !== 'question') return []
+    const day = new Date(state.startedAt).toISOString().slice(0, 10)
+    return acceptedClaims(state).map(claim => {
+      const about = [questionsOf(state)[claim.question], claim.text, claim.title].join(' ').toLowerCase()
+      return { ...claim, dir, day: claim.fetched ?? day, about }
+    })
+  } catch {
+    // A damaged log is its own run's trouble.
+    return []
+  }
+}
+
+function relatedClaims({ state, workspace: { root } }: Run): EarlierClaim[] {
+  const dirs = listRuns(root).flatMap(id => (id === state.id ? [] : runDir(root, id)))
+  const wanted = questionsOf(state).map(question => wordsOf(question).filter(word => Buffer.byteLength(word) > 3))
+  const isRelated = ({ about }: EarlierClaim): boolean =>
+    wanted.some(words => words.filter(word => about.includes(word)).length >= Math.max(1, RELATED_SHARE * words.length))
+  const related = dirs
+    .filter(dir => existsSync(join(dir, SOURCES)))
+    .slice(0, RUNS_READ)
+    .flatMap(claimsIn)
+    .filter(claim => isRelated(claim) && (state.terms.web !== 'none' || !isFromWeb(claim)))
+  const distinct = related.filter(claim => claim === related.find(other => other.quote === claim.quote))
+  return rankByWords(
+    distinct.map(claim => claim.about),
+    wanted.flat().join(' '),
+  )
+    .slice(0, CLAIMS_OFFERED)
+    .flatMap(index => distinct[index] ?? [])
+}
+
+function offer(run: Run): Inputs {
+  const claims = relatedClaims(run)
+  for (const claim of claims.filter(isFromWeb)) run.pages?.offer(claim.source, claim.dir)
+  const lines = claims.map(
+    ({ day, text, source, quote }) => `(${day}) ${oneLine(text, 300)}\n  ${source}: ${JSON.stringify(quote)}`,
+  )
+  const measured = claims.filter(claim => claim.evidence === 'experiment' && existsSync(join(claim.dir, claim.source)))
+  return {
+    'From earlier runs. Hand in again what helps; read or run it anew if it may have changed, as any experiment must be':
+      bullets(lines),
+    'Their scripts': clip([...new Set(measured.map(claim => scriptsOf(claim, [claim])))].join('\n'), SCRIPTS_SHOWN),
+  }
+}
+
+/** Gives the part of a researcher's brief. The runs are read when it is first asked for, once the questions are fixed. */
+export function earlierFindings(run: Run): () => Inputs {
+  let inputs: Inputs | undefined
+  return () => {
+    inputs ??= offer(run)
+    return inputs
+  }
+}

@@ -1,0 +1,64 @@
+// Whether a quoted piece of an experiment's output came again in its reruns, to the letter or within its noise. Pure.
+import jStat from 'jstat'
+import type { Reproduced } from './claims.ts'
+
+export const RERUNS = { least: 2, most: 5 }
+
+/** The level of the prediction interval. It is high because one quotation may hold many numbers. */
+const LEVEL = 0.999
+/** Noise excuses no more than this factor, in all reruns but one. Otherwise any random number would reproduce. */
+const WIDEST_FACTOR = 1.5
+
+const NUMBER = /\d+(?:,\d{3}(?!\d))*(?:\.\d+)?(?:e[+-]?\d+)?/gi
+const BLANK = '\0'
+
+/** The text without its numbers, and without the spacing that their width changes. */
+const frameOf = (text: string): string => text.replace(NUMBER, BLANK).replace(/\s+/g, '')
+const numbersIn = (text: string): string[] => text.match(NUMBER) ?? []
+const numberFrom = (written: string): number => Number(written.replaceAll(',', ''))
+
+function placesOf(part: string, whole: string): number[] {
+  const places = []
+  for (let at = whole.indexOf(part); at >= 0; at = whole.indexOf(part, at + 1)) places.push(at)
+  return places
+}
+
+/** Undefined while the reruns so far do not show it. */
+export function reproduction(
+  output: string,
+  { start, end }: { start: number; end: number },
+  reruns: string[],
+): Reproduced | undefined {
+  const quote = output.slice(start, end)
+  const [frame, quoted] = [frameOf(quote), numbersIn(quote)]
+  // The rows of a table share one frame, so the quoted row is known by its position among them.
+  const lengthBefore = frameOf(output.slice(0, start)).length
+  const row = placesOf(frame, frameOf(output)).filter(at => at < lengthBefore).length
+  const rows = reruns.map(rerun => {
+    const whole = frameOf(rerun)
+    const at = placesOf(frame, whole)[row]
+    const first = whole.slice(0, at).split(BLANK).length - 1
+    return at === undefined ? undefined : numbersIn(rerun).slice(first, first + quoted.length)
+  })
+  if (reruns.length < RERUNS.least || rows.includes(undefined)) return undefined
+
+  const varying = quoted
+    .map((written, column) => ({ written, again: rows.map(each => each?.[column] ?? '') }))
+    .filter(({ written, again }) => again.some(each => each !== written))
+  if (varying.length > 0 && reruns.length < RERUNS.most) return undefined
+  if (!varying.every(({ written, again }) => isWithinNoise(numberFrom(written), again.map(numberFrom))))
+    return undefined
+  const ranges = varying.map(({ again }) => {
+    const sorted = again.toSorted((a, b) => numberFrom(a) - numberFrom(b))
+    return `${sorted[0]}–${sorted.at(-1)}`
+  })
+  return { reruns: reruns.length, ranges }
+}
+
+function isWithinNoise(value: number, again: number[]): boolean {
+  const { length } = again
+  const halfWidth =
+    jStat.studentt.inv((1 + LEVEL) / 2, length - 1) * jStat.stdev(again, true) * Math.sqrt(1 + 1 / length)
+  const far = again.filter(each => Math.max(each, value) > WIDEST_FACTOR * Math.min(each, value))
+  return Math.abs(value - jStat.mean(again)) <= halfWidth && far.length <= 1
+}
