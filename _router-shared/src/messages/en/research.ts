@@ -7,7 +7,7 @@ export const RESEARCH = {
   'why.method': 'Sources are graded by someone who did not pick them.',
   'why.contrary': 'The answer is read once by someone who looks for what speaks against it.',
   'ended.noneSettled': 'what was found settles none of the questions',
-  'claim.notReproduced': 'its output did not come again when the engine reran the experiment',
+  'claim.notReproduced': 'its output did not reproduce: reruns of the experiment gave {0}',
   'claim.inScript': 'its script holds the quoted output, which was therefore not measured',
   'claim.unmeasured': 'it states a number that is not in the quoted output',
   'outcome.partlyAnswered': 'Partly answered',

@@ -7,7 +7,7 @@ export const RESEARCH: typeof ENGLISH = {
   'why.method': '来源由未参与挑选的人评级。',
   'why.contrary': '由专门寻找反面证据的人通读一遍回答。',
   'ended.noneSettled': '已找到的内容未能解决任何一个问题',
-  'claim.notReproduced': '引擎重跑实验时未能复现其输出',
+  'claim.notReproduced': '其输出未能复现：重跑实验得到 {0}',
   'claim.inScript': '引用的输出直接写在脚本里，并非测量所得',
   'claim.unmeasured': '其中有数字不在引用的输出里',
   'outcome.partlyAnswered': '部分回答',

@@ -11,8 +11,7 @@ import { rankByWords } from './relevance.ts'
 /** Up to 600 characters, ending at a line's end if it can, else at a space. */
 const PIECE = /.{1,600}(?:\n|$)|.{1,600}\s|.{1,600}/gsu
 const PIECES_IN_A_PART = 16
-/** A passage is two pieces, so that words on both sides of a cut are found together. */
-const PASSAGES_SHOWN = 4
+const PIECES_FOUND = 9
 const LINKS_SHOWN = { inPart: 15, found: 5 }
 const LONGEST_LINK = 300
 
@@ -49,10 +48,10 @@ function excerptOf(page: StoredPage, find?: string, part?: number): string {
       find,
     )
     const links = ranked.flatMap(index => page.links[index] ?? [])
-    if (pieces.length <= 2 * PASSAGES_SHOWN) return withLinks([page.text], links, LINKS_SHOWN.found)
+    if (pieces.length <= PIECES_FOUND) return withLinks([page.text], links, LINKS_SHOWN.found)
     const passages = bestPassages(pieces, find).map(
-      start =>
-        `[… in part ${Math.floor(start / PIECES_IN_A_PART) + 1} of ${parts}]\n${passageAt(pieces, start).trim()}`,
+      ({ start, end }) =>
+        `[… in part ${Math.floor(start / PIECES_IN_A_PART) + 1} of ${parts}]\n${pieces.slice(start, end).join('').trim()}`,
     )
     return withLinks(passages.length > 0 ? passages : ['None of these words is in it.'], links, LINKS_SHOWN.found)
   }
@@ -63,16 +62,21 @@ function excerptOf(page: StoredPage, find?: string, part?: number): string {
   return withLinks([parts > 1 ? `[part ${number} of ${parts}]\n${shown.trim()}` : shown], links, LINKS_SHOWN.inPart)
 }
 
-const passageAt = (pieces: string[], start: number): string => pieces.slice(start, start + 2).join('')
-
-/** Where they start, in reading order. They do not overlap. */
-function bestPassages(pieces: string[], find: string): number[] {
-  const passages = pieces.map((_, start) => passageAt(pieces, start))
-  const starts: number[] = []
+/** As ranges of pieces, in reading order. Those that touch are joined. */
+function bestPassages(pieces: string[], find: string): { start: number; end: number }[] {
+  // Two pieces at a time, so that words on both sides of a cut are found together.
+  const passages = pieces.map((piece, index) => piece + (pieces[index + 1] ?? ''))
+  const chosen = new Set<number>()
   for (const start of rankByWords(passages, find)) {
-    if (starts.length < PASSAGES_SHOWN && starts.every(other => Math.abs(other - start) > 1)) starts.push(start)
+    if (chosen.size <= PIECES_FOUND - 2) chosen.add(start).add(start + 1)
   }
-  return starts.sort((a, b) => a - b)
+  const ranges: { start: number; end: number }[] = []
+  for (const index of [...chosen].sort((a, b) => a - b)) {
+    const last = ranges.at(-1)
+    if (last?.end === index) last.end++
+    else ranges.push({ start: index, end: index + 1 })
+  }
+  return ranges
 }
 
 function linkList(links: PageLink[], most: number): string[] {

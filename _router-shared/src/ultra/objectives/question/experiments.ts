@@ -7,14 +7,14 @@ import pLimit from 'p-limit'
 import { because, inEnglish } from '../../../messages/reason.ts'
 import { argumentParser } from '../../../schema.ts'
 import { closed } from '../../../shape.ts'
-import { clip, fenced } from '../../../text.ts'
+import { clip, fenced, oneLine } from '../../../text.ts'
 import type { CheckResult, ReadCheck } from '../../checks/check.ts'
 import type { Conditions } from '../../checks/trial.ts'
 import type { Run } from '../../run.ts'
 import type { EngineTool } from '../../workers/workers.ts'
 import { quotes } from '../quotation.ts'
 import type { Claim } from './claims.ts'
-import { RERUNS, reproduction } from './reproduction.ts'
+import { numbersAgain, RERUNS, reproduction } from './reproduction.ts'
 import { type Cited, type Located, storeAround } from './sources.ts'
 import { numbersOf } from './unsourced-facts.ts'
 
@@ -91,7 +91,8 @@ export function openExperiments(run: Run): Experiments {
       const reproduced = reproduction(output, stored, reruns)
       if (reproduced) return { source, evidence: 'experiment', stored, reproduced }
     }
-    return { source, problem: because('claim.notReproduced') }
+    const instead = reruns.map(rerun => oneLine(numbersAgain(output, stored, rerun)?.join(' ') ?? '–', 40))
+    return { source, problem: because('claim.notReproduced', instead) }
   }
 
   return {

@@ -23,26 +23,27 @@ function placesOf(part: string, whole: string): number[] {
   return places
 }
 
-/** Undefined while the reruns so far do not show it. */
-export function reproduction(
-  output: string,
-  { start, end }: { start: number; end: number },
-  reruns: string[],
-): Reproduced | undefined {
+type QuoteSpan = { start: number; end: number }
+
+/** The numbers that a rerun printed in the quotation's place; undefined if it printed nothing like it. */
+export function numbersAgain(output: string, { start, end }: QuoteSpan, rerun: string): string[] | undefined {
   const quote = output.slice(start, end)
-  const [frame, quoted] = [frameOf(quote), numbersIn(quote)]
+  const [frame, whole] = [frameOf(quote), frameOf(rerun)]
   // The rows of a table share one frame, so the quoted row is known by its position among them.
   const lengthBefore = frameOf(output.slice(0, start)).length
   const row = placesOf(frame, frameOf(output)).filter(at => at < lengthBefore).length
-  const rows = reruns.map(rerun => {
-    const whole = frameOf(rerun)
-    const at = placesOf(frame, whole)[row]
-    const first = whole.slice(0, at).split(BLANK).length - 1
-    return at === undefined ? undefined : numbersIn(rerun).slice(first, first + quoted.length)
-  })
+  const at = placesOf(frame, whole)[row]
+  if (at === undefined) return undefined
+  const first = whole.slice(0, at).split(BLANK).length - 1
+  return numbersIn(rerun).slice(first, first + numbersIn(quote).length)
+}
+
+/** Undefined while the reruns so far do not show it. */
+export function reproduction(output: string, span: QuoteSpan, reruns: string[]): Reproduced | undefined {
+  const rows = reruns.map(rerun => numbersAgain(output, span, rerun))
   if (reruns.length < RERUNS.least || rows.includes(undefined)) return undefined
 
-  const varying = quoted
+  const varying = numbersIn(output.slice(span.start, span.end))
     .map((written, column) => ({ written, again: rows.map(each => each?.[column] ?? '') }))
     .filter(({ written, again }) => again.some(each => each !== written))
   if (varying.length > 0 && reruns.length < RERUNS.most) return undefined

@@ -26,9 +26,7 @@ export type Located = Partial<Claim>
 
 /** For workers. */
 export function sourcesOnOffer({ terms: { web, noCommands } }: RunRequest): string {
-  const experiments = noCommands
-    ? `No command can run: ${inEnglish(noCommands)}.`
-    : 'Experiments on it, with no network.'
+  const experiments = noCommands ? `No command can run: ${inEnglish(noCommands)}.` : 'Experiments on it.'
   return `The workspace. ${experiments} ${WEB[web]}`
 }
 

@@ -3,6 +3,9 @@ import { extractLinks, extractText, getDocumentProxy, getMeta } from 'unpdf'
 import { addressOf } from '../addresses.ts'
 import type { ReadableText } from '../readable.ts'
 
+/** In a table of contents, where it would cost more tokens than the words. */
+const DOT_LEADER = /(?: ?\.){8,}/g
+
 export async function readPdf(bytes: Uint8Array, mostPages: number): Promise<ReadableText> {
   const pdf = await getDocumentProxy(new Uint8Array(bytes))
   if (pdf.numPages > mostPages) throw new Error(`it has ${pdf.numPages} pages, and the limit is ${mostPages}`)
@@ -13,7 +16,11 @@ export async function readPdf(bytes: Uint8Array, mostPages: number): Promise<Rea
     title: `${info.Title ?? ''}`,
     date: /^D:(\d{4})(\d\d)(\d\d)/.exec(info.CreationDate)?.slice(1).join('-'),
     pages: pdf.numPages,
-    text: rejoined(pages.map((page, index) => (page.trim() ? `[page ${index + 1}]\n${page}\n\n` : '')).join('')),
+    text: rejoined(
+      pages
+        .map((page, index) => (page.trim() ? `[page ${index + 1}]\n${page.replace(DOT_LEADER, ' …')}\n\n` : ''))
+        .join(''),
+    ),
     links: links.flatMap(link => addressOf(link) ?? []).map(url => ({ text: '', url })),
   }
 }
