@@ -1,6 +1,6 @@
 // Bundles the engine and its libraries, so that a copied preset needs nothing but Node.
 import { readdirSync, statSync } from 'node:fs'
-import { rm, writeFile } from 'node:fs/promises'
+import { cp, rm, writeFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
@@ -17,6 +17,9 @@ const ENTRIES = {
   trial: 'src/host/trial-run.ts',
   reader: 'src/ultra/web/reader/main.ts',
 }
+
+/** Many Chinese, Japanese and Korean PDFs name one of these in place of their own. The folder holds its licence. */
+const CHARACTER_MAPS = engine('../node_modules/pdfjs-dist/cmaps')
 
 /** The last file that a build writes. */
 const LICENCES = engine('dist/THIRD-PARTY-LICENSES.txt')
@@ -53,6 +56,7 @@ export async function bundle(): Promise<void> {
     define: { __filename: 'import.meta.url' },
     logLevel: 'warning',
   })
+  await cp(CHARACTER_MAPS, engine('dist/cmaps'), { recursive: true })
   const sources = Object.keys(metafile.inputs).map(path => resolve(engine('..'), path))
   await writeFile(LICENCES, licenceNotices(sources))
 }

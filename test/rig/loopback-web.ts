@@ -54,15 +54,20 @@ export async function startWeb(resources: LoopbackWeb['resources'] = {}): Promis
   }
 }
 
+const HELVETICA = '/Subtype /Type1 /BaseFont /Helvetica'
+
 /** A PDF whose pages each show these lines. `filter` names how their streams are packed, if `pack` does so. */
-export function pdfOf(pages: string[][], pack = (content: string) => Buffer.from(content), filter = ''): Buffer {
+export function pdfOf(
+  pages: string[][],
+  { pack = (content: string) => Buffer.from(content, 'latin1'), filter = '', font = HELVETICA } = {},
+): Buffer {
   const streams = pages.map(lines =>
     pack(`BT /F 12 Tf 14 TL 50 700 Td ${lines.map(line => `(${line}) '`).join(' ')} ET`),
   )
   const objects = [
     '<< /Type /Catalog /Pages 2 0 R >>',
     `<< /Type /Pages /Count ${pages.length} /Kids [${pages.map((_, index) => `${5 + 2 * index} 0 R`).join(' ')}] >>`,
-    '<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>',
+    `<< /Type /Font ${font} >>`,
     '<< /Title (Manual) /CreationDate (D:20190304000000Z) >>',
     ...streams.flatMap((stream, index) => [
       `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents ${6 + 2 * index} 0 R >>`,

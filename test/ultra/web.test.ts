@@ -15,6 +15,7 @@ import { pdfOf, startWeb } from '../rig/loopback-web.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const NEVER = new AbortController().signal
+const QUEUE_IN_GBK = '\xb6\xd3\xc1\xd0'
 const web = await startWeb()
 after(web.stop)
 
@@ -98,15 +99,14 @@ test('a download that is too large, too slow or no document is refused, with the
 
 test('a PDF that unpacks past the cap on memory is refused, as are too many pages and a scan', async () => {
   const spaces = deflateSync(Buffer.alloc(2 ** 28, ' '), { level: 1 })
-  const packed = pdfOf([[]], () => spaces, '/Filter /FlateDecode')
+  const packed = pdfOf([[]], { pack: () => spaces, filter: '/Filter /FlateDecode' })
   await assert.rejects(read(packed, 'application/pdf', { megabytes: 200 }), /more than 200 MB of memory/)
   await assert.rejects(read(pdfOf([['a'], ['b']]), 'application/pdf', { pdfPages: 1 }), /2 pages, and the limit is 1/)
   await assert.rejects(read(pdfOf([[]]), 'application/pdf'), /holds no text/)
 })
 
 test('a page becomes text in its own encoding, with its title, date and links; so does a PDF', async () => {
-  const gbk = '\xb6\xd3\xc1\xd0'
-  const html = `<meta charset="gbk"><title>${gbk}</title><meta name="date" content="2020-05-06T07:00"><script>no()</script>
+  const html = `<meta charset="gbk"><title>${QUEUE_IN_GBK}</title><meta name="date" content="2020-05-06T07:00"><script>no()</script>
     <nav><a href="/home">Home</a></nav><h1>Limits</h1><p>At most 2<sup>31</sup> &amp; <a href="b#c">no more</a>.
     <table><tr><th>Name<th>Size<tr><td>a<td>1</table>`
   assert.deepEqual(await read(Buffer.from(html, 'latin1'), 'text/html'), {
@@ -129,6 +129,13 @@ test('a page becomes text in its own encoding, with its title, date and links; s
     [pdf.title, pdf.date, pdf.text],
     ['Manual', '2019-03-04', '[page 1]\nA queue is read-\nonly.\n\n[page 2]\nThe queue waits.'],
   )
+})
+
+test('a Chinese PDF whose font only names its encoding can be read', async () => {
+  const font = `/Subtype /Type0 /BaseFont /SimSun /Encoding /GBK-EUC-H /DescendantFonts [<< /Subtype /CIDFontType2
+    /BaseFont /SimSun /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 2 >>
+    /FontDescriptor << /FontName /SimSun /Flags 6 >> >>]`
+  assert.equal((await read(pdfOf([[QUEUE_IN_GBK]], { font }), 'application/pdf')).text, '[page 1]\n队列')
 })
 
 test('an address is found in prose, whatever surrounds it', () => {

@@ -1,5 +1,6 @@
 // A PDF as text, page by page.
 import { extractLinks, extractText, getDocumentProxy, getMeta } from 'unpdf'
+import { packagePath } from '../../../package-path.ts'
 import { addressOf } from '../addresses.ts'
 import type { ReadableText } from '../readable.ts'
 
@@ -7,7 +8,10 @@ import type { ReadableText } from '../readable.ts'
 const DOT_LEADER = /(?: ?\.){8,}/g
 
 export async function readPdf(bytes: Uint8Array, mostPages: number): Promise<ReadableText> {
-  const pdf = await getDocumentProxy(new Uint8Array(bytes))
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), {
+    cMapUrl: `${packagePath('_router-shared', 'dist', 'cmaps')}/`,
+    cMapPacked: true,
+  })
   if (pdf.numPages > mostPages) throw new Error(`it has ${pdf.numPages} pages, and the limit is ${mostPages}`)
   const { info } = await getMeta(pdf)
   const { text: pages } = await extractText(pdf)
