@@ -15,3 +15,12 @@ declare module '*.sh' {
   const text: string
   export default text
 }
+// Scripts for the live page, which are imported `with { type: 'text' }`.
+declare module '*.browser.js' {
+  const text: string
+  export default text
+}
+declare module '*.min.js' {
+  const text: string
+  export default text
+}

@@ -47,9 +47,9 @@ test('runs --stats compares sizes over ended runs, counting those that found not
 
 test('report draws a crashed run as interrupted and prints where the page is', () => {
   const root = workspace()
-  assert.match(cli(root, 'report').stdout, /^Interrupted[\s\S]*router-trio resume 5-crashed[\s\S]*report\.html/)
+  assert.match(cli(root, 'report').stdout, /^Paused[\s\S]*router-trio resume 5-crashed[\s\S]*report\.html/)
   const { report } = JSON.parse(cli(scratch(), 'report', 'crashed', '--dir', root, '--json').stdout)
-  assert.match(readFileSync(report, 'utf8'), /<title>Interrupted[\s\S]*<svg/)
+  assert.match(readFileSync(report, 'utf8'), /<title>Paused[\s\S]*<svg/)
 })
 
 test('report leaves alone the files of a run that is being driven', async () => {

@@ -73,7 +73,7 @@ test('the page appears while the run goes, without a flush', async () => {
   metricRun({ story, rounds: 1, unfinished: true })
   assert.ok(!existsSync(join(story.dir, 'REPORT.md')), 'no event waits for a drawing')
   while (!existsSync(join(story.dir, 'report.html'))) await sleep(20)
-  assert.match(read(story, 'report.html'), /<title>Running/)
+  assert.match(read(story, 'report.html'), /<title>Unfinished/)
   story.log('run.paused', { cause: 'stopped', detail: '' })
   await reportWriter.flush()
   assert.match(read(story, 'report.html'), /<title>Paused/)
@@ -190,12 +190,13 @@ test('any text is shown as typed in a Markdown line, and no prose can open a tag
 
 test('the page stays small with 1,000 candidates and long files, and says what it clipped', async () => {
   const long = '+ const line = "a line of a long file"\n'.repeat(150)
+  const diff = `--- a/long.js\n+++ b/long.js\n@@ -0,0 +1,150 @@\n${long}`
   const run = await scribed(metricRun, {
     rounds: 250,
-    candidate: { paper: long, diff: long, output: `${long}the end\n` },
+    candidate: { paper: long, diff, output: `${long}the end\n` },
   })
   const page = read(run, 'report.html')
-  assert.equal(page.match(/class="entry"/g).length, 1000)
+  assert.equal(page.match(/id="candidate-/g).length, 1000)
   assert.ok(statSync(join(run.dir, 'report.html')).size < 5e6)
   assert.match(page, /Clipped: [^<]* of 5\.9 kB shown[^<]*<code>candidates\/1000\/change\.diff/)
   assert.equal(page.match(/the end/g).length, 1000)

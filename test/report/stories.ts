@@ -17,18 +17,27 @@ const CHECKED = {
   tree: 't0',
   version: 1,
   protect: ['bench/**'],
-  checkFiles: [],
+  checkFiles: ['bench/parse.js'],
+  written: ['bench/parse.js'],
   sources: [],
   scaffolding: [],
   generatedFiles: [],
   baselineSeconds: 2,
 }
 
+const BENCH = `const start = performance.now()
+/* Large enough
+   to outweigh the start. */
+parse(readFileSync('bench/large.json', 'utf8'))
+console.log('METRIC parse=' + (performance.now() - start) / 1000)
+`
+
 function survey(story, objective, say) {
   story.work('survey', 0, 'librarian', [{ seconds: 40 }, { seconds: 30 }])
   story.at += 8000
   const notes = [{ duty: 'Prior work', text: say('Most time goes to `next()`.') }]
   const leads = [{ title: say('Tokeniser'), detail: say('It builds a regex for each token.') }]
+  story.write('checks/v1.file.1.txt', BENCH)
   story.log('objective.fixed', { objective, survey: { notes, leads, shared: false, size: story.state.brief.size } })
 }
 
@@ -64,7 +73,8 @@ function finish(story, say, verification, ending) {
   return story.log('run.ended')
 }
 
-/** In each round the first of four candidates is kept, until the last round. `candidate` adds fields to each. */
+/** In each round the first of four candidates is kept, until the last round. `candidate` adds fields to each.
+ * `drift` gives how many times slower than at the start the machine is in a round. */
 export function metricRun({
   story = new Story(),
   task = 'Make the JSON parser faster without changing its output.',
@@ -76,6 +86,8 @@ export function metricRun({
   verification,
   ending,
   unfinished,
+  baseline = 0.2,
+  drift = () => 1,
 } = {}) {
   const random = seeded(rounds)
   story.start({ task: say(task), kind: 'metric', size: 'L', ...brief }, terms)
@@ -85,8 +97,8 @@ export function metricRun({
     read: { from: 'line', key: 'parse' },
     direction: 'minimize',
   }
-  survey(story, { kind: 'metric', ...CHECKED, ...guardsOf(say), metric, baseline: 0.2, unit: 's' }, say)
-  let standing = 0.2
+  survey(story, { kind: 'metric', ...CHECKED, ...guardsOf(say), metric, baseline, unit: 's' }, say)
+  let standing = baseline
   for (let round = 1; round <= rounds; round++) {
     const titles = [0, 1, 2, 3].map(index => say(IDEAS[(round * 4 + index - 4) % IDEAS.length]))
     const workers = titles.map((title, index) => ({
@@ -100,6 +112,7 @@ export function metricRun({
       story.candidate({
         round,
         task,
+        parents: story.state.kept,
         title: titles[index],
         lesson: say('Allocation dominates'),
         file: say('src/parse.js'),
@@ -110,7 +123,11 @@ export function metricRun({
     story.work('climb', round, 'monitor', [{ seconds: 10 }])
     story.log('phase.entered', { phase: 'evaluate' })
     story.at += 25_000
-    const score = effect => ({ kind: 'metric', effect, interval: [effect - 0.004, effect + 0.004] })
+    const measured = (...values) => values.map(value => value * drift(round))
+    const score = gain => {
+      const [effect, level, ...interval] = measured(gain, standing - gain, gain - 0.004, gain + 0.004)
+      return { kind: 'metric', effect, interval, level }
+    }
     const progress = round < rounds ? (standing - 0.11) * (0.3 + random() * 0.3) * Math.min(1, 8 / rounds) : 0
     const noGain = () => ({
       fate: 'no-gain',
@@ -133,8 +150,8 @@ export function metricRun({
       summary: {
         round,
         gained,
-        standing,
-        interval: [standing - 0.005, standing + 0.005],
+        standing: standing * drift(round),
+        interval: measured(standing - 0.005, standing + 0.005),
         progress,
         leads: [],
         done: false,
@@ -150,6 +167,42 @@ export function metricRun({
     findings: [{ severity: 'P2', text: say('The regex is now shared state.') }],
   }
   return finish(story, say, { ...checks, ...verification }, ending)
+}
+
+/** The machine ran at half its speed while the result was verified, and in every second round. */
+export function driftingRun(options) {
+  const gain = { before: 0.769, after: 0.097, gain: 0.672, interval: [0.6, 0.7], samples: 12 }
+  return metricRun({ ...options, baseline: 0.379, drift: round => (round % 2 ? 1 : 3), verification: { gain } })
+}
+
+const SQL_PATCH = `diff --git a/top.sql b/top.sql
+--- a/top.sql
++++ b/top.sql
+@@ -1,2 +1,62 @@
+--- newest first
++++ ${'averylongword'.repeat(20)}
+${'+SELECT 1;\n'.repeat(60)} ORDER BY count;
+`
+
+/** The verifier finds a fault in the second of two kept changes, and the first is delivered alone. */
+export function ruledOutRun({ say = text => text, ...options } = {}) {
+  const story = metricRun({ ...options, say, rounds: 3, unfinished: true })
+  const text = say('It drops the last row of a file without a final newline.')
+  const failed = because('verify.heldOutNew', 'no final newline')
+  const findings = [{ severity: 'P0', text, check: 'no final newline' }]
+  story.log('climb.ended', { reason: 'plateau' })
+  story.log('verify.finished', {
+    verification: { id: 1, kept: [1, 5], tree: 'ty', judged: [], heldOut: [], findings, failed },
+  })
+  story.rule(5, {
+    fate: 'dropped',
+    reason: because('ruling.notInResult', failed),
+    score: story.state.candidates[4].score,
+  })
+  const gain = { before: 0.2, after: 0.16, gain: 0.04, interval: [0.034, 0.046], samples: 12 }
+  finish(story, say, { id: 2, kept: [1], gain }, { verification: 2 })
+  story.write('result.patch', SQL_PATCH)
+  return story
 }
 
 export function criteriaRun({

@@ -111,13 +111,23 @@ export class Story {
     return this.previous
   }
 
-  candidate({ round, task, title, lesson = '', file = 'src/parse.js', paper, diff, output = 'METRIC parse=1\n' }) {
+  candidate({
+    round,
+    task,
+    title,
+    parents = [],
+    lesson = '',
+    file = 'src/parse.js',
+    paper,
+    diff,
+    output = 'METRIC parse=1\n',
+  }) {
     const id = this.state.candidates.length + 1
     this.write(paperFile(id), paper ?? `## Method\n\n${title}.\n\n- Profile first\n- Change \`${file}\` only\n`)
     this.write(diffFile(id), diff ?? diffOf(file))
     const change = { parentTree: 't0', tree: `t${id}`, files: [file], added: 2, removed: 1 }
     this.log('candidate.frozen', {
-      candidate: { id, task, round, title, summary: `${title}.`, parents: [], claimed: {}, ...change },
+      candidate: { id, task, round, title, summary: `${title}.`, parents, claimed: {}, ...change },
       lesson,
     })
     const log = `candidates/${id}/v1.guard.1.log`

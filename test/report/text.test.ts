@@ -9,8 +9,9 @@ import {
   objectiveNotice,
   resumeNotice,
   startNotice,
-  statusText,
+  summaryText,
 } from '../../_router-shared/src/report/text.ts'
+import { viewOf } from '../../_router-shared/src/report/view.ts'
 import { criteriaRun, INVENTED, metricRun, questionRun } from './stories.ts'
 import { Story, TERMS } from './story.ts'
 
@@ -36,13 +37,13 @@ test('the start notice gives the terms and the way to stop', () => {
     state.id,
     '/ultra stop',
   )
-  has(startNotice(state, 'cli'), 'Ctrl-C')
+  has(startNotice(state, { surface: 'cli' }), 'Ctrl-C')
 })
 
 test('the notice of a resumed run says that it has resumed', () => {
   const { state } = new Story().start({ task: 'Speed it up', kind: 'metric', size: 'M' })
   assert.match(resumeNotice(state), /^The run has resumed: at most 12 rounds/)
-  assert.match(resumeNotice(state, 'cli'), /^Ultra run \S+ has resumed/)
+  assert.match(resumeNotice(state, { surface: 'cli' }), /^Ultra run \S+ has resumed/)
 })
 
 test('the objective notice names the checks, the baseline, and flaky and failing guards', () => {
@@ -124,7 +125,7 @@ test('a summary follows the result through withholding, applying and undoing', (
   const { change } = run.state.ending
   run.log('apply.withheld', { reason: verbatim('src/csv.js conflicts') })
   has(
-    finalSummary(run.state, 'cli'),
+    finalSummary(run.state, { surface: 'cli' }),
     'Acceptance checks: 2 of 3 passed',
     'Still failing: streams',
     'not applied (src/csv.js conflicts)',
@@ -147,24 +148,24 @@ test('the status tells a live run from a crashed or paused one', () => {
   const story = new Story()
   let live = ''
   story.onEvent = (event, state) => {
-    if (event.type === 'orchestrator.task.dispatched' && event.role === 'researcher') live = statusText(state, true)
+    if (event.type === 'orchestrator.task.dispatched' && event.role === 'researcher') live = summaryText(viewOf(state))
   }
   metricRun({ story, rounds: 2, unfinished: true })
   has(
     live,
     'Running · Round 2, in the climb phase',
     'not verified',
-    'Working now: researcher (Skip escapes',
+    'Running now: researcher: Skip escapes',
     'Steer: Leave',
   )
-  has(statusText(story.state, false), 'Interrupted', '/ultra resume')
+  has(finalSummary(story.state), 'Paused · Its process ended', '/ultra resume')
   has(
     finalSummary(story.log('run.paused', { cause: 'lane-down', detail: verbatim('work refuses') }).state),
-    'no model server of a lane can be used',
+    'No model server of a lane can be used',
     'work refuses',
     '/ultra resume',
   )
-  assert.match(statusText(story.log('run.resumed', { terms: TERMS }).state, true), /^Running/)
+  assert.match(summaryText(viewOf(story.log('run.resumed', { terms: TERMS }).state)), /^Running/)
 })
 
 test('an answer is cited, marks snippets and holds nothing of a rejected claim', () => {

@@ -1,6 +1,7 @@
 // router-trio apply: puts a run's verified result into the workspace.
 import { applyResult, isInPlace } from '../app/apply-and-undo.ts'
 import { storedState, withReportWriter } from '../app/stored-runs.ts'
+import { voiceOf } from '../messages/voice.ts'
 import { summaryJson } from '../report/summary-json.ts'
 import { NeedsHost } from '../ultra/integrity/last-gate.ts'
 import { readRun } from '../ultra/ledger/log.ts'
@@ -22,7 +23,8 @@ export default defineCommand({
     const { 'allow-cluster': allowCluster = false } = options
     const done = await applyHere(root, id)
     if (done === 'before') {
-      print(summaryJson(storedState(root, id), false, root), `Run ${id} is already applied. Nothing was changed.`)
+      const state = storedState(root, id)
+      print(summaryJson(state, false, root), voiceOf(state.language).say('reply.applied', id))
       return EXIT.done
     }
     const interrupted = !done && (await applyInHost(root, id, allowCluster)).interrupted
@@ -38,7 +40,7 @@ async function applyHere(root: string, id: string): Promise<'before' | 'now' | u
     return await withReportWriter(root, id, async run => {
       if (await isInPlace(run)) return 'before'
       const problem = await applyResult(run)
-      if (problem) throw nothingWas('applied', problem)
+      if (problem) throw nothingWas('applied', problem, run.state)
       return 'now'
     })
   } catch (error) {
@@ -54,6 +56,6 @@ async function applyInHost(root: string, id: string, allowCluster: boolean): Pro
     return await driveHost(root, { verb: 'apply', id, allowCluster })
   } catch (error) {
     const after = readRun(runDir(root, id))
-    throw after?.withheld && after.withholdings !== before ? nothingWas('applied', after.withheld) : error
+    throw after?.withheld && after.withholdings !== before ? nothingWas('applied', after.withheld, after) : error
   }
 }

@@ -47,7 +47,7 @@ async function cleanRun(root: string, id: string): Promise<number> {
     if (state?.sent.size) await cancelSlurmJobs(jobsDir(dir))
     await rm(jobsDir(dir), { recursive: true, force: true })
     const bytes = await deleteRunData(projectAt(root), id)
-    if (state) await drawFiles(dir, { ...viewOf(state, 'cli', false), cleaned: true })
+    if (state) await drawFiles(dir, viewOf(state, { surface: 'cli', root, driven: false, cleaned: true }))
     return bytes
   } finally {
     await unlock()

@@ -1,6 +1,7 @@
 // Prints how a run, or the lead's own work, ended, and gives the exit code for it.
+import { isCleaned } from '../app/stored-runs.ts'
 import type { Reason } from '../messages/reason.ts'
-import { inEnglish } from '../messages/reason.ts'
+import { because, inWords } from '../messages/reason.ts'
 import { summaryJson } from '../report/summary-json.ts'
 import { finalSummary } from '../report/text.ts'
 import { readRun } from '../ultra/ledger/log.ts'
@@ -12,7 +13,11 @@ import type { Driven } from './headless.ts'
 
 export function conclude(root: string, { run, reply, interrupted }: Driven, print: Invocation['print']): ExitCode {
   const state = run ? readRun(runDir(root, run)) : undefined
-  if (state) print(summaryJson(state, false, root), `\n${finalSummary(state, 'cli', root)}`)
+  if (state)
+    print(
+      summaryJson(state, false, root),
+      `\n${finalSummary(state, { surface: 'cli', root, cleaned: isCleaned(root, state.id) })}`,
+    )
   else if (interrupted) print({ error: 'interrupted', exitCode: EXIT.interrupted }, 'Interrupted.')
   else print({ reply }, reply ?? '')
   if (interrupted) return EXIT.interrupted
@@ -27,7 +32,7 @@ function exitCodeOf({ status, ending, withheld }: RunState): ExitCode {
 }
 
 /** The error of an apply or undo that left the workspace alone. A conflict with the user's edits has its own exit code. */
-export function nothingWas(done: 'applied' | 'undone', problem: Reason): Error {
-  const message = `nothing was ${done}: ${inEnglish(problem)}`
+export function nothingWas(done: 'applied' | 'undone', problem: Reason, { language }: RunState): Error {
+  const message = inWords(language, because(`nothing.${done}`, problem))
   return problem.code === 'apply.unwritable' ? new Error(message) : new ConflictError(message)
 }

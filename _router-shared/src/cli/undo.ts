@@ -1,7 +1,8 @@
 // router-trio undo: takes a run's changes out of the workspace and leaves the user's own.
 
 import { undoResult } from '../app/apply-and-undo.ts'
-import { withReportWriter } from '../app/stored-runs.ts'
+import { storedState, withReportWriter } from '../app/stored-runs.ts'
+import { voiceOf } from '../messages/voice.ts'
 import { commandLine } from '../report/view.ts'
 import { defineCommand } from './command.ts'
 import { nothingWas } from './conclude.ts'
@@ -16,8 +17,8 @@ export default defineCommand({
     const root = workspaceOf(options.dir)
     const id = runOf(root, operands, 'undo')
     const problem = await withReportWriter(root, id, undoResult)
-    if (problem) throw nothingWas('undone', problem)
-    const again = `To put them in again: ${commandLine('apply', id, root)}`
-    print({ id, undone: true }, `The changes of run ${id} are taken back. ${again}`)
+    const state = storedState(root, id)
+    if (problem) throw nothingWas('undone', problem, state)
+    print({ id, undone: true }, voiceOf(state.language).say('reply.undone', id, commandLine('apply', id, root)))
   },
 })

@@ -1,13 +1,17 @@
 // Takes the place of DSH's one-shot runner: a session on the engine, kept alive until its run has ended.
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
+import { type Watch, watchOf } from '../app/watch.ts'
+import { duration } from '../messages/numbers.ts'
+import { voiceOf } from '../messages/voice.ts'
 import { progressLine } from '../report/progress-line.ts'
-import { resumeNotice, startNotice } from '../report/text.ts'
+import { resumeNotice, startNotice, statusLine, summaryText } from '../report/text.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
 import type { Agent, Context } from './dsh/context.ts'
 import { createHeadlessAgent, exitHost, lastReply } from './dsh/headless.ts'
 import { userMessage } from './dsh/messages.ts'
 import { type HeadlessMessage, type HeadlessRequest, MARK } from './headless-messages.ts'
+import { breakSilences } from './heartbeat.ts'
 import { requireSessionModel } from './lanes/resolve.ts'
 import * as engine from './plugin.ts'
 import { launchAgain } from './ultra/launch.ts'
@@ -37,24 +41,46 @@ export function apply(ctx: Context): void {
     })
 }
 
-const showProgress: Listener = (event, state) => {
-  if (event.type === 'run.started' || event.type === 'run.resumed') {
+/** Shows each step of a run and, when there has been none for a while, where it is. */
+function openProgress(): { say(progress: string): void; listen: Listener } {
+  const startedAt = Date.now()
+  let watch: Watch | undefined
+  const say = (progress: string): void => {
+    tell({ progress })
+    spoke()
+  }
+  const spoke = breakSilences(async () => {
+    const view = await watch?.look().catch(() => undefined)
+    const waited = duration(Date.now() - startedAt)
+    say(view ? `  ${statusLine(view)} · ${waited}` : `Still working (${waited})`)
+  })
+  const listen: Listener = (event, state) => {
+    if (event.type !== 'run.started' && event.type !== 'run.resumed') {
+      const progress = progressLine(event, state)
+      return progress ? say(progress) : undefined
+    }
     tell({ run: state.id })
     const notice = event.type === 'run.started' ? startNotice : resumeNotice
-    return tell({ progress: notice(state, 'cli', process.cwd()) })
+    say(notice(state, { surface: 'cli', root: process.cwd() }))
+    watch = watchOf(process.cwd(), state.id, 'cli')
+    // Where nothing may listen on loopback, the run goes on without its page.
+    watch.address().then(
+      url => say(voiceOf(state.language).say('page.at', url)),
+      () => {},
+    )
   }
-  const progress = progressLine(event, state)
-  if (progress) tell({ progress })
+  return { say, listen }
 }
 
 async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal): Promise<void> {
+  const { say, listen } = openProgress()
   const preset = request.verb === 'run' ? request.preset : 'router-ultra'
   const agent = await createHeadlessAgent(ctx, engine, { preset })
   const lead: { run?: LiveRun; refusal?: Error } = {}
   terminals.set(agent, {
     allowCluster: request.allowCluster,
-    listen: showProgress,
-    warn: progress => tell({ progress }),
+    listen,
+    warn: say,
     started: run => Object.assign(lead, { run }),
     refused: refusal => Object.assign(lead, { refusal }),
   })
@@ -76,10 +102,12 @@ function converse(agent: Agent, task: string, stop: AbortSignal): Promise<void> 
   return agent.whenIdle()
 }
 
-async function seeOut({ cancel, done, driver }: LiveRun, stop: AbortSignal): Promise<void> {
+async function seeOut({ cancel, done, watch }: LiveRun, stop: AbortSignal): Promise<void> {
   if (stop.aborted) cancel()
   stop.addEventListener('abort', cancel)
-  const { text } = await done
-  // The log could not be written, so the cause is nowhere else.
-  if (driver.state.status === 'running') throw new Error(`${text}. It can be resumed`)
+  await done
+  await watch.finish()
+  const view = await watch.look()
+  // The log could not be written, so the command cannot read there what happened.
+  if (view.gone || view.failure) throw new Error(summaryText(view))
 }

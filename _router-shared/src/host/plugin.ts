@@ -3,6 +3,7 @@ import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import type { Context } from './dsh/context.ts'
 import { includeStandard } from './dsh/standard.ts'
 import { mountRouter } from './router.ts'
+import { mountUltraCommands } from './ultra/commands.ts'
 import { createWarnings } from './warnings.ts'
 
 export interface Config {
@@ -20,6 +21,7 @@ export async function apply(ctx: Context, config: Config): Promise<void> {
   if (config.includeStandard) await includeStandard(ctx)
   const warnings = createWarnings(ctx)
   mountRouter(ctx, preset, warnings)
+  mountUltraCommands(ctx, preset)
   if (preset !== 'router-ultra') return
   try {
     const { mountUltra } = await import('./ultra/mount.ts')

@@ -2,7 +2,7 @@
 import type { PresetId } from '../routing/tiers.ts'
 import type { Agent, Context } from './dsh/context.ts'
 import { onMessageClaimed, onRequestFixed } from './dsh/steps.ts'
-import { routeCommand } from './route-command.ts'
+import { mountRouteCommand } from './route-command.ts'
 import { openRoutedSession, type RoutedSession } from './routed-session.ts'
 import type { Warnings } from './warnings.ts'
 
@@ -30,5 +30,5 @@ export function mountRouter(ctx: Context, preset: PresetId, warnings: Warnings):
     return warnings.take(agent)
   })
 
-  ctx.commands.register(routeCommand(preset, sessionOf))
+  mountRouteCommand(ctx, preset, sessionOf)
 }

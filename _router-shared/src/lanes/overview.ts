@@ -2,6 +2,7 @@
 
 import { laneVariable } from '../config/entries.ts'
 import type { Pools } from '../config/pools.ts'
+import { type Voice, voiceOf } from '../messages/voice.ts'
 import { type Endpoint, endpointId, endpointLabel, LANES, type Lane, type LaneSource, mapLanes } from './endpoint.ts'
 import { lineupOf, serving } from './order.ts'
 import { type Ping, type Timing, timePings } from './probe.ts'
@@ -10,8 +11,6 @@ type Listed = Endpoint & Timing & { preferred?: true; unchecked?: true }
 
 /** `standby` holds the lane's other endpoints: the pool behind a preferred one, and preferred ones not in use. */
 export type Overview = Record<Lane, { source: LaneSource; endpoints: Listed[]; standby: Listed[] }>
-
-const ROLES: Record<Lane, string> = { scout: 'librarians', work: 'researchers', pro: 'monitor, verifier, judge' }
 
 /** Without `session` there is no host, and so no way to check a provider. Without `ping` nothing is sent. */
 export async function overviewOf(
@@ -37,37 +36,34 @@ export async function overviewOf(
   })
 }
 
-export function overviewText(overview: Overview, pools: Pools, file: string): string {
+export function overviewText(overview: Overview, pools: Pools, file: string, voice = voiceOf('en')): string {
+  const { say } = voice
+  const line = (endpoint: Listed): string => endpointText(endpoint, pools.currency, voice)
   const lanes = LANES.flatMap(lane => {
     const { source, endpoints, standby } = overview[lane]
-    const origin = {
-      env: `set by ${laneVariable(lane)}`,
-      dynamic: 'preferred endpoints that answered in time',
-      static: 'its pool',
-      session: "the session's model, since its pool is empty",
-    }[source]
     return [
-      `${lane} (${ROLES[lane]}): ${origin}`,
-      ...endpoints.map(endpoint => `  ${line(endpoint, pools.currency)}`),
+      say('withDetail', say('aside', lane, say(`lanes.${lane}`)), say(`lanes.${source}`, laneVariable(lane))),
+      ...endpoints.map(endpoint => `  ${line(endpoint)}`),
       ...standby.map(
-        endpoint =>
-          `  ${endpoint.preferred ? 'preferred when it answers' : 'fallback'}: ${line(endpoint, pools.currency)}`,
+        each => `  ${say('withDetail', say(each.preferred ? 'lanes.preferred' : 'lanes.fallback'), line(each))}`,
       ),
     ]
   })
   const caps = Object.entries(pools.caps).map(([name, value]) => `${name} ${value}`)
-  return [...lanes, '', `Caps: ${caps.join(', ')}`, `Set lanes and caps in ${file}`].join('\n')
+  return [...lanes, '', say('withDetail', say('caps'), caps.join(say('comma'))), say('lanes.file', file)].join('\n')
 }
 
-function line(endpoint: Listed, currency: string): string {
+function endpointText(endpoint: Listed, currency: string, { say }: Voice): string {
   const { price } = endpoint
   const notes = [
-    endpoint.kind === 'url' && endpoint.apiKeyEnv && `key in ${endpoint.apiKeyEnv}`,
-    endpoint.maxConcurrent && `${endpoint.maxConcurrent} at once`,
-    price && `${currency}${price.input} in, ${currency}${price.output} out, per million tokens`,
-    endpoint.unchecked && 'unchecked: /lanes in DSH checks providers',
-    endpoint.ttftMs !== undefined && `first token in ${endpoint.ttftMs} ms`,
+    endpoint.kind === 'url' && endpoint.apiKeyEnv && say('lanes.key', endpoint.apiKeyEnv),
+    endpoint.maxConcurrent && say('lanes.atOnce', endpoint.maxConcurrent),
+    price && say('lanes.price', currency + price.input, currency + price.output),
+    endpoint.unchecked && say('lanes.unchecked'),
+    endpoint.ttftMs !== undefined && say('lanes.firstToken', `${endpoint.ttftMs}`),
     endpoint.problem,
   ].filter(Boolean)
-  return endpointLabel(endpoint) + (notes.length > 0 ? ` (${notes.join('; ')})` : '')
+  return notes.length > 0
+    ? say('aside', endpointLabel(endpoint), notes.join(say('semicolon')))
+    : endpointLabel(endpoint)
 }

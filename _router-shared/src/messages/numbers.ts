@@ -51,7 +51,7 @@ export function duration(ms: number): string {
   const seconds = Math.round(ms / 1000)
   if (seconds < 60) return `${seconds < 10 ? Math.round(ms / 100) / 10 : seconds} s`
   const [hours, minutes] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60]
-  if (hours > 0) return `${hours} h ${minutes} min`
+  if (hours > 0) return minutes ? `${hours} h ${minutes} min` : `${hours} h`
   return seconds % 60 ? `${minutes} min ${seconds % 60} s` : `${minutes} min`
 }
 

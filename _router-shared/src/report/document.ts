@@ -3,10 +3,18 @@ import { oneLine, printable } from '../text.ts'
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'live'
 
+export interface Badge {
+  type: 'badge'
+  text: string
+  tone: Tone
+}
+
 export type Span =
   | { type: 'code' | 'strong' | 'faint'; text: string }
-  | { type: 'badge'; text: string; tone: Tone }
+  | Badge
   | { type: 'link'; text: string; href: string }
+  /** A link to an entry of the same page. */
+  | { type: 'jump'; text: string; anchor: string }
   | { type: 'cite'; text: string; source: number }
   | { type: 'meter'; text: string; share: number }
 export type Inline = string | Span | Inline[]
@@ -17,19 +25,32 @@ export type Fact = [label: string, value: Inline]
 export interface Attachment {
   title: string
   path: string
-  as: 'prose' | 'diff' | 'log'
+  as: 'prose' | 'diff' | 'log' | 'source' | 'transcript'
   maxBytes: number
 }
 
-export interface LeaderboardEntry {
-  id: number
-  title: string
-  round: string
-  score: string
-  fate: Span
+/** A row that opens: a candidate or a worker. */
+export interface Entry {
+  anchor: string
+  /** Its number, name, round, figure and status. */
+  cells: Inline[]
+  /** For a table that cannot open. */
   reason: string
-  inside: Block[]
+  /** What is inside changes without an event in the log. */
+  isGrowing?: boolean
+  blocks(): Block[]
 }
+
+export interface Tile {
+  label: string
+  value: string
+  note: string
+  /** Of a cap. */
+  share?: number
+}
+
+/** Each builds on the one before it, and other lines branch off from it. */
+export type Lineage = { label: Inline; tone: Tone; branches: Lineage[] }[]
 
 export interface Point {
   x: number
@@ -47,10 +68,11 @@ export interface ScoreChart {
   line: Point[]
   kept: Point[]
   rejected: Point[]
-  verified?: Point
+  /** What the run ended with. */
+  delivered?: Point
   /** The target, or the number of acceptance checks. */
   goal?: number
-  names: Record<'round' | 'kept' | 'rejected' | 'unscored' | 'verified' | 'goal', string>
+  names: Record<'round' | 'kept' | 'rejected' | 'unscored' | 'delivered' | 'goal', string>
 }
 
 export interface Bar {
@@ -85,11 +107,15 @@ export type Block =
   | { type: 'prose'; text: string }
   | { type: 'list'; items: Inline[] }
   | { type: 'facts'; facts: Fact[] }
-  | { type: 'tiles'; tiles: { label: string; value: string; note: string }[] }
+  | { type: 'tiles'; tiles: Tile[] }
+  /** These three are drawn only on a page. */
+  | { type: 'steps'; steps: string[]; at: number }
+  | { type: 'activity'; items: [what: Inline, detail: string][] }
+  | { type: 'lineage'; line: Lineage }
   | { type: 'sources'; sources: { number: number; claim: string; quote: string; place: Inline }[] }
-  | { type: 'entries'; head: string[]; entries: LeaderboardEntry[] }
-  | { type: 'fold'; title: string; blocks: Block[] }
-  | { type: 'attachment'; attachment: Attachment; open: boolean }
+  | { type: 'entries'; head: string[]; entries: Entry[] }
+  | { type: 'fold'; title: string; anchor: string; blocks: Block[] }
+  | { type: 'attachment'; attachment: Attachment; open: boolean; note?: string }
   | { type: 'chart'; chart: ScoreChart | TimelineChart; caption: string }
   | Table
 
@@ -103,15 +129,23 @@ export interface Verdict {
   status: string
   headline: string
   facts: Fact[]
+  /** The best result and the cost, which a page shows as gauges. */
+  figures: Fact[]
 }
 
 /** How many characters of the task stand beside the verdict. */
 export const TASK_SHOWN = 240
 
-export interface Report {
+/** The top of a report. */
+export interface Overview {
   title: string
   task: string
   verdict: Verdict
+  gauges: Block[]
+  now?: Section
+}
+
+export interface Report extends Overview {
   sections: Section[]
   footer: string
 }
@@ -120,7 +154,8 @@ export const code = (text: string): Span => ({ type: 'code', text })
 export const strong = (text: string): Span => ({ type: 'strong', text })
 /** A remark that follows something else. */
 export const faint = (text: string): Span => ({ type: 'faint', text: text && ` — ${text}` })
-export const badge = (text: string, tone: Tone): Span => ({ type: 'badge', text, tone })
+export const badge = (text: string, tone: Tone): Badge => ({ type: 'badge', text, tone })
+export const jump = (text: string, anchor: string): Span => ({ type: 'jump', text, anchor })
 
 export const joined = (items: Inline[], separator: string): Inline[] =>
   items.flatMap((item, index) => (index > 0 ? [separator, item] : [item]))

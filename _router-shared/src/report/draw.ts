@@ -6,7 +6,7 @@ import { FORMAT } from '../ultra/ledger/events.ts'
 import { type Block, type Inline, list, present, strong } from './document.ts'
 import { markdownWriter } from './markdown.ts'
 import { briefSections, reportOf } from './report.ts'
-import { concealer, type View } from './view.ts'
+import { concealer, reportConcealer, type View } from './view.ts'
 
 export const REPORT_PAGE = 'report.html'
 
@@ -14,9 +14,7 @@ export const REPORT_PAGE = 'report.html'
 export async function drawFiles(dir: string, view: View, written = new Map<string, string>()): Promise<void> {
   const { state, say } = view
   const conceal = concealer(view)
-  // Once the run has ended there is no researcher left to keep the held-out checks from.
-  const concealInReport = state.status === 'ended' ? (text: string) => text : conceal
-  // The state changes while this waits, so all that is read from it is read now.
+  const concealInReport = reportConcealer(view)
   const report = reportOf(view)
   const texts = {
     'BRIEF.md': markdownWriter(view, conceal).page(`${say('brief')} · ${state.id}`, [], briefSections(view)),
@@ -30,7 +28,8 @@ export async function drawFiles(dir: string, view: View, written = new Map<strin
     written.set(file, text)
   }
   const { htmlOf } = await import('./page/html.ts')
-  await writeFileAtomic(join(dir, REPORT_PAGE), await htmlOf(report, view, dir, concealInReport), { fsync: false })
+  const html = await htmlOf(report, { view, dir, conceal: concealInReport })
+  await writeFileAtomic(join(dir, REPORT_PAGE), html, { fsync: false })
 }
 
 function surveyText(view: View, conceal: (text: string) => string): string | undefined {

@@ -21,6 +21,10 @@ export const ratio = (part: number, whole: number): number | undefined => (whole
 export const attemptsOf = (state: RunTasks): { task: TaskState; attempt: Attempt }[] =>
   [...state.tasks.values()].flatMap(task => task.attempts.map(attempt => ({ task, attempt })))
 
+/** 0 before the first. */
+export const currentRound = ({ plans }: RunTasks): number =>
+  [...plans.values()].findLast(plan => plan.round > 0)?.round ?? 0
+
 export const sizeOf = ({ brief, survey }: RunState): 'M' | 'L' =>
   brief.sizeFromUser ? brief.size : (survey?.size ?? brief.size)
 

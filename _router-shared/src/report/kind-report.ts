@@ -3,7 +3,7 @@ import type { MessageCode } from '../messages/catalogue.ts'
 import type { Scale } from '../messages/numbers.ts'
 import type { Direction } from '../ultra/checks/check.ts'
 import type { Logged } from '../ultra/ledger/events.ts'
-import type { Ending, Score, Verification } from '../ultra/ledger/records.ts'
+import type { Ending, RoundSummary, Score, Verification } from '../ultra/ledger/records.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import type { Block, Fact, Section } from './document.ts'
 import type { View } from './view.ts'
@@ -21,6 +21,8 @@ export interface Tally {
   round: number
 }
 
+export type Level = Pick<RoundSummary, 'standing' | 'interval' | 'progress'>
+
 /** The vertical axis of the chart of rounds. */
 export interface ScoreAxis {
   label: string
@@ -30,7 +32,8 @@ export interface ScoreAxis {
   /** Absent for a count, of which more is better. */
   direction?: Direction
   goal?: number
-  verified?: { tip: string; value: number; interval?: [number, number] }
+  /** Where the run's result lies, once it has one. */
+  delivered?: { tip: string; value: number; interval?: [number, number] }
 }
 
 export interface KindReport {
@@ -40,6 +43,10 @@ export interface KindReport {
   objectiveFacts(view: View): Fact[]
   /** Words a round's `standing`. */
   standing(view: View, value: number): string
+  /** The same in a word or two. */
+  shortStanding?(view: View, value: number): string
+  /** For each round, in place of what it logged. */
+  levels?(state: RunState): Level[]
   /** None: no chart. */
   axis?(view: View): ScoreAxis | undefined
   /** The unit in which standings and gains are shown. */

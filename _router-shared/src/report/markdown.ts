@@ -1,6 +1,6 @@
 // A document as CommonMark. Whatever a user or a model wrote is escaped, so a viewer shows it as typed.
 import { fenced, oneLine, printable, ticksAround } from '../text.ts'
-import { type Block, type Inline, type Report, type Section, TASK_SHOWN } from './document.ts'
+import { type Block, type Inline, plain, type Report, type Section, TASK_SHOWN } from './document.ts'
 import type { View } from './view.ts'
 
 const ENTRIES_SHOWN = 100
@@ -36,6 +36,10 @@ function prose(text: string): string {
     .filter(Boolean)
     .join('\n\n')
 }
+
+/** A section that only a page can show. */
+const isDrawing = ({ blocks }: Pick<Section, 'blocks'>): boolean =>
+  blocks.some(each => each.type === 'lineage' || (each.type === 'fold' && isDrawing(each)))
 
 /** `conceal` is applied to every text before it is escaped. */
 export function markdownWriter({ say }: View, conceal: (text: string) => string) {
@@ -91,14 +95,7 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
           .join('\n')
       case 'entries': {
         const shown = each.entries.slice(0, ENTRIES_SHOWN)
-        const rows = shown.map(({ id, title, round, score, fate, reason }) => [
-          `${id}`,
-          title,
-          round,
-          score,
-          fate.text,
-          reason,
-        ])
+        const rows = shown.map(({ cells, reason }) => [...cells.map(plain), reason])
         const rest = each.entries.length - shown.length
         return grid(each.head, rows) + (rest > 0 ? `\n\n${say('more', rest)}${say('colon')}LEADERBOARD.ndjson` : '')
       }
@@ -106,6 +103,10 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
         return blocks([{ type: 'heading', text: each.title }, ...each.blocks])
       case 'attachment':
         return `[${inline(each.attachment.title)}](${each.attachment.path})`
+      case 'steps':
+      case 'activity':
+      case 'lineage':
+        return ''
       case 'chart':
         return each.chart.type === 'scores' ? bullets(each.chart.line.map(point => point.tip)) : ''
     }
@@ -114,7 +115,9 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
   const blocks = (all: Block[]): string => all.map(block).filter(Boolean).join('\n\n')
 
   const page = (title: string, opening: Block[], sections: Section[]): string => {
-    const body = sections.map(each => `## ${line(each.title)}\n\n${blocks(each.blocks)}`)
+    const body = sections
+      .filter(each => !isDrawing(each))
+      .map(each => `## ${line(each.title)}\n\n${blocks(each.blocks)}`)
     const parts = [`# ${line(title)}`, blocks(opening), ...body].filter(Boolean)
     return `${parts.join('\n\n')}\n`
   }
@@ -122,10 +125,10 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
   function report({ title, task, verdict, sections, footer }: Report): string {
     const opening: Block[] = [
       { type: 'text', text: [title, say('colon'), oneLine(conceal(task), TASK_SHOWN)] },
-      { type: 'facts', facts: verdict.facts },
+      { type: 'facts', facts: [...verdict.facts, ...verdict.figures] },
     ]
     return `${page(`${verdict.status} · ${verdict.headline}`, opening, sections)}\n${line(footer)}\n`
   }
 
-  return { line, page, report }
+  return { line, blocks, page, report }
 }

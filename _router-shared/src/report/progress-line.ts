@@ -14,7 +14,7 @@ const LONGEST = 300
 
 /** A line, or for the objective a few, free of control characters. What happens within a step is indented. */
 export function progressLine(event: Logged, state: RunState): string | undefined {
-  const view = viewOf(state, 'cli')
+  const view = viewOf(state, { surface: 'cli' })
   if (event.type === 'objective.fixed') {
     return objectiveFacts(view)
       .map(fact => `  ${oneLine(factLine(view, fact), LONGEST)}`)
@@ -85,7 +85,7 @@ function detailOf(event: Logged, view: View): Parts {
     case 'orchestrator.artifact.accepted':
     case 'orchestrator.artifact.rejected': {
       if (!('candidate' in event)) return view.kind.progressLine?.(view, event)
-      const title = oneLine(state.candidates[event.candidate - 1]?.title ?? '', 70)
+      const title = oneLine(view.phrase(state.candidates[event.candidate - 1]?.title ?? ''), 70)
       const fate = present<string>(say(`fate.${event.fate}`), scoreText(state, event.score)).join(' ')
       return [`#${event.candidate} ${title} → ${fate}`, view.word(event.reason)]
     }

@@ -4,25 +4,25 @@ import { readRun } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { drawFiles } from './draw.ts'
 import { openJournals } from './journals.ts'
-import { viewOf } from './view.ts'
+import { openPace } from './pace.ts'
+import { type Reader, viewOf } from './view.ts'
 
 export interface ReportWriter {
   /** Call once the event is in the log and in the state. */
   onEvent(event: Logged, state: RunState): void
   /** Draws the latest state and leaves no timer. Never rejects. */
-  flush(): Promise<void>
+  flush(reader?: Reader): Promise<void>
 }
 
 const FIRST_DRAW_MS = 250
 const LEAST_REST_MS = 3000
-/** The rest after a drawing, in drawings: however long the run, drawing takes under 5% of its time. */
-const REST_FACTOR = 20
 /** These come between timed checks, which a drawing would disturb. The ruling that follows them is drawn. */
 const QUIET = new Set<Logged['type']>(['search.learned', 'checks.sent', 'checks.finished'])
 
 /** `onProblem` hears of each failure to write; the next drawing tries again. */
 export function openReportWriter(dir: string, onProblem: (error: Error) => void = () => {}): ReportWriter {
   const written = new Map<string, string>()
+  const pace = openPace()
   let latest: RunState | undefined
   let append: ReturnType<typeof openJournals> | undefined
   let timer: NodeJS.Timeout | undefined
@@ -42,13 +42,11 @@ export function openReportWriter(dir: string, onProblem: (error: Error) => void 
     }
   }
 
-  async function draw(): Promise<void> {
-    const start = performance.now()
+  async function draw(reader?: Reader): Promise<void> {
     isStale = false
     if (!append) catchUp()
-    if (latest) await drawFiles(dir, viewOf(latest), written).catch(onProblem)
-    const end = performance.now()
-    restUntil = end + Math.max(LEAST_REST_MS, (end - start) * REST_FACTOR)
+    if (latest) await pace.timed(() => drawFiles(dir, viewOf(latest as RunState, reader), written)).catch(onProblem)
+    restUntil = performance.now() + Math.max(LEAST_REST_MS, pace.restMs())
   }
 
   function schedule(): void {
@@ -76,11 +74,11 @@ export function openReportWriter(dir: string, onProblem: (error: Error) => void 
       isStale ||= !QUIET.has(event.type)
       schedule()
     },
-    async flush() {
+    async flush(reader) {
       while (drawing) await drawing
       clearTimeout(timer)
       timer = undefined
-      drawing = draw()
+      drawing = draw(reader)
       await drawing
       drawing = undefined
       // Only if an event came in meanwhile.

@@ -1,6 +1,6 @@
 // A run for programs: what `--json` prints. Scripts rely on these names, so they are only ever added to.
 import { join } from 'node:path'
-import type { Reason } from '../messages/reason.ts'
+import { inWords, type Reason } from '../messages/reason.ts'
 import {
   isApplied,
   latestEnding,
@@ -20,7 +20,7 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
   const ending = latestEnding(state)
   const { id, usage, status, pause, stop, withheld } = state
   const view = viewOf(state)
-  const word = (reason?: Reason): string | undefined => reason && view.word(reason)
+  const word = (reason?: Reason): string | undefined => reason && inWords(state.language, reason)
   const { attempts, kept } = tally(state)
   const result = verifiedResult(state)
   return {

@@ -1,6 +1,7 @@
 // Background jobs, whose result reaches the model in one message.
 import { type Agent, type Context, service } from './context.ts'
 import { notice } from './messages.ts'
+import { type OwnReply, supplyReply } from './reply.ts'
 import { showNotice } from './user.ts'
 
 export interface JobResult {
@@ -9,6 +10,8 @@ export interface JobResult {
   text: string
   /** One line, for the list of jobs and the folded message. */
   summary: string
+  /** Given as the answer, so that the user hears the result whatever becomes of the model. */
+  reply?: OwnReply
 }
 
 export interface HostJob {
@@ -64,7 +67,8 @@ export function startJob(ctx: Context, agent: Agent, label: string, work: JobBod
       if (stopping.signal.aborted) {
         showNotice(agent, result.text)
         agent.inject(message)
-      } else agent.followup(message)
+      } else if (result.reply) supplyReply(agent, message, result.reply)
+      else agent.followup(message)
     } catch (error) {
       ctx.logger('router-trio').warn('the result of "%s" did not reach its session: %s', label, error)
     }

@@ -52,6 +52,16 @@ export type StreamChunk =
   | { type: 'usage'; usage: TokenUsage }
   | { type: 'finish'; reason: FinishReason }
 
+declare module './context.ts' {
+  interface HostEvents {
+    /** `purpose` marks a request beside the conversation, such as for its title. */
+    'llm/stream'(
+      request: ModelRequest & { sessionId?: string; purpose?: string },
+      next: () => AsyncIterable<StreamChunk>,
+    ): AsyncIterable<StreamChunk>
+  }
+}
+
 export interface RetryPolicy {
   mode: 'normal'
   maxRetries: number

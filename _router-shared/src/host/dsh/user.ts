@@ -1,18 +1,39 @@
 // Telling and asking the user, without a model request.
 import { randomUUID } from 'node:crypto'
-import type { Agent, Context } from './context.ts'
+import type { Agent, Context, Session } from './context.ts'
+import { history } from './history.ts'
 
-const ROW_CHARACTERS = 45
+/** In bytes, since a Chinese character is wider. */
+const ROW_BYTES = 45
 
 /** The web UI cuts a command's answer off at one row, and lets the user unfold only one that has a line break. */
 export const unfoldable = (text: string): string =>
-  text.length > ROW_CHARACTERS && !text.includes('\n') ? `${text}\n` : text
+  Buffer.byteLength(text) > ROW_BYTES && !text.includes('\n') ? `${text}\n` : text
 
 /** Shows `text` in the conversation the way that an answer to `/ultra` is shown. The model never sees it. */
-export function showNotice({ session }: Agent, text: string, kind: 'success' | 'error' = 'success'): void {
-  const commandId = `router-trio-${randomUUID()}`
-  session.append('command/run', { commandId, name: 'ultra', source: { kind: 'user' } })
-  session.append('command/done', { commandId, kind, text: unfoldable(text) })
+export function showNotice(agent: Agent, text: string, id = `router-trio-${randomUUID()}`): void {
+  agent.session.append('command/run', { commandId: id, name: 'ultra', source: { kind: 'user' } })
+  replaceNotice(agent, id, text)
+}
+
+/** The UI draws the latest result of a command in the place of the first. */
+export const replaceNotice = ({ session }: Agent, id: string, text: string): void =>
+  void session.append('command/done', { commandId: id, kind: 'success', text: unfoldable(text) })
+
+/** The present text of each notice and each command's answer, by id, in the order in which they appeared. */
+export function noticesIn(session: Session): Map<string, string> {
+  const results = history(session).filter(({ type }) => type === 'command/done')
+  return new Map(
+    results
+      .map(({ data }) => data as { commandId: string; text?: string })
+      .map(({ commandId, text = '' }) => [commandId, text]),
+  )
+}
+
+/** The language that the user chose in DSH's settings. Without one the UI follows the browser, and so the machine. */
+export function uiLocale(ctx: Context): string {
+  const settings = ctx.get('settings') as { get?(name: string): { preference?: string } | undefined } | undefined
+  return settings?.get?.('locale')?.preference ?? new Intl.DateTimeFormat().resolvedOptions().locale
 }
 
 export interface Question {

@@ -13,15 +13,16 @@ export interface Card {
 }
 
 const OURS = 'router-trio-'
-const THIS_HOST = `${OURS}${performance.timeOrigin}-`
+/** The cards that this process opened in each session. */
+const opened = new WeakMap<Session, string[]>()
 
-/** Cards that a crashed host left open would show as running for ever. */
-function closeAbandonedCards(session: Session): void {
+/** Cards that a crashed host left open, or that a fork copied, would show as running for ever. */
+export function closeAbandonedCards(session: Session): void {
   const abandoned = new Map<string, Set<number>>()
   for (const { type, data } of history(session)) {
     if (!type.startsWith('tool-workflow/')) continue
     const { runId, seq } = data as { runId: string; seq: number }
-    if (!runId.startsWith(OURS) || runId.startsWith(THIS_HOST)) continue
+    if (!runId.startsWith(OURS) || opened.get(session)?.includes(runId)) continue
     if (type.endsWith('run-start')) abandoned.set(runId, new Set())
     if (type.endsWith('agent-start')) abandoned.get(runId)?.add(seq)
     if (type.endsWith('agent-end')) abandoned.get(runId)?.delete(seq)
@@ -38,7 +39,8 @@ function closeAbandonedCards(session: Session): void {
  * turn it waits for that end too.
  */
 export function openCard(agent: Agent, title: string): Card {
-  const runId = `${THIS_HOST}${randomUUID()}`
+  const runId = `${OURS}${randomUUID()}`
+  opened.set(agent.session, [...(opened.get(agent.session) ?? []), runId])
   const waiting: [type: string, data: object][] = []
   const open = new Set<number>()
   let rows = 0

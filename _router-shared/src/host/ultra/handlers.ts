@@ -1,33 +1,43 @@
 // What the ultra tools and the /ultra command do.
 import { isInPlace } from '../../app/apply-and-undo.ts'
-import { chooseRun, isCleaned, storedState, withReportWriter } from '../../app/stored-runs.ts'
+import { chooseRun, steerEvent, withReportWriter } from '../../app/stored-runs.ts'
+import { openInBrowser, type Watch, watchOf } from '../../app/watch.ts'
 import { userPools } from '../../config/pools.ts'
 import { checkedBrief } from '../../config/terms.ts'
-import { finalSummary, resumeNotice, startNotice, statusText } from '../../report/text.ts'
+import { Refusal } from '../../messages/reason.ts'
+import { withoutPageToken } from '../../report/live/server.ts'
+import { linkReply } from '../../report/replies.ts'
+import { atWork } from '../../report/sections/now.ts'
+import { resumeNotice, startNotice, summaryText } from '../../report/text.ts'
+import { viewOf } from '../../report/view.ts'
 import { argumentParser } from '../../schema.ts'
-import { isDriven } from '../../ultra/ledger/lock.ts'
-import { findRun } from '../../ultra/ledger/runs.ts'
-import { runDir } from '../../ultra/workspace/layout.ts'
-import type { Agent, CommandDefinition, Context, HostToolCall } from '../dsh/context.ts'
+import { findRun, listRuns } from '../../ultra/ledger/runs.ts'
+import type { RunState } from '../../ultra/ledger/state.ts'
+import type { CommandCall } from '../command.ts'
+import type { Agent, Context, HostToolCall } from '../dsh/context.ts'
 import { notice, userMessage } from '../dsh/messages.ts'
+import { supplyReply } from '../dsh/reply.ts'
 import { isChild } from '../dsh/steps.ts'
 import { showNotice } from '../dsh/user.ts'
+import { sessionVoice } from '../language.ts'
 import asked from './asked.md'
 import { ControlSchema } from './control.ts'
 import { launchAgain, launchNew } from './launch.ts'
+import linked from './linked.md'
 import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
+import { runLines } from './run-lines.ts'
 import started from './started.md'
+import { announceChange } from './status-line.ts'
 import { applyStored, undoStored } from './stored.ts'
 import { type Terminal, terminals } from './terminal.ts'
-
-const USAGE = 'Usage: /ultra run TASK | status [RUN] | steer TEXT | stop | resume [RUN] | apply [RUN] | undo [RUN]'
 
 const parseControl = argumentParser(ControlSchema)
 
 export async function runTool(ctx: Context, given: unknown, call: HostToolCall): Promise<string> {
   requireLead(call.agent)
-  const brief = checkedBrief(given)
+  // The lead has seen the links of earlier runs, and a brief is stored where workers read it.
+  const brief = JSON.parse(withoutPageToken(JSON.stringify(checkedBrief(given))))
   return announce(launchNew(ctx, call.agent, brief), startNotice, call)
 }
 
@@ -35,7 +45,8 @@ export async function controlTool(ctx: Context, args: unknown, call: HostToolCal
   requireLead(call.agent)
   const { action, text = '' } = parseControl(args)
   if (action === 'resume') return announce(resume(ctx, call.agent), resumeNotice, call)
-  return ultraCommand(ctx, { ...call, rawInput: `${action} ${action === 'steer' ? text : ''}` })
+  const input = action === 'steer' ? `steer ${text}`.trim() : action
+  return ultraCommand(ctx, { ...call, input, voice: sessionVoice(ctx, call.agent) })
 }
 
 function requireLead(agent: Agent): void {
@@ -53,6 +64,7 @@ async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice
   void agent.whenIdle().then(() => signal.removeEventListener('abort', run.cancel))
   const text = noticeOf(run.driver.state)
   showNotice(agent, text)
+  if (!signal.aborted) await giveLink(agent, run.watch).catch(() => {})
   return `${text}\n\n${started.trim()}`
 }
 
@@ -63,67 +75,106 @@ async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: Ho
   return 'The terminal shows the rest.'
 }
 
+/** Rejects where nothing may listen on loopback. A run goes on without its page. */
+async function giveLink(agent: Agent, watch: Watch): Promise<string> {
+  const [url, view] = [await watch.address(), await watch.look()]
+  const message = notice(agent.session, linked.trim(), view.say('reply.page', view.state.id))
+  supplyReply(agent, message, { markdown: linkReply(view, url), note: view.say('reply.own') })
+  return url
+}
+
 const resume = (ctx: Context, agent: Agent, id?: string): Promise<LiveRun> =>
   launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', id, userPools().caps))
 
-export async function ultraCommand(
-  ctx: Context,
-  { agent, rawInput, signal }: Parameters<CommandDefinition['handler']>[0],
-): Promise<string> {
-  const [, verb = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(rawInput.trim()) ?? []
+export async function ultraCommand(ctx: Context, { agent, input, signal, voice }: CommandCall): Promise<string> {
+  const [, verb = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(input) ?? []
   const root = rootOf(ctx, agent)
+  const watch = (id: string): Watch => watchOf(root, id, 'dsh')
   switch (verb.toLowerCase()) {
     case 'run':
-      if (!rest) throw new Error('Usage: /ultra run TASK')
+      if (!rest) throw new Refusal('usage.run')
       requireNoRun(agent)
       requireWritable(ctx, agent)
       await requireLanes(ctx, agent)
       agent.inject(notice(agent.session, asked.trim(), '/ultra run'))
       agent.followup(userMessage(rest))
-      return 'The lead is writing the brief.'
+      return voice.say('reply.briefing')
     case '':
-    case 'status': {
-      const live = rest ? undefined : liveRun(agent, root)
-      if (live) return statusText(live.driver.state, true)
-      const id = findRun(root, rest)
-      return statusText(storedState(root, id), await isDriven(runDir(root, id)), 'dsh', '.', isCleaned(root, id))
+    case 'status':
+      return summaryText(await watch(meantRun(agent, root, rest)).look())
+    case 'open': {
+      const url = await giveLink(agent, watch(meantRun(agent, root, rest)))
+      await openInBrowser(url)
+      return voice.say('page.at', url)
     }
     case 'steer':
-      if (!rest) throw new Error('Usage: /ultra steer TEXT')
-      requireLive(agent, root).driver.steer(rest)
-      return 'Logged. Researchers at work hear it at their next step, and every later worker gets it.'
+      if (!rest) throw new Refusal('usage.steer')
+      return steer(agent, root, withoutPageToken(rest))
     case 'stop': {
-      const run = requireLive(agent, root)
+      const run = liveRun(agent, root)
+      if (!run) throw new Refusal('error.notGoing')
       run.cancel()
       await run.done
-      return `Run ${run.driver.state.id} is stopped. /ultra resume ${run.driver.state.id} goes on with it.`
+      const view = await run.watch.look()
+      const { id, status } = view.state
+      return status === 'paused' && !view.cleaned
+        ? view.say('reply.stopped', id, `/ultra resume ${id}`)
+        : summaryText(view)
     }
-    case 'resume':
-      return resumeNotice((await resume(ctx, agent, rest)).driver.state)
+    case 'resume': {
+      const run = await resume(ctx, agent, rest)
+      await giveLink(agent, run.watch).catch(() => {})
+      return resumeNotice(run.driver.state)
+    }
     case 'apply': {
       const id = idleRun(agent, root, 'apply', rest)
-      if (await withReportWriter(root, id, isInPlace)) return `Run ${id} is already applied. Nothing was changed.`
+      if (await withReportWriter(root, id, isInPlace)) return (await watch(id).look()).say('reply.applied', id)
       await applyStored(ctx, agent, id, signal)
-      return finalSummary(storedState(root, id))
+      const view = await watch(id).look()
+      announceChange(agent, view)
+      return summaryText(view)
     }
     case 'undo': {
       const id = idleRun(agent, root, 'undo', rest)
       await undoStored(ctx, agent, id)
-      return `The changes of run ${id} are taken back. /ultra apply ${id} puts them in again.`
+      const view = await watch(id).look()
+      announceChange(agent, view)
+      return view.say('reply.undone', id, `/ultra apply ${id}`)
     }
     default:
-      throw new Error(USAGE)
+      throw new Refusal('usage.ultra')
   }
+}
+
+/** The one named; else the one that is going, this session's latest, or the workspace's newest. */
+function meantRun(agent: Agent, root: string, named = ''): string {
+  if (named) return findRun(root, named)
+  const own = [...runLines(agent.session).keys()].at(-1)
+  return liveRun(agent, root)?.driver.state.id ?? listRuns(root).find(id => id === own) ?? findRun(root)
+}
+
+async function steer(agent: Agent, root: string, text: string): Promise<string> {
+  const live = liveRun(agent, root)
+  if (live) {
+    live.driver.steer(text)
+    return whoHears(live.driver.state)
+  }
+  const id = meantRun(agent, root)
+  const { state, driven, say } = await watchOf(root, id, 'dsh').look()
+  if (state.status === 'ended') throw new Refusal('error.steerEnded', id)
+  if (driven) throw new Refusal('error.steerElsewhere', id)
+  await withReportWriter(root, id, async run => run.record({ ...steerEvent(text), idle: true }))
+  return state.stop ? say('steer.late') : say('steer.kept', id, `/ultra resume ${id}`)
+}
+
+function whoHears(state: RunState): string {
+  const { say } = viewOf(state)
+  const researchers = atWork(state).filter(({ role }) => role === 'researcher').length
+  return researchers > 0 ? say('steer.heard', researchers) : say(state.stop ? 'steer.late' : 'steer.waits')
 }
 
 function idleRun(agent: Agent, root: string, verb: 'apply' | 'undo', named: string): string {
   const id = chooseRun(root, verb, named)
-  if (liveRun(agent, root)?.driver.state.id === id) throw new Error(`Run ${id} is still going: nothing to ${verb} yet.`)
+  if (liveRun(agent, root)?.driver.state.id === id) throw new Refusal('error.stillGoing', id)
   return id
-}
-
-function requireLive(agent: Agent, root: string): LiveRun {
-  const run = liveRun(agent, root)
-  if (!run) throw new Error('No run is going in this session.')
-  return run
 }

@@ -1,16 +1,26 @@
-// Starts or resumes a run as a job of the host, with its progress card, its files and its last word to the lead.
+// Starts or resumes a run as a job of the host, with all that shows it: its card, its line, its page and its files.
 import type { Ports } from '../../app/ports.ts'
 import { type Driver, resumeRun, startRun } from '../../app/start.ts'
 import { storedState } from '../../app/stored-runs.ts'
+import { type Watch, watchOf } from '../../app/watch.ts'
 import type { Brief } from '../../config/brief.ts'
 import { userPools } from '../../config/pools.ts'
 import { reasonToReopen } from '../../config/terms.ts'
+import { censor } from '../../lanes/secrets.ts'
+import { languageOf } from '../../messages/catalogue.ts'
+import { Refusal, reasonFor } from '../../messages/reason.ts'
+import { voiceOf } from '../../messages/voice.ts'
+import { copyCheckFiles } from '../../report/check-files.ts'
+import { closingReply } from '../../report/replies.ts'
 import { openReportWriter, type ReportWriter } from '../../report/report-writer.ts'
-import { finalSummary, objectiveNotice } from '../../report/text.ts'
+import { verdictOf } from '../../report/sections/verdict.ts'
+import { objectiveNotice, summaryText } from '../../report/text.ts'
+import { appendStep, type TranscriptStep } from '../../report/transcripts.ts'
+import type { View } from '../../report/view.ts'
 import { oneLine } from '../../text.ts'
+import { concealing } from '../../ultra/integrity/held-out.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { newRunId } from '../../ultra/ledger/runs.ts'
-import type { RunState } from '../../ultra/ledger/state.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
@@ -22,6 +32,7 @@ import ended from './ended.md'
 import { watchLead } from './lead-usage.ts'
 import { type LiveRun, occupy } from './live-runs.ts'
 import { openPorts, rootOf } from './ports.ts'
+import { followInChat } from './status-line.ts'
 import { terminals } from './terminal.ts'
 
 interface Launch {
@@ -45,39 +56,60 @@ export function launchAgain(ctx: Context, agent: Agent, id: string): Promise<Liv
 
 async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): Promise<LiveRun> {
   const runsChecks = kindOf({ brief }).checks !== undefined
-  if (runsChecks && inPlanMode(agent.session))
-    throw new Error('A run changes files, so it cannot start in plan mode. Leave plan mode first.')
+  if (runsChecks && inPlanMode(agent.session)) throw new Refusal('error.planMode')
 
   const root = rootOf(ctx, agent)
+  const dir = runDir(root, id)
   const terminal = terminals.get(agent)
-  const card = openCard(agent, `Ultra: ${oneLine(brief.task, 60)}`)
+  const watch = watchOf(root, id, terminal ? 'cli' : 'dsh')
+  const card = openCard(agent, voiceOf(languageOf(brief.task)).say('withDetail', 'Ultra', oneLine(brief.task, 60)))
+  const warn = (error: unknown): void => ctx.logger('router-trio').warn('%s', error)
+  const conceal = concealing(brief)
+  const blank = (text: string): string => conceal(censor(text, ports.secrets))
   let reportWriter: ReportWriter | undefined
+  let copying: Promise<void> | undefined
+
   const listen: Listener = (event, state) => {
-    // The reportWriter writes to the run folder, which is ours only from the first event on.
+    // The writer writes to the run folder, which is ours only from the first event on.
     if (reportWriter) reportWriter.onEvent(event, state)
-    else reportWriter = openReportWriter(runDir(root, id), error => ctx.logger('router-trio').warn('%s', error))
+    else reportWriter = openReportWriter(dir, warn)
+    if (['objective.fixed', 'objective.amended', 'run.resumed'].includes(event.type))
+      copying = copyCheckFiles(root, state, blank).catch(warn)
     if (terminal) terminal.listen(event, state)
     else if (event.type === 'objective.fixed') showNotice(agent, objectiveNotice(state))
   }
-  const ports = await openPorts(ctx, agent, { id, card, listen, runsChecks })
-  const driver = await open(ports)
+  function onStep(task: string, step: TranscriptStep): void {
+    try {
+      appendStep(dir, task, step, blank)
+    } catch (error) {
+      warn(error)
+    }
+  }
+
+  const ports = await openPorts(ctx, agent, { id, card, listen, onStep, runsChecks })
+  const driver = await open(showingJobs(ports, watch))
+  const unfollow = watch.follow(driver.state)
   const unwatchLead = watchLead(ctx, agent, driver.leadSpent)
+  const endLine = terminal ? undefined : followInChat(agent, watch)
 
   async function work(signal: AbortSignal): Promise<JobResult> {
-    try {
-      await driver.drive(signal)
-    } finally {
-      unwatchLead()
-      ports.close()
-      await reportWriter?.flush()
-      card.close(driver.state.status === 'ended' ? 'completed' : signal.aborted ? 'cancelled' : 'failed')
-    }
-    return lastWord(driver.state, signal.aborted)
+    // It throws only when the log could not be written, so the cause is nowhere else.
+    const failure = await driver.drive(signal).then(() => undefined, reasonFor)
+    unwatchLead()
+    ports.close()
+    unfollow(failure)
+    await copying
+    const view = await watch.look()
+    if (!view.gone) await reportWriter?.flush(view)
+    const status = statusOf(view)
+    card.close(status === 'killed' ? 'cancelled' : status)
+    endLine?.(view)
+    return lastWord(view, signal.aborted, await watch.address().catch(() => undefined))
   }
 
   try {
-    const label = `Ultra run ${id}`
-    return { root, driver, ...(terminal ? startForegroundJob(label, work) : startJob(ctx, agent, label, work)) }
+    const label = voiceOf(driver.state.language).say('run', id)
+    return { root, driver, watch, ...(terminal ? startForegroundJob(label, work) : startJob(ctx, agent, label, work)) }
   } catch (refusal) {
     // The host took no job. Pausing the run gives up its lock and leaves it resumable.
     await work(AbortSignal.abort())
@@ -85,9 +117,18 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
   }
 }
 
-function lastWord(state: RunState, stopped: boolean): JobResult {
-  const text = finalSummary(state)
+function showingJobs({ shell, cluster, ...ports }: Ports, { showJobs }: Watch): Ports {
+  return { ...ports, shell: showJobs(shell), cluster: cluster && { ...cluster, shell: showJobs(cluster.shell) } }
+}
+
+/** DSH has no word for a pause, and "failed" would say that the work is lost. */
+const statusOf = (view: View): JobResult['status'] =>
+  verdictOf(view).tone === 'bad' ? 'failed' : view.state.status === 'ended' ? 'completed' : 'killed'
+
+function lastWord(view: View, stopped: boolean, url?: string): JobResult {
+  const text = summaryText(view)
   const [summary = ''] = text.split('\n')
   if (stopped) return { status: 'killed', text, summary }
-  return { status: state.status === 'ended' ? 'completed' : 'failed', text: `${text}\n\n${ended.trim()}`, summary }
+  const reply = { markdown: closingReply(view, url), note: view.say('reply.own') }
+  return { status: statusOf(view), text: `${text}\n\n${ended.trim()}`, summary, reply }
 }

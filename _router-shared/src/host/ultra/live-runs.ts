@@ -1,5 +1,7 @@
 // The runs that this host is driving: at most one for each session.
 import type { Driver } from '../../app/start.ts'
+import type { Watch } from '../../app/watch.ts'
+import { Refusal } from '../../messages/reason.ts'
 import type { Agent } from '../dsh/context.ts'
 import type { HostJob } from '../dsh/jobs.ts'
 import { onReadOnly } from '../dsh/sandbox.ts'
@@ -7,13 +9,14 @@ import { onReadOnly } from '../dsh/sandbox.ts'
 export interface LiveRun extends HostJob {
   root: string
   driver: Driver
+  watch: Watch
 }
 
 /** A session without a run is still starting one. */
 const sessions = new Map<string, LiveRun | undefined>()
 
 export function requireNoRun(agent: Agent): void {
-  if (sessions.has(agent.id)) throw new Error('A run is already going in this session. Steer it, or stop it first.')
+  if (sessions.has(agent.id)) throw new Refusal('error.going')
 }
 
 /** Holds the session from now until the run that `start` makes is done. */
@@ -40,8 +43,10 @@ export async function occupy(agent: Agent, start: () => Promise<LiveRun>): Promi
   return run
 }
 
+export const ownRun = (agent: Agent): LiveRun | undefined => sessions.get(agent.id)
+
 /** This session's own run, else the only one going in its workspace. */
 export function liveRun(agent: Agent, root: string): LiveRun | undefined {
   const [only, other] = [...sessions.values()].filter(run => run?.root === root)
-  return sessions.get(agent.id) ?? (other ? undefined : only)
+  return ownRun(agent) ?? (other ? undefined : only)
 }

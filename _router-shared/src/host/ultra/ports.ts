@@ -3,7 +3,8 @@ import type { CheckPorts, Ports } from '../../app/ports.ts'
 import { isTemporary } from '../../app/project.ts'
 import { type Pools, userPools } from '../../config/pools.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
-import { because, type Reason } from '../../messages/reason.ts'
+import { because, type Reason, Refusal } from '../../messages/reason.ts'
+import { PAGE_TOKEN } from '../../report/live/server.ts'
 import { fenced } from '../../text.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
@@ -15,23 +16,18 @@ import { sessionPolicy } from '../dsh/sandbox.ts'
 import { askUser } from '../dsh/user.ts'
 import { openLanes } from '../lanes/open.ts'
 import { hostSecrets, resolveLanes } from '../lanes/resolve.ts'
+import { sessionVoice } from '../language.ts'
 import type { Card } from './card.ts'
 import { checkSandbox, sandboxShell } from './shell.ts'
 import { terminals } from './terminal.ts'
-import { hostWorkers } from './workers.ts'
+import { hostWorkers, type WorkerOptions } from './workers.ts'
 
 const SANDBOX_PATIENCE_MS = 120_000
-const CLUSTER_QUESTION =
-  "Run these checks on Slurm? There they run outside DSH's sandbox, on your code and on changes that the monitor approves."
-const ALLOW = 'Run them on the cluster'
 
 export const rootOf = (ctx: Context, agent: Agent): string => sessionPolicy(ctx, agent).workspaceRoot
 
 export function requireWritable(ctx: Context, agent: Agent): void {
-  if (sessionPolicy(ctx, agent).mode !== 'read-only') return
-  throw new Error(
-    'This session is read-only, and a run must write to the workspace. Switch its permissions to workspace-write.',
-  )
+  if (sessionPolicy(ctx, agent).mode === 'read-only') throw new Refusal('error.readOnly')
 }
 
 /** Throws what is wrong with the user's lanes. It needs no brief, so it can come before the lead's first request. */
@@ -42,12 +38,17 @@ interface PortOptions {
   id: string
   card: Card
   listen: Listener
+  onStep: WorkerOptions['onStep']
   /** A question needs no cluster, and goes without experiments where commands would be refused. */
   runsChecks: boolean
 }
 
-export async function openPorts(ctx: Context, agent: Agent, options: PortOptions): Promise<Ports & { close(): void }> {
-  const { id, card, listen, runsChecks } = options
+export async function openPorts(
+  ctx: Context,
+  agent: Agent,
+  options: PortOptions,
+): Promise<Ports & { secrets: Secrets; close(): void }> {
+  const { id, card, listen, onStep, runsChecks } = options
   requireWritable(ctx, agent)
   const pools = userPools()
   if (runsChecks && pools.runner && terminals.get(agent)?.allowCluster === false) {
@@ -56,7 +57,9 @@ export async function openPorts(ctx: Context, agent: Agent, options: PortOptions
     )
   }
   // No route is registered until a worker starts, so a failure below leaves nothing to dispose of.
-  const { lanes, secrets, routeOf, dispose } = await openLanes(ctx, agent, pools)
+  const { lanes, secrets: keys, routeOf, dispose } = await openLanes(ctx, agent, pools)
+  // DSH's logs hold the links to live pages, and a worker may come across those.
+  const secrets = { ...keys, values: [...keys.values, PAGE_TOKEN] }
   const shell = sandboxShell(ctx, agent, { ...pools, secrets })
   return {
     root: rootOf(ctx, agent),
@@ -68,7 +71,8 @@ export async function openPorts(ctx: Context, agent: Agent, options: PortOptions
       ? await provenShells(ctx, agent, { id, pools, secrets, shell })
       : { noCommands: await whyNoCommands(ctx, agent, pools, shell) }),
     network: pools.web ? (await import('../../ultra/web/network.ts')).INTERNET : undefined,
-    workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card }),
+    workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card, onStep }),
+    secrets,
     close: dispose,
   }
 }
@@ -114,7 +118,9 @@ async function provenShells(
 async function approveCluster(ctx: Context, agent: Agent, commands: string[], signal: AbortSignal): Promise<boolean> {
   const terminal = terminals.get(agent)
   if (terminal) return terminal.allowCluster
-  const asked = { question: CLUSTER_QUESTION, detail: fenced(commands.join('\n')), options: [ALLOW, 'Pause the run'] }
+  const { say } = sessionVoice(ctx, agent)
+  const options = [say('cluster.allow'), say('cluster.refuse')]
+  const asked = { question: say('cluster.question'), detail: fenced(commands.join('\n')), options }
   const answer = await askUser(ctx, agent, asked, signal)
-  return answer.kind === 'answered' && answer.text === ALLOW
+  return answer.kind === 'answered' && answer.text === say('cluster.allow')
 }

@@ -9,12 +9,6 @@ import { newCallId } from '../lanes/reply.ts'
 
 type Chunks = AsyncIterable<StreamChunk>
 
-declare module '../dsh/context.ts' {
-  interface HostEvents {
-    'llm/stream'(request: ModelRequest & { sessionId?: string }, next: () => Chunks): Chunks
-  }
-}
-
 /** Passes the answer to each request of this session through `wrap`, those for compaction included. */
 export const wrapAnswers = (
   ctx: Context,

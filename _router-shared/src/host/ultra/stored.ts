@@ -2,7 +2,7 @@
 import { undoResult } from '../../app/apply-and-undo.ts'
 import { applyRun } from '../../app/start.ts'
 import { withReportWriter } from '../../app/stored-runs.ts'
-import { inEnglish } from '../../messages/reason.ts'
+import { because, Refusal } from '../../messages/reason.ts'
 import { openReportWriter } from '../../report/report-writer.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
@@ -12,11 +12,11 @@ export async function applyStored(ctx: Context, agent: Agent, id: string, signal
   const dir = runDir(rootOf(ctx, agent), id)
   const problem = await applyRun(await openCheckPorts(ctx, agent, id), id, signal)
   await openReportWriter(dir).flush()
-  if (problem) throw new Error(`Nothing was applied: ${inEnglish(problem)}. The patch is in ${dir}.`)
+  if (problem) throw new Refusal('error.seePatch', because('nothing.applied', problem), dir)
 }
 
 export async function undoStored(ctx: Context, agent: Agent, id: string): Promise<void> {
   requireWritable(ctx, agent)
   const problem = await withReportWriter(rootOf(ctx, agent), id, undoResult)
-  if (problem) throw new Error(`Nothing was undone: ${inEnglish(problem)}.`)
+  if (problem) throw new Refusal('nothing.undone', problem)
 }

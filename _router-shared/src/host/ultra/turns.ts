@@ -1,5 +1,6 @@
 // A worker's turns: what each request used, how a turn ended, and whose fault a failure was.
 import type { EndpointFailure } from '../../lanes/endpoint.ts'
+import { withoutWebPage } from '../../lanes/openai/failure.ts'
 import type { TurnEnd, WorkerSetup } from '../../ultra/workers/workers.ts'
 import { type ContentBlock, type Context, missingFeature, type Session } from '../dsh/context.ts'
 import { textOf } from '../dsh/messages.ts'
@@ -48,7 +49,8 @@ function turnEnd({ kind, error }: NonNullable<EventData['reason']>, text: string
   if (kind === 'max-tokens')
     return { kind: 'failed', message: "The answer was cut off at the model's output limit.", cutOff: true }
   if (!error) return { kind: 'failed', message: `DSH ended the turn as "${kind}".` }
-  const { message, providerRetryAfterMs: retryAfterMs } = error
+  const { providerRetryAfterMs: retryAfterMs } = error
+  const message = withoutWebPage(error.message)
   if (!blamesEndpoint(error)) return { kind: 'failed', message }
   return {
     kind: 'endpoint-failed',

@@ -1,6 +1,7 @@
 // The engine's workers as child agents of the host.
 import type { Endpoint } from '../../lanes/endpoint.ts'
 import { censor, type Secrets } from '../../lanes/secrets.ts'
+import type { TranscriptStep } from '../../report/transcripts.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import type { Capability, EngineTool, TurnEnd, Worker, WorkerSetup, Workers } from '../../ultra/workers/workers.ts'
 import { createChild } from '../dsh/children.ts'
@@ -19,6 +20,7 @@ import type { Card } from './card.ts'
 import { projectInstructions } from './instructions.ts'
 import { shellTool } from './shell-tool.ts'
 import { placesIn, STOCK_TOOLS, stockTool } from './stock-tools.ts'
+import { transcribe } from './transcribe.ts'
 import { watchTurns } from './turns.ts'
 
 export interface WorkerOptions {
@@ -29,6 +31,7 @@ export interface WorkerOptions {
   /** Whether the user allows the web. */
   web: boolean
   card: Card
+  onStep?(task: string, step: TranscriptStep): void
 }
 
 type WorkerTools = Context['tools'] & {
@@ -101,6 +104,7 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
     function equip(childCtx: Context, child: Agent): void {
       giveTools(childCtx, child, setup)
       takeEnd = watchTurns(childCtx, child.session, setup.onUsage)
+      transcribe(childCtx, child.session, step => options.onStep?.(setup.task, step))
     }
     const spec = { label, dir, persona, equip, mode: confinedMode(ctx, lead), route: routeFor(setup.endpoint) }
     const child = await createChild(ctx, lead, spec, signal)

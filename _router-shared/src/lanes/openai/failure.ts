@@ -55,7 +55,7 @@ export function detailOf(body: string): string {
 }
 
 /** A proxy answers with a web page, of which the title says enough. */
-function withoutWebPage(text: string): string {
+export function withoutWebPage(text: string): string {
   const start = text.search(/<(?:!doctype html|html|head|body)\b/i)
   if (start < 0) return text
   const [, title = ''] = /<(?:title|h1)\b[^<>]*>([^<]*)/i.exec(text.slice(start)) ?? []

@@ -1,4 +1,5 @@
 // The page's charts, as SVG. Colours are the page's own variables, so that they follow its theme.
+import { setImmediate as breathe } from 'node:timers/promises'
 import {
   areaY,
   barX,
@@ -14,11 +15,15 @@ import {
   ruleY,
 } from '@observablehq/plot'
 import { parseHTML } from 'linkedom'
+import { LRUCache } from 'lru-cache'
 import { compact, digits } from '../../messages/numbers.ts'
 import type { Bar, Point, ScoreChart, TimelineChart } from '../document.ts'
+import { escapeHtml, tag } from './markup.ts'
 
 /** With more points than this, whiskers and large marks would hide one another. */
 const CROWDED = 80
+/** Text in an SVG shrinks with it, so each chart is drawn once for a desktop and once for a phone. */
+const WIDTHS = { wide: 840, narrow: 350 }
 
 function svg(label: string, width: number, options: PlotOptions): string {
   const { document } = parseHTML('<html></html>')
@@ -26,10 +31,10 @@ function svg(label: string, width: number, options: PlotOptions): string {
 }
 
 /** Fits the line and what was kept. One change that is a hundred times slower must not flatten them. */
-function scoreRange({ line, kept, rejected, verified, goal, counts }: ScoreChart): [number, number] {
+function scoreRange({ line, kept, rejected, delivered, goal, counts }: ScoreChart): [number, number] {
   const values = (points: Point[]): number[] =>
     points.flatMap(({ y, interval = [] }) => (y === undefined ? [] : [y, ...interval]))
-  const core = values([...line, ...kept, ...(verified ? [verified] : [])])
+  const core = values([...line, ...kept, ...(delivered ? [delivered] : [])])
   const [low, high] = [Math.min(...core), Math.max(...core)]
   const room = Math.max(high - low, Math.abs(high) / 4) || 1
   const others = [...values(rejected), ...(goal === undefined ? [] : [goal])]
@@ -44,8 +49,8 @@ function wholeTicks(last: number, most: number): number[] {
   return Array.from({ length: Math.floor(last / step) + 1 }, (_, index) => index * step)
 }
 
-export function scoreChart(chart: ScoreChart, width: number, clean: (text: string) => string): string {
-  const { label, kept, rejected, verified, counts, names } = chart
+function scoreChart(chart: ScoreChart, width: number, clean: (text: string) => string): string {
+  const { label, kept, rejected, delivered, counts, names } = chart
   const domain = scoreRange(chart)
   const isCrowded = kept.length + rejected.length > CROWDED
   const r = isCrowded ? 2 : 4.5
@@ -59,10 +64,10 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
       { x: 'x', y1: low, y2: high, stroke, strokeWidth },
     )
   const goals = chart.goal !== undefined && chart.goal > domain[0] && chart.goal < domain[1] ? [chart.goal] : []
-  const final = verified ? [verified] : []
+  const final = delivered ? [delivered] : []
   const rounds = chart.line.length - 1
-  // The last round's step needs some length to be seen.
-  const steps = [...chart.line, ...chart.line.slice(-1).map(last => ({ ...last, x: last.x + 0.2 }))]
+  // The line ends at what was delivered. Until then, the last round's step needs some length to be seen.
+  const steps = [...chart.line, ...chart.line.slice(-1).map(last => delivered ?? { ...last, x: last.x + 0.2 })]
   const lastX = Math.max(...[...steps, ...kept, ...rejected, ...final].map(point => point.x))
   const ticks = counts ? wholeTicks(domain[1], 5) : 5
   return svg(clean(label), width, {
@@ -122,11 +127,7 @@ export function scoreChart(chart: ScoreChart, width: number, clean: (text: strin
   })
 }
 
-export function timelineChart(
-  { label, bars, edges }: TimelineChart,
-  width: number,
-  clean: (text: string) => string,
-): string {
+function timelineChart({ label, bars, edges }: TimelineChart, width: number, clean: (text: string) => string): string {
   const roles = [...new Set(bars.map(bar => bar.role))]
   const rows = [...new Set(roles.flatMap(role => bars.filter(bar => bar.role === role).map(bar => bar.row)))]
   const end = Math.max(...bars.map(bar => bar.to))
@@ -158,9 +159,56 @@ export function timelineChart(
         x2: (bar: Bar) => Math.max(bar.to, bar.from + end / 2000) / size,
         y: 'row',
         rx: bars.length > CROWDED ? 0 : 3,
-        fill: (bar: Bar) => `var(--${bar.failed ? 'bad' : bar.role})`,
+        fill: (bar: Bar) => `var(--${bar.failed ? 'bad' : bar.role}, var(--faint))`,
         title: (bar: Bar) => clean(bar.tip),
       }),
     ],
   })
+}
+
+function legendOf(chart: ScoreChart | TimelineChart, text: (typed: string) => string): string {
+  const key = (name: string, shown: unknown, label: string): string =>
+    shown ? tag('span', text(label), `key ${name}`) : ''
+  if (chart.type === 'timeline')
+    return key(
+      'failed',
+      chart.bars.find(bar => bar.failed),
+      chart.names.failed,
+    )
+  const { label, kept, rejected, goal, delivered, names } = chart
+  const unscored = rejected.filter(point => point.y === undefined).length
+  return (
+    tag('strong', text(label)) +
+    key('kept', kept.length, names.kept) +
+    key('rejected', rejected.length - unscored, names.rejected) +
+    key('unscored', unscored, names.unscored) +
+    key('goal', goal !== undefined, names.goal) +
+    key('delivered', delivered, names.delivered)
+  )
+}
+
+/** Most events change no chart. */
+const drawn = new LRUCache<string, string>({ max: 8 })
+
+export async function figureHtml(
+  chart: ScoreChart | TimelineChart,
+  caption: string,
+  clean: (text: string) => string,
+): Promise<string> {
+  const text = (typed: string): string => escapeHtml(clean(typed))
+  const key = JSON.stringify(chart, (_, value) => (typeof value === 'string' ? clean(value) : value))
+  let drawings = drawn.get(key) ?? ''
+  for (const [name, width] of drawings ? [] : Object.entries(WIDTHS)) {
+    await breathe()
+    drawings += tag(
+      'div',
+      chart.type === 'scores' ? scoreChart(chart, width, clean) : timelineChart(chart, width, clean),
+      name,
+    )
+  }
+  drawn.set(key, drawings)
+  return tag(
+    'figure',
+    tag('div', legendOf(chart, text), 'legend') + drawings + tag('figcaption', text(caption), 'note'),
+  )
 }

@@ -5,7 +5,7 @@ import { type BillItem, billBy, billOf, costOf, usageOf } from '../../ultra/work
 import { type Block, type Inline, present, type Section, strong, table } from '../document.ts'
 import { ensembleFigures, ratio, roundFigures, tally } from '../figures.ts'
 import type { View } from '../view.ts'
-import { scaleOf } from '../view.ts'
+import { levelsOf, scaleOf } from '../view.ts'
 
 const ROUNDS_UNFOLDED = 15
 
@@ -54,6 +54,7 @@ export function tokensSection(view: View): Section {
     title,
     blocks: present<Block>(
       { type: 'note', text: say('tokens.note') },
+      state.usage.estimated && { type: 'note', text: say('tokens.estimated.note') },
       cost?.incomplete && { type: 'note', text: say('money.unpriced') },
       ...table([say('role'), ...head], [...byRole.map(row), row([strong(say('total')), bill]).with(1, '')], 2),
       ...table([say('lane'), ...head], byLane.map(row), 2),
@@ -93,16 +94,20 @@ export function ensembleSection(view: View): Section {
   ]
   const { show } = scaleOf(view)
   const bills = billBy(state, item => item.work?.task.round)
-  const rows = roundFigures(state).map(({ round, researchers, kept, gain, tokens, gainPerToken }) => [
-    `${round}`,
-    `${researchers}`,
-    `${kept}`,
-    signed(show(gain)),
-    withMoney(view, bills.get(round) ?? [], compact(tokens)),
-    gainPerToken === undefined ? '–' : signed(show(gainPerToken * 100_000)),
-  ])
+  const levels = levelsOf(view)
+  const rows = roundFigures(state).map(({ round, researchers, kept, tokens }, index) => {
+    const gain = levels[index]?.progress ?? 0
+    return [
+      `${round}`,
+      `${researchers}`,
+      `${kept}`,
+      signed(show(gain)),
+      withMoney(view, bills.get(round) ?? [], compact(tokens)),
+      tokens > 0 ? signed(show((gain / tokens) * 100_000)) : '–',
+    ]
+  })
   const head = [say('round'), say('researchers'), say('keptCount'), say('gain'), say('tokens'), say('perToken')]
   const byRound = table(head, rows, 1)
-  const folded: Block[] = [{ type: 'fold', title: say('byRound'), blocks: byRound }]
+  const folded: Block[] = [{ type: 'fold', title: say('byRound'), anchor: 'by-round', blocks: byRound }]
   return { title, blocks: [{ type: 'tiles', tiles }, ...(rows.length > ROUNDS_UNFOLDED ? folded : byRound)] }
 }

@@ -1,6 +1,6 @@
 // Why the result can be believed: the change, its verification and the audit.
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
-import type { Verification } from '../../ultra/ledger/records.ts'
+import type { Finding, Verification } from '../../ultra/ledger/records.ts'
 import { latestEnding, verifiedResult } from '../../ultra/ledger/state.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
@@ -22,7 +22,9 @@ import { independence, isCombination } from '../figures.ts'
 import type { View } from '../view.ts'
 import { idsText } from '../view.ts'
 
-const PATCH_BYTES = 200_000
+const PATCH_BYTES = 2_000_000
+/** A patch with more changed lines is shown closed, under a list of its files. */
+const LINES_UNFOLDED = 400
 const MOST_ITEMS = 100
 
 const capped = ({ say }: View, items: Inline[]): Block[] =>
@@ -38,19 +40,20 @@ export function changeSection(view: View): Section {
     .slice(0, MOST_ITEMS)
     .map(({ path, added, removed }) => [code(path), `+${added} −${removed}`])
   if (change.files.length > MOST_ITEMS) files.push([say('more', change.files.length - MOST_ITEMS), ''])
+  const open = change.files.reduce((sum, { added, removed }) => sum + added + removed, 0) <= LINES_UNFOLDED
   return {
     title,
     blocks: [
       ...present<Block>(summary && { type: 'prose', text: summary }),
       ...capped(
         view,
-        kept.map(({ id, title, summary }) => [strong(`#${id} ${title}`), say('colon'), summary]),
+        kept.map(({ id, title, summary }) => [strong(`#${id} ${view.phrase(title)}`), say('colon'), summary]),
       ),
-      ...table([say('file'), say('lines')], files, 1),
+      ...table([say('file'), say('lines')], open ? [] : files, 1),
       {
         type: 'attachment',
         attachment: { title: say('patch'), path: RESULT_PATCH, as: 'diff', maxBytes: PATCH_BYTES },
-        open: false,
+        open,
       },
     ],
   }
@@ -64,7 +67,13 @@ export function verificationSection(view: View): Section {
   if (!kindOf(state).checks) return { title: say('verification'), blocks: [] }
   const current = verifications.slice(reopenings.at(-1)?.verifications ?? 0)
   const main = verifications[(ending?.verification ?? 0) - 1] ?? current.at(-1)
-  const others = verifications.filter(each => each !== main).map(each => finalistText(view, each, say('superseded')))
+  const others = verifications
+    .filter(each => each !== main)
+    .slice(-MOST_ITEMS)
+    .flatMap((each): Block[] => [
+      { type: 'text', text: finalistText(view, each, say('superseded')) },
+      ...list(each.findings.map(findingText)),
+    ])
   const concerns = (ending?.concerns ?? []).map(({ text, resolved, argument }) => [
     badge(say(resolved ? 'resolved' : 'unresolved'), resolved ? 'good' : 'bad'),
     ` ${text}`,
@@ -75,11 +84,16 @@ export function verificationSection(view: View): Section {
     blocks: [
       ...(main ? verificationBlocks(view, main) : []),
       ...headed(say('concerns'), list(concerns)),
-      ...headed(say('otherFinalists'), capped(view, others)),
+      ...headed(say('otherFinalists'), others),
       ...headed(say('reopened'), list(reopenings.map(each => view.word(each.why)))),
     ],
   }
 }
+
+const TONES = { P0: 'bad', P1: 'warn', P2: 'plain' } as const
+
+const findingText = ({ severity, text, check }: Finding): Inline =>
+  present<Inline>(badge(severity, TONES[severity]), ` ${text}`, check && [' ', code(check)])
 
 function finalistText({ say, word }: View, { kept, failed }: Verification, otherwise: string): Inline {
   const name = say('finalist', idsText(kept) || say('none'))
@@ -105,15 +119,8 @@ function verificationBlocks(view: View, verification: Verification): Block[] {
     [item, faint(note)],
     badge(say(met ? 'met' : 'notMet'), met ? 'plain' : 'warn'),
   ])
-  const tones = { P0: 'bad', P1: 'warn', P2: 'plain' } as const
   const found = (isMeasured: boolean): Block[] =>
-    list(
-      findings
-        .filter(({ measured = false }) => measured === isMeasured)
-        .map(({ severity, text, check }) =>
-          present<Inline>(badge(severity, tones[severity]), ` ${text}`, check && [' ', code(check)]),
-        ),
-    )
+    list(findings.filter(({ measured = false }) => measured === isMeasured).map(findingText))
   const measured = present<Block>(
     measurement && { type: 'text', text: measurement },
     !failed && hasGuards && !verification.failingGuards?.length && { type: 'text', text: say('guards.held') },

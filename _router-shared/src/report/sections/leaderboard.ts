@@ -9,18 +9,24 @@ import {
   type Attachment,
   type Block,
   code,
+  type Entry,
   type Fact,
-  type LeaderboardEntry,
+  joined,
+  jump,
   present,
   type Section,
 } from '../document.ts'
-import { fateBadge, type View } from '../view.ts'
+import { candidateAnchor, fateBadge, type View } from '../view.ts'
+import { findingsAgainst } from './findings.ts'
 
 const MOST_ENTRIES = 1000
 /** The head of the board gets room to be read in full. The rest share a fixed amount, which bounds the page. */
-const HEAD = { entries: 12, bytesEach: 60_000 }
+const HEAD = { entries: 12, bytesEach: 200_000 }
 const SHARED_BYTES = 1_200_000
+/** The live page fetches one candidate at a time. */
+const LIVE_BYTES = 4_000_000
 const LOGS_SHOWN = 2
+const LIVE_LOGS_SHOWN = 20
 
 const isKept = ({ status }: CandidateState): number => Number(status === 'kept')
 
@@ -44,9 +50,22 @@ export function leaderboardSection(view: View): Section {
     if (name) logs.set(Number(id), [...(logs.get(Number(id)) ?? []), [checkName(state, name), result]])
   }
   const share = Math.min(HEAD.bytesEach, SHARED_BYTES / shown.length)
-  const entries = shown.map((candidate, rank) =>
-    entryOf(view, candidate, logs.get(candidate.id) ?? [], rank < HEAD.entries ? HEAD.bytesEach : share),
-  )
+  const entries = shown.map((candidate, rank): Entry => {
+    const { id, title, round, score, reason } = candidate
+    const bytes = view.isLive ? LIVE_BYTES : rank < HEAD.entries ? HEAD.bytesEach : share
+    return {
+      anchor: candidateAnchor(id),
+      cells: [
+        `${id}`,
+        oneLine(view.phrase(title), 200),
+        `${round}`,
+        scoreText(state, score),
+        fateBadge(view, candidate),
+      ],
+      reason: oneLine(view.word(reason), 600),
+      blocks: () => blocksOf(view, candidate, logs.get(id) ?? [], bytes),
+    }
+  })
   const { heading = 'result', note } = view.kind.scores ?? {}
   const head = ['#', say('candidate'), say('round'), say(heading), say('fate'), say('reason')]
   const blocks = present<Block>(
@@ -57,21 +76,24 @@ export function leaderboardSection(view: View): Section {
   return { title: say('leaderboard'), blocks: entries.length > 0 ? blocks : [] }
 }
 
-function entryOf(
-  view: View,
-  candidate: CandidateState,
-  logs: [string, CheckResult][],
-  bytes: number,
-): LeaderboardEntry {
+function blocksOf(view: View, candidate: CandidateState, logs: [string, CheckResult][], bytes: number): Block[] {
   const { state, say } = view
-  const { id, title, round, summary, lesson, files, added, removed, score, falseClaim } = candidate
+  const { id, parents, summary, lesson, files, added, removed, score, falseClaim } = candidate
   const { negativeResults = [], limitations = [] } = state.tasks.get(candidate.task)?.result ?? {}
   const short = (text: string): string => oneLine(text, Math.max(200, bytes / 30))
   const reason = short(view.word(candidate.reason))
   const failedFirst = logs.toSorted(([, a], [, b]) => Number(a.passed) - Number(b.passed))
-  const moreLogs = failedFirst.splice(LOGS_SHOWN).map(([, result]) => code(result.log))
+  const moreLogs = failedFirst.splice(view.isLive ? LIVE_LOGS_SHOWN : LOGS_SHOWN).map(([, result]) => code(result.log))
   const facts = present<Fact>(
     reason && [say('reason'), reason],
+    ...findingsAgainst(state, candidate).map((text): Fact => [say('finding'), short(text)]),
+    parents.length && [
+      say('parents'),
+      joined(
+        parents.slice(-8).map(each => jump(`#${each}`, candidateAnchor(each))),
+        ' + ',
+      ),
+    ],
     score && view.kind.scores?.fact(view, score),
     falseClaim && [say('falseClaims'), short(view.word(falseClaim))],
     summary && [say('change'), short(summary)],
@@ -86,7 +108,7 @@ function entryOf(
     attachment: { title, path, as, maxBytes: Math.floor(bytes * part) },
     open: as !== 'log',
   })
-  const inside: Block[] = [
+  return [
     { type: 'facts', facts },
     attach(say('paper'), paperFile(id), 'prose', 0.25),
     attach(say('diff'), diffFile(id), 'diff', 0.45),
@@ -94,6 +116,4 @@ function entryOf(
       attach(say('aside', say('log', name), say(passed ? 'check.passed' : 'check.failed')), log, 'log', 0.15),
     ),
   ]
-  const fate = fateBadge(view, candidate)
-  return { id, title: oneLine(title, 200), round: `${round}`, score: scoreText(state, score), fate, reason, inside }
 }

@@ -2,10 +2,10 @@
 import { oneLine } from '../../text.ts'
 import type { CandidateState } from '../../ultra/ledger/state.ts'
 import { isRuledOn } from '../../ultra/ledger/state.ts'
-import { scoreText } from '../../ultra/objectives/kind.ts'
+import { kindOf, scoreText } from '../../ultra/objectives/kind.ts'
 import type { Point, ScoreChart, Section } from '../document.ts'
 import type { View } from '../view.ts'
-import { fateBadge, scaleOf } from '../view.ts'
+import { fateBadge, levelsOf, scaleOf } from '../view.ts'
 
 const MOST_POINTS = 1200
 
@@ -15,7 +15,11 @@ export function progressSection(view: View): Section {
   const title = say('progress')
   const axis = rounds.length > 0 && view.kind.axis?.(view)
   if (!axis) return { title, blocks: [] }
-  const { label, caption, start, direction, goal, verified } = axis
+  const { label, caption, start, direction, goal } = axis
+  const levels = levelsOf(view)
+  const unchanged = { tip: `${say('delivered')} · ${say('delivery.untouched')}`, value: start, interval: undefined }
+  const hasNoResult = state.status === 'ended' && kindOf(state).checks && !state.result
+  const delivered = hasNoResult ? unchanged : axis.delivered
   const { size, show } = scaleOf(view)
   const point = (x: number, tip: string, y?: number, interval?: [number, number]): Point => ({
     x,
@@ -37,8 +41,8 @@ export function progressSection(view: View): Section {
       const { score, status } = candidate
       // Candidates stand between the round that they built on and the one that they competed in.
       const x = round - 0.8 + (0.6 * (index + 0.5)) / candidates.length
-      const tip = `#${candidate.id} ${oneLine(candidate.title, 60)} · ${fateBadge(view, candidate).text} ${scoreText(state, score)}`
-      const from = rounds[round - 2]?.standing ?? start
+      const tip = `#${candidate.id} ${oneLine(view.phrase(candidate.title), 60)} · ${fateBadge(view, candidate).text} ${scoreText(state, score)}`
+      const from = levels[round - 2]?.standing ?? start
       const position = score && view.kind.scores?.position(state, score, from)
       ;(status === 'kept' ? kept : rejected).push(point(x, tip, position?.value, position?.interval))
     }
@@ -50,15 +54,15 @@ export function progressSection(view: View): Section {
     lowerIsBetter: direction === 'minimize',
     line: [
       point(0, `${say('baseline')} · ${show(start)}`, start),
-      ...rounds.map(({ round, standing, interval }) =>
-        point(round, `${say('round.n', round)} · ${show(standing)}`, standing, interval),
+      ...levels.map(({ standing, interval }, index) =>
+        point(index + 1, `${say('round.n', index + 1)} · ${show(standing)}`, standing, interval),
       ),
     ],
     kept,
     rejected,
-    verified:
-      verified &&
-      point(rounds.length + Math.max(0.5, rounds.length / 25), verified.tip, verified.value, verified.interval),
+    delivered:
+      delivered &&
+      point(rounds.length + Math.max(0.5, rounds.length / 25), delivered.tip, delivered.value, delivered.interval),
     goal: goal === undefined ? undefined : goal / size,
     names: {
       goal: say('target').toLowerCase(),
@@ -66,7 +70,7 @@ export function progressSection(view: View): Section {
       kept: say('fate.kept'),
       rejected: say('rejected'),
       unscored: say('fate.no-score'),
-      verified: say('outcome.verified').toLowerCase(),
+      delivered: say('delivered'),
     },
   }
   return { title, blocks: [{ type: 'chart', chart, caption }] }

@@ -5,7 +5,8 @@ import { digits } from '../../messages/numbers.ts'
 import type { CalibratedGuard } from '../../ultra/objectives/change/objective.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
-import { code, type Fact, type Inline, joined, present } from '../document.ts'
+import { CHECK_FILE_BYTES, checkFilesOf } from '../check-files.ts'
+import { type Block, code, type Fact, headed, type Inline, joined, present, type Section } from '../document.ts'
 import { sizeOf } from '../figures.ts'
 import type { View } from '../view.ts'
 import { spendingCaps } from './cost.ts'
@@ -59,6 +60,21 @@ export function objectiveFacts(view: View): Fact[] {
     guarded.length && [say('protect'), view.some(guarded, 8)],
     brief.heldOut && [say('heldOut'), say('heldOut.count', heldOutCommands(brief).length)],
   )
+}
+
+export function objectiveSection(view: View): Section {
+  const { state, say } = view
+  const facts = objectiveFacts(view)
+  const files = checkFilesOf(state).map(
+    ({ path, copy, isWritten }): Block => ({
+      type: 'attachment',
+      attachment: { title: path, path: copy, as: 'source', maxBytes: CHECK_FILE_BYTES },
+      open: false,
+      note: isWritten ? say('checks.written') : undefined,
+    }),
+  )
+  const blocks: Block[] = [{ type: 'facts', facts }, ...headed(say('checks.files'), files)]
+  return { title: say(kindOf(state).checks ? 'checks' : 'objective'), blocks: facts.length > 0 ? blocks : [] }
 }
 
 function guardText({ say, rich }: View, { name, command, limit, worst, flaky, failsBecause }: CalibratedGuard): Inline {

@@ -2,29 +2,17 @@
 
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
-import { type TaskState, tokensOf } from '../../ultra/ledger/state.ts'
-import { attemptCost } from '../../ultra/workers/bill.ts'
-import { type Bar, type Block, code, faint, present, type Section, table } from '../document.ts'
+import { tokensOf } from '../../ultra/ledger/state.ts'
+import { type Bar, type Block, present } from '../document.ts'
 import { attemptsOf } from '../figures.ts'
 import type { View } from '../view.ts'
-import { withMoney } from './cost.ts'
 
 const MOST_BARS = 400
-const MOST_ROWS = 100
 
-function taskStatus({ say, driven }: View, { result, attempts }: TaskState): string {
-  const last = attempts.at(-1)
-  const status = result?.status ?? last?.status
-  if (status) return say(`task.${status}`)
-  if (!last) return say('task.waiting')
-  return say(last.endedAt === undefined && driven ? 'task.live' : 'task.cut')
-}
-
-export function timelineSection(view: View): Section {
+export function timelineBlocks(view: View): Block[] {
   const { state, say } = view
-  const title = say('timeline')
   const all = attemptsOf(state).sort((a, b) => a.attempt.startedAt - b.attempt.startedAt)
-  if (all.length === 0) return { title, blocks: [] }
+  if (all.length === 0) return []
   const bars: Bar[] = []
   const lastBar = new Map<string, Bar>()
   const edges: [Bar, Bar][] = []
@@ -43,7 +31,7 @@ export function timelineSection(view: View): Section {
     rowsFreeAt.set(task.role, freeAt)
     const tip = present<string>(
       task.id,
-      task.lead?.title,
+      task.lead && view.phrase(task.lead.title),
       duration(endedAt - startedAt),
       compact(tokensOf(usage)),
       view.word(problem),
@@ -61,34 +49,13 @@ export function timelineSection(view: View): Section {
     lastBar.set(task.id, bar)
     bars.push(bar)
   }
-  const chart = { type: 'timeline', label: title, bars, edges, names: { failed: say('timeline.failed') } } as const
+  const chart = {
+    type: 'timeline',
+    label: say('timeline'),
+    bars,
+    edges,
+    names: { failed: say('timeline.failed') },
+  } as const
   const cut = all.length > bars.length ? ` ${say('timeline.cut', bars.length, all.length)}` : ''
-  return {
-    title,
-    blocks: [
-      { type: 'chart', chart, caption: say('timeline.note') + cut },
-      { type: 'fold', title: say('timeline.tasks'), blocks: taskTable(view) },
-    ],
-  }
-}
-
-function taskTable(view: View): Block[] {
-  const { state, say } = view
-  const rows = [...state.tasks.values()].slice(-MOST_ROWS).map(task => {
-    const { id, reason, lead, attempts } = task
-    const problem = attempts.findLast(attempt => attempt.problem)?.problem
-    const costs = attempts.map(attempt => ({ cost: attemptCost(state, attempt) }))
-    const ms = attempts.reduce((sum, { startedAt, endedAt = state.updatedAt }) => sum + endedAt - startedAt, 0)
-    return [
-      [say(`role.${task.role}`), ' ', code(id)],
-      oneLine(lead?.title ?? view.word(reason), 200),
-      [taskStatus(view, task), faint(oneLine(view.word(problem), 200))],
-      duration(ms),
-      withMoney(view, costs, compact(attempts.reduce((sum, attempt) => sum + tokensOf(attempt.usage), 0))),
-    ]
-  })
-  return present<Block>(
-    ...table([say('task'), say('reason'), say('status'), say('time'), say('tokens')], rows, 3),
-    state.tasks.size > rows.length && { type: 'note', text: say('timeline.cut', rows.length, state.tasks.size) },
-  )
+  return [{ type: 'chart', chart, caption: say('timeline.note') + cut }]
 }

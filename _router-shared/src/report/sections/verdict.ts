@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
 import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
-import type { Ending, Outcome, Verification } from '../../ultra/ledger/records.ts'
+import type { Ending, Outcome, PauseCause, Verification } from '../../ultra/ledger/records.ts'
 import {
   holdsChanges,
   isApplied,
@@ -16,9 +16,11 @@ import { kindOf } from '../../ultra/objectives/kind.ts'
 import { billOf } from '../../ultra/workers/bill.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, present, type Tone, type Verdict } from '../document.ts'
-import { tally } from '../figures.ts'
+import { attemptsOf, currentRound, tally } from '../figures.ts'
 import { command, standingText, type View } from '../view.ts'
 import { withMoney } from './cost.ts'
+import { findingsAgainst } from './findings.ts'
+import { isGoing } from './now.ts'
 
 const TONES: Record<Outcome, Tone> = {
   verified: 'good',
@@ -33,30 +35,38 @@ const TONES: Record<Outcome, Tone> = {
 export const inRunFolder = ({ root, state }: View, file = ''): Inline => code(join(runDir(root, state.id), file))
 
 export function verdictOf(view: View): Verdict {
-  const { state, say, driven } = view
+  const { state, say } = view
   const { ending, pause } = state
+  const cost: Fact = [say('cost'), costText(view)]
   if (state.status === 'ended' && ending) {
-    return { tone: TONES[ending.outcome], ...outcomeOf(view, ending), facts: endedFacts(view, ending) }
+    return { tone: TONES[ending.outcome], ...outcomeOf(view, ending), facts: endedFacts(view, ending), figures: [cost] }
   }
   const standing = standingText(view)
+  const reason = view.failure ?? (pause?.cause === 'stopped' ? undefined : pause?.detail)
   const facts = present<Fact>(
-    pause?.detail && pause.cause !== 'stopped' && [say('reason'), view.word(pause.detail)],
-    standing && [say('standing'), standing],
+    reason && [say('reason'), view.word(reason)],
+    !isGoing(view) && resumeFact(view, pause?.cause ?? 'stopped'),
     state.result && [say('earlierResult'), earlierResult(view, state.result.ending)],
-    ...effortFacts(view),
-    (pause || !driven) && [say('delivery'), delivery(view)],
-    (pause || !driven) && resumeFact(view, pause?.cause === 'cap'),
+    searchFact(view),
+    !isGoing(view) && [say('delivery'), delivery(view)],
   )
-  if (pause) return { tone: 'warn', status: say('status.paused'), headline: say(`pause.${pause.cause}`), facts }
-  const phase = say(`phase.${state.phase}`)
-  if (!driven)
-    return { tone: 'warn', status: say('status.interrupted'), headline: say('headline.interrupted', phase), facts }
-  const inRound = !state.stop && (state.phase === 'climb' || state.phase === 'evaluate')
-  const headline = inRound ? say('headline.round', currentRound(state), phase) : say('headline.running', phase)
-  return { tone: 'live', status: say('status.running'), headline, facts }
+  return { ...whereItIs(view), facts, figures: present<Fact>(standing && [say('best'), standing], cost) }
 }
 
-const currentRound = ({ plans }: RunState): number => [...plans.values()].findLast(plan => plan.round > 0)?.round ?? 1
+/** Of a run that has not ended. */
+function whereItIs(view: View): Pick<Verdict, 'tone' | 'status' | 'headline'> {
+  const { state, say } = view
+  const phase = say(`phase.${state.phase}`)
+  if (isGoing(view)) {
+    const inRound = !state.stop && (state.phase === 'climb' || state.phase === 'evaluate')
+    const headline = inRound ? say('headline.round', currentRound(state) || 1, phase) : say('headline.running', phase)
+    return { tone: 'live', status: say('status.running'), headline }
+  }
+  if (view.cleaned) return { tone: 'bad', status: say('status.lost'), headline: say('headline.lost') }
+  const cause = view.failure ? 'error' : state.pause?.cause
+  const headline = cause ? say(`pause.${cause}`) : say('headline.interrupted', phase)
+  return { tone: 'warn', status: say('status.paused'), headline }
+}
 
 export function outcomeOf(view: View, ending: Ending): Pick<Verdict, 'status' | 'headline'> {
   const { say, kind } = view
@@ -74,7 +84,8 @@ function earlierResult(view: View, ending: Ending): string {
   return present<string>(`${status} · ${headline}`, measured).join(view.say('semicolon'))
 }
 
-function endedFacts(view: View, { reason, verification = 0, concerns = [] }: Ending): Fact[] {
+function endedFacts(view: View, ending: Ending): Fact[] {
+  const { reason, verification = 0, concerns = [] } = ending
   const { state, say } = view
   const { criteria = [], judged = [], failingGuards = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
@@ -82,7 +93,6 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
   const finalist = state.verifications[verification - 1]
   const measured = finalist && (finalist.noGain || verifiedResult(state)) && view.kind.measured?.(view, finalist)
   const change = verifiedChange(state)
-  const isCapped = state.stop?.reason.startsWith('max')
   return present<Fact>(
     reason && [say('reason'), view.word(reason)],
     measured && [say('gain'), measured],
@@ -98,13 +108,14 @@ function endedFacts(view: View, { reason, verification = 0, concerns = [] }: End
     ],
     unmet.length && [say('unmet'), view.some(unmet, 5)],
     ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
+    ...(change ? leftOutFacts(view).slice(0, 3) : []),
+    ...unheardSteers(view),
     change && [say('changed'), changeText(view, change.files)],
     change?.editedTests?.length && [say('editedTests'), view.some(change.editedTests.map(code), 8)],
     kindOf(state).checks && [say('delivery'), delivery(view)],
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
-    ...effortFacts(view),
-    // A cap that the lead lowered for this run no longer holds after a resume.
-    isCapped && resumeFact(view, !Object.hasOwn(state.brief.caps ?? {}, state.stop?.reason ?? '')),
+    searchFact(view),
+    nextAfterEnd(view, ending),
   )
 }
 
@@ -116,6 +127,7 @@ function changeText(view: View, files: { path: string; added: number; removed: n
 
 function delivery(view: View): Inline {
   const { state, rich } = view
+  if (view.gone) return rich(holdsChanges(state) ? 'delivery.gone' : 'delivery.untouched')
   if (view.cleaned && (holdsChanges(state) || verifiedChange(state))) {
     const isIn = holdsChanges(state)
     const ways = [code(isIn ? 'git apply -R' : 'git apply'), inRunFolder(view, RESULT_PATCH)]
@@ -138,40 +150,63 @@ function delivery(view: View): Inline {
     : rich('delivery.untouched')
 }
 
-function resumeFact(view: View, isCapped: boolean): Fact {
-  if (view.cleaned) return [view.say('next'), view.say('next.cleaned')]
-  const resume = command(view, 'resume')
-  return [view.say('next'), isCapped ? view.rich('next.raise', resume) : resume]
+function resumeFact(view: View, cause: PauseCause): Fact {
+  const { say, rich, surface } = view
+  if (view.cleaned) return [say('next'), say('next.cleaned')]
+  const probe = code(surface === 'dsh' ? '/lanes --probe' : 'router-trio lanes --probe')
+  return [say('next'), rich(`next.${cause}`, command(view, 'resume'), ...(cause === 'lane-down' ? [probe] : []))]
+}
+
+function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
+  const { state, say } = view
+  const stop = state.stop?.reason ?? ''
+  if (stop === 'failures') return resumeFact(view, 'error')
+  // A cap that the lead lowered for this run no longer holds after a resume.
+  if (stop.startsWith('max')) return resumeFact(view, Object.hasOwn(state.brief.caps ?? {}, stop) ? 'stopped' : 'cap')
+  return (outcome === 'failed' || outcome === 'blocked') && [say('next'), say(`next.${outcome}`)]
+}
+
+/** Changes that the verifier's findings kept out of a result. */
+function leftOutFacts({ state, say, phrase }: View): Fact[] {
+  return state.candidates.flatMap(candidate =>
+    findingsAgainst(state, candidate).map(
+      (text): Fact => [
+        say('leftOut'),
+        `#${candidate.id} ${oneLine(phrase(candidate.title), 60)}${say('colon')}${oneLine(text, 300)}`,
+      ],
+    ),
+  )
+}
+
+function unheardSteers({ state, say }: View): Fact[] {
+  const researchers = attemptsOf(state).filter(({ task }) => task.role === 'researcher')
+  const lastHeard = researchers.reduce((last, { attempt }) => Math.max(last, attempt.endedAt ?? 0), 0)
+  return state.steers.filter(({ at }) => at > lastHeard).map(({ text }) => [say('steer.unheard'), oneLine(text, 200)])
 }
 
 export function stopText({ say, word }: View, { reason, detail }: NonNullable<RunState['stop']>): string {
   return detail ? say('aside', say(`stop.${reason}`), word(detail)) : say(`stop.${reason}`)
 }
 
-function effortFacts(view: View): (Fact | false)[] {
+function searchFact(view: View): Fact | false {
   const { state, say } = view
   const { attempts, kept, round } = tally(state)
-
-  const rounds = Math.max(state.rounds.length, round)
+  if (!state.objective || (attempts === 0 && !state.stop)) return false
   const search = present<string>(
-    say(view.kind.attempts?.sentence ?? 'search.changes', attempts, rounds, kept),
-
+    say(view.kind.attempts?.sentence ?? 'search.changes', attempts, Math.max(state.rounds.length, round), kept),
     state.stop && say('search.stopped', stopText(view, state.stop)),
   )
-  const workers = [...state.tasks.values()].filter(task => task.attempts.length > 0).length
-  const { usage, activeMs } = state
-  return [
-    state.objective !== undefined &&
-      (attempts > 0 || state.stop !== undefined) && [say('search'), search.join(say('semicolon'))],
-    [
-      say('cost'),
-      say(
-        'cost.all',
-        withMoney(view, billOf(state), compact(tokensOf(usage))),
-        compact(usage.cached),
-        workers,
-        duration(activeMs),
-      ),
-    ],
-  ]
+  return [say('search'), search.join(say('semicolon'))]
+}
+
+function costText(view: View): string {
+  const { state, say } = view
+  const { usage, activeMs, tasks } = state
+  const workers = [...tasks.values()].filter(task => task.attempts.length > 0).length
+  const tokens = withMoney(view, billOf(state), compact(tokensOf(usage)))
+  return present<string>(
+    say('cost.all', tokens, compact(usage.cached), workers, duration(activeMs)),
+    usage.estimated && say('cost.estimated'),
+    state.searches > 0 && say('cost.searches', state.searches),
+  ).join(say('semicolon'))
 }

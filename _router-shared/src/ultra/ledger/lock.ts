@@ -15,6 +15,7 @@ const HEARTBEAT_MS = 1000
 /** A lock whose holder was killed is free again after this long. */
 const STALE_MS = 5000
 const RETRY_MS = 250
+export const LOCK_LAPSES_MS = STALE_MS + 2 * HEARTBEAT_MS
 
 /** Never rejects. */
 export type Unlock = () => Promise<void>
@@ -80,7 +81,7 @@ export async function tryLockRun(dir: string, onLost: (error: Error) => void): P
 
 /** Waits long enough for a dead holder's lock to lapse. */
 export async function lockRun(dir: string, onLost: (error: Error) => void): Promise<Unlock> {
-  for (let waited = 0; waited <= STALE_MS + 2 * HEARTBEAT_MS; waited += RETRY_MS) {
+  for (let waited = 0; waited <= LOCK_LAPSES_MS; waited += RETRY_MS) {
     const unlock = await tryLockRun(dir, onLost)
     if (unlock) return unlock
     await sleep(RETRY_MS)

@@ -1,13 +1,14 @@
 // What a worker is called where a user sees it.
-import { type Language, phraseIn } from '../../messages/catalogue.ts'
-import { because, inWords } from '../../messages/reason.ts'
+import type { Language } from '../../messages/catalogue.ts'
+import { voiceOf } from '../../messages/voice.ts'
 import { oneLine } from '../../text.ts'
 import type { TaskState } from '../ledger/state.ts'
 
 export function namesOf(language: Language, { role, lead, round, phase }: TaskState): { label: string; phase: string } {
-  const name = because(`role.${role}`)
+  const { say, phrase } = voiceOf(language)
+  const name = say(`role.${role}`)
   return {
-    label: inWords(language, lead ? because('withDetail', name, oneLine(phraseIn(language, lead.title), 60)) : name),
-    phase: inWords(language, round > 0 ? because('round.n', round) : because(`phase.${phase}`)),
+    label: lead ? say('withDetail', name, oneLine(phrase(lead.title), 60)) : name,
+    phase: round > 0 ? say('round.n', round) : say(`phase.${phase}`),
   }
 }

@@ -22,12 +22,17 @@ export const criteriaReport: KindReport = {
     ...criteriaOf(state).judged.map((item): Fact => [say('toJudge'), item]),
   ],
   standing: ({ state, say }, value) => say('standing.criteria', value, criteriaOf(state).criteria.length),
-  axis: ({ state, say }) => ({
-    label: say('axis.criteria'),
-    caption: say('progress.criteria'),
-    start: 0,
-    goal: criteriaOf(state).criteria.length,
-  }),
+  shortStanding: ({ state }, value) => `${value}/${criteriaOf(state).criteria.length}`,
+  axis({ state, say }) {
+    const passed = passedOf(state)
+    return {
+      label: say('axis.criteria'),
+      caption: say('progress.criteria'),
+      start: 0,
+      goal: criteriaOf(state).criteria.length,
+      delivered: passed && { tip: say('headline.criteria', ...passed), value: passed[0] },
+    }
+  },
   outcome({ state, say }) {
     const passed = passedOf(state)
     return passed && { headline: say('headline.criteria', ...passed) }

@@ -8,10 +8,10 @@ import { code, present } from '../../../report/document.ts'
 import type { KindReport } from '../../../report/kind-report.ts'
 import type { View } from '../../../report/view.ts'
 import type { Direction } from '../../checks/check.ts'
-import { signOf } from '../../checks/check.ts'
 import type { KindScores } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { verifiedResult } from '../../ledger/state.ts'
+import { baselineOf, metricLevels, moved, referenceOf } from './levels.ts'
 import type { Gain } from './objective.ts'
 import { metricOf } from './objective.ts'
 
@@ -60,44 +60,68 @@ function gainText({ state, say }: View, gain: Gain): string {
 }
 
 /** Where a gain, and the ends of its interval, lead from a value. */
-function moved(state: RunState, from: number, gain: number, [low, high]: [number, number]) {
-  const sign = signOf(metricOf(state).metric.direction)
-  return { value: from + sign * gain, interval: [from + sign * low, from + sign * high] as [number, number] }
+function placed(state: RunState, from: number, gain: number, [low, high]: [number, number], reference?: number) {
+  const to = (amount: number): number => moved(state, from, amount, reference)
+  return { value: to(gain), interval: [to(low), to(high)] as [number, number] }
+}
+
+/** An amount that was measured against `reference`, as a share of it where that has a meaning. */
+function amountText(state: RunState, amount: number, reference = 0): string {
+  const { unit, show } = scale(state)
+  return reference > 0 && unit !== '%' ? percent(amount / reference, amount / reference > 0.99 ? 3 : 2) : show(amount)
+}
+
+/** A baseline that was measured again and differs by more than this share shows a machine whose speed drifts. */
+const DRIFT = 0.1
+
+function baselineText({ state, say }: View): string {
+  const { metric, baseline: first } = metricOf(state)
+  const baseline = baselineOf(state)
+  const shown = scale(state).show(baseline, baseline === first ? 4 : 3)
+  if (metric.seedEnv) return baseline === first ? say('baseline.oneSeed', shown) : shown
+  return Math.abs(baseline - first) > DRIFT * Math.abs(first) ? say('baseline.drifted', shown) : shown
 }
 
 export const metricReport: KindReport = {
   name: ({ say }) => say('kind.metric'),
   scale,
-  objectiveFacts({ state, say, rich }) {
+  objectiveFacts(view) {
+    const { state, say, rich } = view
     const { name, command, direction, target, seedEnv } = metricOf(state).metric
     const { show } = scale(state)
-    const baseline = show(metricOf(state).baseline, 4)
     return present<Fact>(
       [say(`direction.${direction}`), rich('aside', name, code(command))],
-      [say('baseline'), seedEnv ? say('baseline.oneSeed', baseline) : baseline],
+      [say('baseline'), baselineText(view)],
       target !== undefined && [say('target'), show(target, 6)],
       seedEnv && [say('seeds'), rich('seeds.passed', code(seedEnv))],
     )
   },
+  levels: metricLevels,
   standing({ state, say }, value) {
-    const { metric, baseline } = metricOf(state)
+    const { name } = metricOf(state).metric
+    const baseline = baselineOf(state)
     const show = (each: number): string => scale(state).show(each, digitsToTell(baseline, value))
-    return say('standing.metric', metric.name, show(value), show(baseline))
+    return value === baseline ? say('best.none') : say('standing.metric', name, show(value), show(baseline))
+  },
+  shortStanding({ state, say }, value) {
+    const baseline = baselineOf(state)
+    return say('effect.better', amountText(state, Math.abs(value - baseline), baseline))
   },
   axis(view) {
     const { state, say } = view
-    const { metric, baseline } = metricOf(state)
+    const { metric } = metricOf(state)
     const { unit } = scale(state)
     const gain = verifiedResult(state)?.gain
+    const start = baselineOf(state)
     return {
       label: say(`axis.${metric.direction}`, unit ? say('aside', metric.name, unit) : metric.name),
       caption: say('progress.metric'),
-      start: baseline,
+      start,
       direction: metric.direction,
       goal: metric.target,
-      verified: gain && {
+      delivered: gain && {
         tip: gainText(view, gain),
-        ...moved(state, gain.before, gain.gain, shownInterval(state, gain)),
+        ...placed(state, start, gain.gain, shownInterval(state, gain), gain.before),
       },
     }
   },
@@ -116,17 +140,22 @@ export const metricReport: KindReport = {
   scores: {
     heading: 'gain',
     note: 'leaderboard.note',
-    text: (state, { effect }: KindScores['metric']) =>
-      inWords(
-        state.language,
-        because(effect < 0 ? 'effect.worse' : 'effect.better', scale(state).show(Math.abs(effect))),
-      ),
+    text(state, score: KindScores['metric']) {
+      const amount = amountText(state, Math.abs(score.effect), referenceOf(state, score))
+      return inWords(state.language, because(score.effect < 0 ? 'effect.worse' : 'effect.better', amount))
+    },
     merit: ({ effect }: KindScores['metric']) => effect,
-    fact: ({ state, say }, { interval }: KindScores['metric']) => [
-      say('interval'),
-      say('range', ...interval.map(end => scale(state).show(end))),
-    ],
-    position: (state, { effect, interval }: KindScores['metric'], from) => moved(state, from, effect, interval),
+    fact({ state, say }, score: KindScores['metric']) {
+      const reference = referenceOf(state, score)
+      // No change takes away more than all of it.
+      const most = reference && metricOf(state).metric.direction === 'minimize' ? reference : Infinity
+      return [
+        say('interval'),
+        say('range', ...score.interval.map(end => amountText(state, Math.min(end, most), reference))),
+      ]
+    },
+    position: (state, score: KindScores['metric'], from) =>
+      placed(state, from, score.effect, score.interval, referenceOf(state, score)),
   },
   json({ state }) {
     if (!state.objective) return {}

@@ -1,0 +1,102 @@
+// One run's live page. It is drawn only while someone has it open.
+import { createHash } from 'node:crypto'
+import type { ServerResponse } from 'node:http'
+import morphdom from 'morphdom/dist/morphdom-umd.min.js' with { type: 'text' }
+import { code } from '../document.ts'
+import { openPace } from '../pace.ts'
+import { blockWriter, type Canvas, type Parts } from '../page/blocks.ts'
+import { mainOf, PAGE_POLICY, type PageParts, pageOf, topOf } from '../page/html.ts'
+import { tag } from '../page/markup.ts'
+import { overviewOf, reportOf } from '../report.ts'
+import { openCommand, reportConcealer, type View } from '../view.ts'
+import client from './client.browser.js' with { type: 'text' }
+import { type PageHandler, send } from './server.ts'
+
+const TICK_MS = 1000
+const SCRIPT = `${morphdom};\n${client}`
+const POLICY = `${PAGE_POLICY}; connect-src 'self'; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
+
+export interface LivePage {
+  handle: PageHandler
+  /** Before this process ends: gives the open pages all that report.html has, since they can fetch no more. */
+  finish(): Promise<void>
+}
+
+/** `look` gives the run as it is now. */
+export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
+  /** What each open page has been sent. */
+  const readers = new Map<ServerResponse, Partial<PageParts>>()
+  const parts: Parts = new Map()
+  const pace = openPace()
+  let drawn: { main: string; seq: number; stage: string } | undefined
+  let timer: NodeJS.Timeout | undefined
+
+  const canvasOf = (view: View): Canvas => ({ view, dir, conceal: reportConcealer(view), parts })
+
+  /** On a large run the lower part may lag, but not behind a pause or the end. */
+  async function current(view: View): Promise<PageParts> {
+    const { seq, status } = view.state
+    const stage = `${status} ${view.driven} ${view.cleaned}`
+    const isDue = pace.restMs() === 0
+    return pace.timed(async () => {
+      const canvas = canvasOf(view)
+      if (drawn?.stage !== stage || (drawn.seq !== seq && isDue))
+        drawn = { main: await mainOf(reportOf(view), canvas), seq, stage }
+      return { ...(await topOf(overviewOf(view), canvas)), main: drawn.main }
+    })
+  }
+
+  function tell(page: PageParts): void {
+    for (const [reader, sent] of readers) {
+      const changed = Object.entries(page).filter(([name, html]) => sent[name as keyof PageParts] !== html)
+      // A page that does not keep up is sent the latest once it does.
+      if (changed.length === 0 || reader.writableNeedDrain) continue
+      reader.write(`data: ${JSON.stringify(Object.fromEntries(changed))}\n\n`)
+      readers.set(reader, page)
+    }
+  }
+
+  async function tick(): Promise<void> {
+    try {
+      tell(await current(await look()))
+    } catch {
+      // They connect again, and say meanwhile that they are out of date.
+      for (const reader of readers.keys()) reader.end()
+    }
+    timer = readers.size > 0 ? setTimeout(tick, TICK_MS).unref() : undefined
+  }
+
+  function addReader(response: ServerResponse): void {
+    response.writeHead(200, { 'content-type': 'text/event-stream' }).flushHeaders()
+    readers.set(response, {})
+    response.on('close', () => readers.delete(response))
+    if (!timer) timer = setTimeout(tick, TICK_MS).unref()
+  }
+
+  async function wholePage(): Promise<string> {
+    const view = await look()
+    const canvas = canvasOf(view)
+    const offline = view.rich('page.offline', code(`/ultra open ${view.state.id}`), openCommand(view))
+    const more = tag('p', blockWriter(canvas).inline(offline), { id: 'offline', hidden: true }) + tag('script', SCRIPT)
+    return pageOf(await current(view), canvas, POLICY, more)
+  }
+
+  return {
+    async handle(path, response) {
+      if (path === '') return send(response, 200, await wholePage(), 'text/html')
+      if (path === 'events') return addReader(response)
+      const part = path.startsWith('parts/') && parts.get(path.slice('parts/'.length))
+      return part ? send(response, 200, await pace.timed(part)) : send(response, 404, 'There is no such part.')
+    },
+    async finish() {
+      if (readers.size === 0) return
+      const view = { ...(await look()), isLive: false }
+      const canvas = { ...canvasOf(view), parts: undefined }
+      const report = reportOf(view)
+      const last = JSON.stringify({ ...(await topOf(report, canvas)), main: await mainOf(report, canvas) })
+      const sent = [...readers.keys()].map(reader => new Promise<void>(done => reader.end(`data: ${last}\n\n`, done)))
+      readers.clear()
+      await Promise.race([Promise.all(sent), new Promise(done => setTimeout(done, TICK_MS))])
+    },
+  }
+}
