@@ -64,7 +64,7 @@ test('an invented quotation, a source nobody opened and an uncited sentence reac
   for (const text of [...reports, run.told]) assert.match(text, /Each retry waits 30 seconds\..*†/s)
   const journals = ['FORUM.md', 'LEADERBOARD.ndjson'].map(file => readFileSync(join(run.dir, file), 'utf8'))
   for (const text of [...reports, ...journals, run.told, JSON.stringify(summaryJson(run.state))]) {
-    assert.doesNotMatch(text, /unsound/i)
+    assert.doesNotMatch(text.split('Rejected claims')[0], /unsound/i)
   }
 })
 

@@ -291,6 +291,13 @@ describe('runs in a browser', needsBrowser, () => {
       assert.equal(await part.evaluate(isCut), false)
     assert.equal(await page.evaluate('document.documentElement.scrollWidth'), 360)
 
-    await open(questionRun, '3-question')
+    assert.match(
+      await open(questionRun, '3-question'),
+      /Rejected claims[\s\S]*a million jobs a second.*does not support/,
+    )
+    await page.getByText('[3†]').first().click()
+    assert.equal(await page.innerText('mark:target'), 'most polls return nothing')
+    await page.getByRole('link', { name: 'sources/0a1b.txt' }).click()
+    await see('Intro.', page)
   })
 })

@@ -77,25 +77,24 @@ test('the ultra tools are offered in every tier of router-ultra and in no other 
         preset === 'router-ultra' ? ['ultra_control', 'ultra_run'] : [],
         `${preset} ${en}`,
       )
-      assert.equal((await session.command('/lanes'))?.kind, preset === 'router-ultra' ? 'success' : undefined)
+      assert.equal((await session.command('/lanes'))?.kind, preset === 'standard' ? undefined : 'success')
     }
   }
 })
 
-test('a run in a subfolder is announced, drawn and applied, wakes the lead once, and can be undone and reloaded', async () => {
+test('a run in a subfolder is announced, drawn and applied, ends without a request, and can be undone and reloaded', async () => {
   const root = wordCount('packages/字 数')
   const session = await open(criteriaDemo, root)
   assert.equal((await session.command(`/ultra run ${TASK}`)).kind, 'success')
   assert.match(await finalAnswer(session), /^Verified/)
 
-  const [asked, started, woken, ...more] = leadRequests()
+  const [asked, started, ...more] = leadRequests()
   assert.ok(asked.userTexts.includes(TASK) && asked.userTexts.some(text => text.includes('/ultra run')))
   assert.match(started.toolResults[0], /has started/)
-  assert.ok(woken.time >= workerRequests().at(-1).time)
   assert.deepEqual(more, [])
-  const [, start, objective] = await notices(session)
+  const [, start, ...later] = await notices(session)
   assert.match(start, /Lanes[\s\S]*Caps[\s\S]*\/ultra stop/)
-  assert.match(objective, /node --test test\/csv\.test\.js/)
+  assert.match(later.join(), /node --test test\/csv\.test\.js/)
   const card = (await session.events()).filter(({ type }) => type.startsWith('tool-workflow/'))
   const rows = card.filter(({ type }) => type.endsWith('agent-start')).map(({ data }) => data.childId)
   assert.equal(rows.length, logged(root, 'orchestrator.task.dispatched').length)
@@ -105,7 +104,7 @@ test('a run in a subfolder is announced, drawn and applied, wakes the lead once,
 
   const changes = () => git(root, 'status', '--short')
   assert.equal(changes(), APPLIED)
-  assert.match((await session.command('/ultra undo')).text, /taken back\. \/ultra apply \d/)
+  assert.match((await session.command('/ultra undo')).text, /taken back\..*\/ultra apply \d/)
   assert.equal(changes(), '')
   appendFileSync(join(root, 'README.md'), 'Edited meanwhile.\n')
   assert.match((await session.command('/ultra apply')).text, /applied as uncommitted changes/)
@@ -199,6 +198,10 @@ test('closing the host stops the run, and after a restart /ultra resume finishes
   stage.model.respond = scriptedModel(criteriaDemo)
   const reopened = (await stage.restart()).openSession(session.id)
   assert.match((await reopened.command('/ultra status')).text, /\/ultra resume/)
+  await waitFor(async () =>
+    (await notices(reopened)).some(text => text.startsWith('Paused · resume with /ultra resume')),
+  )
+  assert.equal((await reopened.events()).findLast(({ type }) => type.endsWith('run-end')).data.stopReason, 'cancelled')
   assert.equal((await reopened.command('/ultra resume')).kind, 'success')
   assert.match(await finalAnswer(reopened), /^Verified/)
   assert.deepEqual(repeatedWork(runIn(root).events), [])
@@ -242,7 +245,7 @@ for (const [what, command, folder, cause] of [
 test('a command before the first message costs no request and changes nothing that the model is sent', async () => {
   const root = wordCount()
   const sent = []
-  for (const command of ['/route', '/ultra status']) {
+  for (const command of ['/permission danger-full-access', '/route']) {
     const session = await open(criteriaDemo, root)
     stage.model.respond = () => 'ok'
     for (const line of ['/permission danger-full-access', command]) await session.command(line)

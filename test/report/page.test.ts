@@ -56,10 +56,14 @@ describe('report.html in a browser', needsBrowser, () => {
     }
   })
 
-  test('a citation leads to its quotation', async () => {
+  test('a citation opens the stored text at its quotation', async () => {
     const { page } = await open(questionRun())
     await page.getByText('[3†]').first().click()
-    assert.match(await page.innerText(':target'), /most polls return nothing[\s\S]*search snippet only/)
+    assert.equal(await page.innerText(':target'), 'most polls return nothing')
+    assert.match(
+      await page.innerText('li:has(:target)'),
+      /search snippet only[\s\S]*In practice most polls.*which is cheap/,
+    )
   })
 
   test('it fits a phone, in Chinese and in the dark, however long a word is', async () => {

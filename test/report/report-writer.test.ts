@@ -121,11 +121,15 @@ test("no file shows the user's held-out checks while researchers are at work", a
   assert.match(read(ended, 'REPORT.md'), /vault/)
 })
 
-test("no file shows a rejected claim's words or source", async () => {
+test("a rejected claim's words and source are shown only in the audit", async () => {
   const run = await scribed(questionRun)
   for (const file of FILES)
-    for (const words of Object.values(INVENTED)) assert.ok(!read(run, file).includes(words), file)
-  assert.match(read(run, 'REPORT.md'), /Rejected claims[\s\S]*does not support the claim.* \| 1 \|/)
+    for (const words of Object.values(INVENTED))
+      assert.ok(!read(run, file).split('Rejected claims')[0].includes(words), file)
+  assert.match(
+    read(run, 'REPORT.md'),
+    /Rejected claims[\s\S]*a million jobs a second.*invented.*does not support the claim/,
+  )
 })
 
 test('the report keeps what was measured apart from what was judged, and records amendments and concerns', async () => {

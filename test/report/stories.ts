@@ -317,6 +317,9 @@ export function questionRun({
       evidence: 'page',
     },
   ].map((claim, index) => ({ id: index + 1, task: first, round: 1, question: 0, ...claim }))
+  const stored = 'Intro.\n\nIn practice most polls return nothing, which is cheap.\n'
+  story.write('sources/0a1b.txt', stored)
+  claims[1].stored = { file: 'sources/0a1b.txt', start: stored.indexOf('most'), end: stored.indexOf(', which') }
   story.log('claims.found', { task: first, claims })
   story.work('climb', 1, 'skeptic', [{ seconds: 20 }])
   for (const claim of [1, 2, 4]) story.log('orchestrator.artifact.accepted', { claim })

@@ -80,12 +80,12 @@ test('a run asked for in Chinese is summed up in Chinese', () => {
   assert.deepEqual(summary.replace(/`.*?`/g, '').match(/[a-z]{4,}/gi), [
     'Ultra',
     'maxRounds',
-    'token',
     'router',
     'ultra',
     'pools',
     'json',
     'caps',
+    'token',
   ])
 })
 

@@ -1,5 +1,6 @@
 // A document as data. Text in it is only ever text: Markdown, HTML and the terminal each escape it their own way.
 import { oneLine, printable } from '../text.ts'
+import type { StoredQuote } from '../ultra/ledger/files.ts'
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain' | 'live'
 
@@ -39,6 +40,14 @@ export interface Entry {
   /** What is inside changes without an event in the log. */
   isGrowing?: boolean
   blocks(): Block[]
+}
+
+export interface Source {
+  number: number
+  claim: string
+  quote: string
+  place: Inline
+  stored?: StoredQuote
 }
 
 export interface Tile {
@@ -112,7 +121,7 @@ export type Block =
   | { type: 'steps'; steps: string[]; at: number }
   | { type: 'activity'; items: [what: Inline, detail: string][] }
   | { type: 'lineage'; line: Lineage }
-  | { type: 'sources'; sources: { number: number; claim: string; quote: string; place: Inline }[] }
+  | { type: 'sources'; sources: Source[] }
   | { type: 'entries'; head: string[]; entries: Entry[] }
   | { type: 'fold'; title: string; anchor: string; blocks: Block[] }
   | { type: 'attachment'; attachment: Attachment; open: boolean; note?: string }

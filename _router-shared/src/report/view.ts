@@ -105,8 +105,7 @@ export const commandLine = (verb: string, id: string, root: string): string =>
 export const scaleOf = ({ state, kind }: View): Scale => (state.objective && kind.scale?.(state)) ?? scaleFor(1)
 
 /** Where the run stood after each round. */
-export const levelsOf = ({ state, kind }: View): Level[] =>
-  kind.levels?.(state) ?? state.rounds.map(({ standing, interval, progress }) => ({ standing, interval, progress }))
+export const levelsOf = ({ state, kind }: View): Level[] => (state.objective && kind.levels?.(state)) ?? state.rounds
 
 export function standingText(view: View): string | undefined {
   const level = levelsOf(view).at(-1)

@@ -6,7 +6,6 @@ import { userPools } from '../../config/pools.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { Refusal } from '../../messages/reason.ts'
 import { withoutPageToken } from '../../report/live/server.ts'
-import { linkReply } from '../../report/replies.ts'
 import { atWork } from '../../report/sections/now.ts'
 import { resumeNotice, startNotice, summaryText } from '../../report/text.ts'
 import { viewOf } from '../../report/view.ts'
@@ -16,15 +15,14 @@ import type { RunState } from '../../ultra/ledger/state.ts'
 import type { CommandCall } from '../command.ts'
 import type { Agent, Context, HostToolCall } from '../dsh/context.ts'
 import { notice, userMessage } from '../dsh/messages.ts'
-import { supplyReply } from '../dsh/reply.ts'
 import { isChild } from '../dsh/steps.ts'
 import { showNotice } from '../dsh/user.ts'
 import { sessionVoice } from '../language.ts'
 import asked from './asked.md'
 import { ControlSchema } from './control.ts'
 import { launchAgain, launchNew } from './launch.ts'
-import linked from './linked.md'
 import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
+import { giveLink } from './page-link.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
 import { runLines } from './run-lines.ts'
 import started from './started.md'
@@ -64,7 +62,6 @@ async function announce(launched: Promise<LiveRun>, noticeOf: typeof startNotice
   void agent.whenIdle().then(() => signal.removeEventListener('abort', run.cancel))
   const text = noticeOf(run.driver.state)
   showNotice(agent, text)
-  if (!signal.aborted) await giveLink(agent, run.watch).catch(() => {})
   return `${text}\n\n${started.trim()}`
 }
 
@@ -73,14 +70,6 @@ async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: Ho
   await launched.then(terminal.started, terminal.refused)
   call.concludeTurn()
   return 'The terminal shows the rest.'
-}
-
-/** Rejects where nothing may listen on loopback. A run goes on without its page. */
-async function giveLink(agent: Agent, watch: Watch): Promise<string> {
-  const [url, view] = [await watch.address(), await watch.look()]
-  const message = notice(agent.session, linked.trim(), view.say('reply.page', view.state.id))
-  supplyReply(agent, message, { markdown: linkReply(view, url), note: view.say('reply.own') })
-  return url
 }
 
 const resume = (ctx: Context, agent: Agent, id?: string): Promise<LiveRun> =>
@@ -121,11 +110,8 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
         ? view.say('reply.stopped', id, `/ultra resume ${id}`)
         : summaryText(view)
     }
-    case 'resume': {
-      const run = await resume(ctx, agent, rest)
-      await giveLink(agent, run.watch).catch(() => {})
-      return resumeNotice(run.driver.state)
-    }
+    case 'resume':
+      return resumeNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
       const id = idleRun(agent, root, 'apply', rest)
       if (await withReportWriter(root, id, isInPlace)) return (await watch(id).look()).say('reply.applied', id)

@@ -31,6 +31,7 @@ import { openCard } from './card.ts'
 import ended from './ended.md'
 import { watchLead } from './lead-usage.ts'
 import { type LiveRun, occupy } from './live-runs.ts'
+import { giveLink } from './page-link.ts'
 import { openPorts, rootOf } from './ports.ts'
 import { followInChat } from './status-line.ts'
 import { terminals } from './terminal.ts'
@@ -90,6 +91,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
   const driver = await open(showingJobs(ports, watch))
   const unfollow = watch.follow(driver.state)
   const unwatchLead = watchLead(ctx, agent, driver.leadSpent)
+  if (!terminal) await giveLink(agent, watch).catch(warn)
   const endLine = terminal ? undefined : followInChat(agent, watch)
 
   async function work(signal: AbortSignal): Promise<JobResult> {

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { type Watch, watchOf } from '../../app/watch.ts'
 import { CATALOGUES } from '../../messages/catalogue.ts'
 import { drawFiles } from '../../report/draw.ts'
-import { isGoing } from '../../report/sections/now.ts'
 import { statusLine, summaryText } from '../../report/text.ts'
 import type { View } from '../../report/view.ts'
 import { LOCK_LAPSES_MS } from '../../ultra/ledger/lock.ts'
@@ -19,17 +18,15 @@ import { addRunLine, type RunLine, runLines, setRunLine } from './run-lines.ts'
 /** Each update stays in the session's log, so an older run is shown less often. */
 const REST_MS = { least: 1500, shareOfRun: 0.005, most: 30_000 }
 
-/** Its first line is what shows; the rest unfolds. */
-const textOf = (view: View): string =>
-  isGoing(view) ? statusLine(view) : `${statusLine(view)}\n\n${summaryText(view)}`
-
 /** The line appears once the lead has spoken. The returned function gives it its last text. */
 export function followInChat(agent: Agent, watch: Watch): (last: View) => void {
   let line: RunLine | undefined
   let isOver = false
   function show(view: View): void {
-    line ??= addRunLine(agent, view.state.id, textOf(view))
-    setRunLine(agent, line, textOf(view))
+    const earlier = line ? undefined : runLines(agent.session).get(view.state.id)
+    if (earlier) setRunLine(agent, earlier, view.say('line.resumedBelow'))
+    line ??= addRunLine(agent, view.state.id, statusLine(view))
+    setRunLine(agent, line, statusLine(view))
   }
   async function follow(): Promise<void> {
     await agent.whenIdle()
@@ -53,8 +50,8 @@ const news = ({ session }: Agent, view: View): Message =>
 /** After a command has changed a run that is not going: its line, and the lead, are told. */
 export function announceChange(agent: Agent, view: View): void {
   const line = runLines(agent.session).get(view.state.id)
-  if (line) setRunLine(agent, line, textOf(view))
-  else addRunLine(agent, view.state.id, textOf(view))
+  if (line) setRunLine(agent, line, statusLine(view))
+  else addRunLine(agent, view.state.id, statusLine(view))
   agent.inject(news(agent, view))
 }
 
@@ -83,7 +80,7 @@ export async function catchUp(ctx: Context, agent: Agent, justOpened: boolean): 
       const { say } = sessionVoice(ctx, agent)
       if (saysRunning(line)) setRunLine(agent, line, `${say('status.lost')} · ${say('headline.lost')}`)
     } else if (view.driven) setRunLine(agent, line, view.say('now.elsewhere', id))
-    else if (setRunLine(agent, line, textOf(view))) {
+    else if (setRunLine(agent, line, statusLine(view))) {
       told.push(news(agent, view))
       if (view.state.status === 'running' && !view.gone) await drawFiles(runDir(root, id), view)
     }

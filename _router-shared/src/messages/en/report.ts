@@ -243,9 +243,9 @@ export const REPORT = {
   disagreements: 'Where sources disagree',
   unknown: 'Still unknown',
   rejectedClaims: 'Rejected claims',
+  'rejectedClaims.note': 'The answer does not rest on these, and they may be false.',
   'claim.duplicate': 'repeats another claim',
   'claim.unfound': 'its quotation is not in a source that the researcher opened',
-  count: 'Count',
 
   progress: 'Score by round',
   'progress.metric':
@@ -315,6 +315,7 @@ export const REPORT = {
   footer: 'Drawn by Router Trio from the log of run {0}, as of {1}.',
 
   'line.resumed': 'Resumed.',
+  'line.resumedBelow': 'This run was resumed. Its line is further down.',
   'line.resume': 'resume with {0}',
   'line.survey': 'Surveying the project',
   'line.round': 'Round {0}: {1 researcher}',

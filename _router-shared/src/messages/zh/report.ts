@@ -243,9 +243,9 @@ export const REPORT: typeof ENGLISH = {
   disagreements: '来源之间的分歧',
   unknown: '仍不清楚',
   rejectedClaims: '未采纳的论据',
+  'rejectedClaims.note': '回答没有依据这些论据，它们可能不属实。',
   'claim.duplicate': '与其他论据重复',
   'claim.unfound': '引文不在研究员打开过的来源中',
-  count: '数量',
 
   progress: '各轮得分',
   'progress.metric':
@@ -314,6 +314,7 @@ export const REPORT: typeof ENGLISH = {
   footer: '由 Router Trio 根据运行 {0} 的日志生成，截至 {1}。',
 
   'line.resumed': '已继续运行。',
+  'line.resumedBelow': '本次运行已继续，最新状态见下方。',
   'line.resume': '可用 {0} 继续',
   'line.survey': '正在摸底',
   'line.round': '第 {0} 轮：{1} 名研究员',

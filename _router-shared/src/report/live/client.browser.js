@@ -42,6 +42,6 @@ document.addEventListener(
 )
 // Not every browser opens what a link leads into.
 document.addEventListener('click', ({ target }) => {
-  const inside = target.matches('a.jump') && document.getElementById(target.hash.slice(1))
-  if (inside) inside.parentElement.open = true
+  if (!target.matches('a.jump, a.cite')) return
+  document.getElementById(target.hash.slice(1))?.closest('details')?.setAttribute('open', '')
 })

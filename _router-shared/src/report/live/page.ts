@@ -1,7 +1,11 @@
 // One run's live page. It is drawn only while someone has it open.
 import { createHash } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import type { ServerResponse } from 'node:http'
+import { join } from 'node:path'
 import morphdom from 'morphdom/dist/morphdom-umd.min.js' with { type: 'text' }
+import { SOURCES } from '../../ultra/ledger/files.ts'
 import { code } from '../document.ts'
 import { openPace } from '../pace.ts'
 import { blockWriter, type Canvas, type Parts } from '../page/blocks.ts'
@@ -13,6 +17,8 @@ import client from './client.browser.js' with { type: 'text' }
 import { type PageHandler, send } from './server.ts'
 
 const TICK_MS = 1000
+/** The only files of the run folder that are served as they are. */
+const STORED_SOURCE = new RegExp(`^${SOURCES}/\\w+\\.txt$`)
 const SCRIPT = `${morphdom};\n${client}`
 const POLICY = `${PAGE_POLICY}; connect-src 'self'; script-src 'sha256-${createHash('sha256').update(SCRIPT).digest('base64')}'`
 
@@ -85,6 +91,9 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
     async handle(path, response) {
       if (path === '') return send(response, 200, await wholePage(), 'text/html')
       if (path === 'events') return addReader(response)
+      if (STORED_SOURCE.test(path) && existsSync(join(dir, path))) {
+        return send(response, 200, reportConcealer(await look())(await readFile(join(dir, path), 'utf8')))
+      }
       const part = path.startsWith('parts/') && parts.get(path.slice('parts/'.length))
       return part ? send(response, 200, await pace.timed(part)) : send(response, 404, 'There is no such part.')
     },

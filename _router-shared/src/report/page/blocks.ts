@@ -1,11 +1,12 @@
 // A document's blocks as HTML.
 import { setImmediate as breathe } from 'node:timers/promises'
 import { printable } from '../../text.ts'
-import type { Block, Entry, Inline, Lineage, Section, Table, Tile } from '../document.ts'
+import type { Block, Entry, Inline, Lineage, Section, Source, Table, Tile } from '../document.ts'
 import type { View } from '../view.ts'
 import { attachmentHtml } from './attachments.ts'
 import { figureHtml } from './charts.ts'
 import { details, escapeHtml, prose, tag } from './markup.ts'
+import { passageOf, wholeTextAddress } from './quotation.ts'
 
 /** What the live page fetches only when a reader opens it, by name. */
 export type Parts = Map<string, () => Promise<string>>
@@ -72,6 +73,18 @@ export function blockWriter({ view, dir, conceal, parts }: Canvas) {
         .join(''),
     )
 
+  /** A citation leads to the marked quotation, which opens the passage around it. */
+  function source({ number, claim, quote, place, stored }: Source): string {
+    const id = `source-${number}`
+    const said = text(claim) + tag('blockquote', text(quote)) + tag('small', inline(place))
+    const passage = stored && passageOf(dir, stored)
+    if (!passage) return tag('li', said, { id })
+    const around = tag('pre', text(passage.before) + tag('mark', text(passage.quote), { id }) + text(passage.after))
+    const link = tag('a', text(stored.file), { href: wholeTextAddress(stored.file, passage) })
+    const whole = tag('p', `${text(view.say('source.whole'))} ${link}`, 'note')
+    return tag('li', said + details(text(view.say('source.open')), around + whole))
+  }
+
   /** The inside of something closed. A link to it opens what lies around it. */
   async function inside(name: string, draw: () => Promise<string>, isGrowing = false): Promise<string> {
     if (!parts) return tag('div', await draw(), { id: `in-${name}` })
@@ -121,14 +134,8 @@ export function blockWriter({ view, dir, conceal, parts }: Canvas) {
         return tag('div', lineage(each.line), 'lineage')
       case 'table':
         return table(each)
-      case 'sources': {
-        const items = each.sources.map(({ number, claim, quote, place }) =>
-          tag('li', text(claim) + tag('blockquote', text(quote)) + tag('small', inline(place)), {
-            id: `source-${number}`,
-          }),
-        )
-        return tag('ol', items.join(''), 'sources')
-      }
+      case 'sources':
+        return tag('ol', each.sources.map(source).join(''), 'sources')
       case 'entries': {
         const names = each.head.slice(0, -1).map(name => tag('span', text(name)))
         return tag('div', tag('div', names.join(''), 'head') + (await inTurn(each.entries, entry)), 'entries')

@@ -8,7 +8,7 @@ export function namesOf(language: Language, { role, lead, round, phase }: TaskSt
   const { say, phrase } = voiceOf(language)
   const name = say(`role.${role}`)
   return {
-    label: lead ? say('withDetail', name, oneLine(phrase(lead.title), 60)) : name,
+    label: lead ? say('withDetail', name, oneLine(phrase(lead.title), 120)) : name,
     phase: round > 0 ? say('round.n', round) : say(`phase.${phase}`),
   }
 }

@@ -1,21 +1,35 @@
-// What a question's run supplies to its reports. Nothing that a rejected claim said gets past this file.
-import { type Block, type Fact, headed, present, type Section, table } from '../../../report/document.ts'
+// What a question's run supplies to its reports. What a rejected claim said is shown only in the audit, as rejected.
+import {
+  type Block,
+  code,
+  type Fact,
+  faint,
+  headed,
+  list,
+  present,
+  type Section,
+  table,
+} from '../../../report/document.ts'
 import type { KindReport } from '../../../report/kind-report.ts'
 import type { View } from '../../../report/view.ts'
+import { oneLine } from '../../../text.ts'
 import { answerJson, answerParagraphs, answerSections, citedAnswer } from './cited-answer.ts'
 import { acceptedClaims, claimsOf, questionsOf } from './claims.ts'
 import { researchFigures } from './figures.ts'
 
-function rejectedClaims(view: View): Block[] {
-  const { state, say, word } = view
-  const counts = new Map<string, number>()
-  for (const claim of claimsOf(state).filter(each => each.accepted === false)) {
-    const reason = word(claim.reason)
-    counts.set(reason, (counts.get(reason) ?? 0) + 1)
-  }
-  const rows = [...counts].sort((a, b) => b[1] - a[1])
-  const cells = rows.map(([reason, count]) => [reason, `${count}`])
-  return headed(say('rejectedClaims'), table([say('reason'), say('count')], cells, 1))
+const MOST_REJECTED = 200
+
+function rejectedClaims({ state, say, word }: View): Block[] {
+  const all = claimsOf(state).filter(claim => claim.accepted === false)
+  const items = all
+    .slice(0, MOST_REJECTED)
+    .map(({ text, source, reason }) => [oneLine(text, 400), ' ', code(oneLine(source, 200)), faint(word(reason))])
+  const blocks = present<Block>(
+    all.length && { type: 'note', text: say('rejectedClaims.note') },
+    ...list(items),
+    all.length > items.length && { type: 'note', text: say('more', all.length - items.length) },
+  )
+  return headed(say('rejectedClaims'), blocks)
 }
 
 function researchSection({ state, say }: View): Section {
