@@ -148,7 +148,7 @@ test('a run outlasts a hang-up under nohup; Ctrl-C stops it, clean spares it, an
   const { code, stdout, stderr } = await command.ended
   assert.equal(code, 130)
   assert.match(stderr, /has started[\s\S]*Ctrl-C[\s\S]*Round 1/)
-  assert.match(stdout, /Paused · stopped on request[\s\S]*router-trio resume/)
+  assert.match(stdout, /Paused · Stopped on request[\s\S]*router-trio resume/)
   assert.doesNotMatch(stdout + stderr, /it was stopped/)
   assert.deepEqual((await jsonOf(cli('clean', '--json'))).kept, [runIn(root).state.id])
   assert.equal((await jsonOf(cli('resume', '--json'))).applied, true)

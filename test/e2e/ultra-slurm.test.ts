@@ -52,7 +52,7 @@ describe('a run on Slurm', { ...needsSlurm, concurrency: 2 }, () => {
       asked.push({ detail, jobs: run.starts().filter(({ job }) => job !== 'local').length })
       return [{ id, selected: [options[asked.length === 1 ? 1 : 0].label] }]
     }
-    assert.match((await session.send('Lower the cost')).text, /has started/)
+    assert.match((await session.send('Lower the cost')).text, /Open the live page/)
     await waitFor(() => runIn(workspace).state.pause?.cause === 'consent', 'the refusal to pause the run')
     await waitFor(async () => (await session.command('/ultra resume')).kind === 'success', 'the run to resume')
     await waitFor(() => runIn(workspace).state.status !== 'running', 'the run to end', 120_000)

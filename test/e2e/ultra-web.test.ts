@@ -121,7 +121,7 @@ test('a run is shown, steered, stopped and resumed without a request to the lead
   const requests = stage.model.requests.length
   assert.match((await session.command('/ultra status')).text, /A table of formats/)
   assert.match((await session.command('/ultra run More')).text, /already going/)
-  assert.match((await session.command('/ultra apply')).text, /still going: nothing to apply/)
+  assert.match((await session.command('/ultra apply')).text, /still going.*nothing to apply/)
   assert.match((await session.command('/ultra steer Keep {{name}} short')).text, /Logged/)
   assert.equal((await session.command('/ultra steer')).kind, 'error')
   assert.match((await session.command('/ultra dance')).text, /^Usage/)

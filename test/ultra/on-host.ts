@@ -19,11 +19,7 @@ export async function playOnHost({ host, model }: Stage, root: string, script: S
   const { text } = await session.send((script.brief as { task: string }).task, { timeoutMs: RUN_MS })
   const [id = assert.fail(text)] = listRuns(root)
   const told = await host.until(
-    () =>
-      model.requests
-        .slice(first)
-        .flatMap(request => request.userTexts)
-        .find(said => said.includes('Tell the user this')),
+    async () => (await session.transcript()).find(({ text }) => text.includes('Tell the user this'))?.text,
     'the end of the run',
     RUN_MS,
   )

@@ -6,7 +6,7 @@ const LONGEST_SILENCE_MS = 30_000
 export function breakSilences(speak: () => void): () => void {
   let timer: NodeJS.Timeout | undefined
   function restart(): void {
-    clearTimeout(timer)
+    clearInterval(timer)
     timer = setInterval(speak, LONGEST_SILENCE_MS).unref()
   }
   restart()

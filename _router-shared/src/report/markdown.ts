@@ -5,8 +5,9 @@ import type { View } from './view.ts'
 
 const ENTRIES_SHOWN = 100
 
+/** No link can close. An opening bracket is left alone, since a chat takes `\[` for the start of a formula. */
 const escaped = (text: string): string =>
-  text.replace(/[\\`*[\]<|~$]|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&')
+  text.replace(/[\\`*<|~$]|(?<!\[\d+†?)\]|\](?=[(:])|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&')
 
 /** At the start of a line these would open a heading, a quotation or a list. */
 const asLine = (text: string): string =>

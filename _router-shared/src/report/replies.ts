@@ -19,6 +19,14 @@ export function closingReply(view: View, url?: string): string {
   const { line, blocks } = writerFor(view)
   const { status, headline, paragraphs, facts } = summaryOf(view)
   const title = line(view.rich('aside', [status, ' · ', { type: 'strong', text: headline }], say('run', state.id)))
-  const body = blocks([...paragraphs.map(text => ({ type: 'prose', text }) as const), { type: 'facts', facts }])
-  return [title, body, ...(url && !view.gone ? [linkReply(view, url)] : [])].join('\n\n')
+  const words = paragraphs.map(text => blocks([{ type: 'prose', text }]))
+  // An answer ends with a list, which the facts would otherwise join.
+  const rule = words.length > 1 ? ['---'] : []
+  return [
+    title,
+    ...words,
+    ...rule,
+    blocks([{ type: 'facts', facts }]),
+    ...(url && !view.gone ? [linkReply(view, url)] : []),
+  ].join('\n\n')
 }

@@ -22,7 +22,7 @@ import { findingsAgainst } from './findings.ts'
 const MOST_ENTRIES = 1000
 /** The head of the board gets room to be read in full. The rest share a fixed amount, which bounds the page. */
 const HEAD = { entries: 12, bytesEach: 200_000 }
-const SHARED_BYTES = 1_200_000
+const SHARED_BYTES = 700_000
 /** The live page fetches one candidate at a time. */
 const LIVE_BYTES = 4_000_000
 const LOGS_SHOWN = 2
