@@ -28,7 +28,7 @@ test('the bill holds the lead, the searches and each endpoint at its own price, 
   const work = [{ provider: 'scripted', model: 'cheap', price: { input: 10, output: 20 } }]
   const inner = scriptedWorkers(script)
   function start(setup, signal) {
-    if (setup.task.startsWith('research-1-1')) setup.onSearch(2)
+    if (setup.task.startsWith('research-1-1')) setup.onSearch(['one', 'two'])
     return inner.start(setup, signal)
   }
   const lanes = lanesOf({ price: { ...price, search: 0.25 }, currency: '¥', lanes: { work } })

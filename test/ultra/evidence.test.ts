@@ -146,14 +146,16 @@ test('a partial result leads to a smaller task, and a partial answer says so fir
   const investigate = ({ lead }) => [
     [
       submit(
-        lead === 'docs' ? { claims: [RETRIES], status: 'partial', rest: 'Read queue.py.' } : { claims: [RETRIES] },
+        lead === 'docs'
+          ? { claims: [RETRIES], status: 'partial', limitations: ['Read queue.py.'] }
+          : { claims: [RETRIES] },
       ),
     ],
   ]
   const write = ({ brief }) => drafting(sentencesIn(brief))()
   const run = await play(questionScript({}, { investigate, write }), QUEUE)
   assert.equal(run.leads[1][0], 'One part of "docs"')
-  assert.match(run.briefOf('research-2-1'), /Do only this: Read queue.py\./)
+  assert.match(run.briefOf('research-2-1'), /Do only this, which was left undone: Read queue.py\./)
   assert.match(
     finalSummary(run.state),
     /^Partly answered · 1 of 2 questions settled.*\n\nNot settled:\n- In what order/,

@@ -77,7 +77,9 @@ for (const name of NAMES.filter(each => /paused|killed/.test(each))) {
     const [kind] = name.split('-')
     const old = readFileSync(logFile(runDir(root, id)), 'utf8')
     const state = await resume(root, SCRIPTS[kind], id, { caps: { maxRounds: 1 } })
-    assert.equal(state.ending?.outcome, kind === 'question' ? 'answered' : 'verified', finalSummary(state))
+    // The first release's claims cover one question of two.
+    const answered = name.endsWith('survey') ? 'answered' : 'partial'
+    assert.equal(state.ending?.outcome, kind === 'question' ? answered : 'verified', finalSummary(state))
     if (kind === 'metric') assert.deepEqual(costs(root), [10, 20, 20])
     if (kind === 'criteria') assert.equal(textOf(root, 'greeting.txt'), GREETED)
     assert.ok(readFileSync(logFile(runDir(root, id)), 'utf8').startsWith(old))

@@ -41,20 +41,10 @@ const ClaimsSchema = closed({
     }),
     { maxItems: 15 },
   ),
-  rest: Type.Optional(text('Only if you stop short: the one small step that is most worth taking next')),
 })
 
 type Submitted = Static<typeof ClaimsSchema>
 type FoundClaim = Omit<Claim, 'id' | 'task' | 'round'>
-
-export interface Findings {
-  claims: FoundClaim[]
-  rest?: string
-}
-
-/** A paused run may hold a bare list. */
-const claimsIn = (output?: Findings | FoundClaim[]): FoundClaim[] =>
-  Array.isArray(output) ? output : (output?.claims ?? [])
 
 export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): Promise<void> {
   const { state } = run
@@ -73,7 +63,7 @@ export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): 
     ),
   )
   for (const [index, { id }] of tasks.entries()) {
-    const found = claimsIn(results[index]?.output)
+    const found = results[index]?.output ?? []
     if (found.length === 0 || claimsOf(state).some(claim => claim.task === id)) continue
     const claims = found.map((claim, at) => ({
       ...claim,
@@ -124,7 +114,11 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
   }
 }
 
-async function workplaceIn(run: Run, slot: string, experiments?: Experiments): Promise<Workplace<Submitted, Findings>> {
+async function workplaceIn(
+  run: Run,
+  slot: string,
+  experiments?: Experiments,
+): Promise<Workplace<Submitted, FoundClaim[]>> {
   const { state } = run
   const worktree = await worktreeFor(run, slot, state.origin)
   const snippets: WebText[] = []
@@ -152,9 +146,6 @@ async function workplaceIn(run: Run, slot: string, experiments?: Experiments): P
         ? `These claims would be thrown out. Correct or drop them:\n${bullets(faults)}`
         : undefined
     },
-    conclude: async ({ claims, rest }) => ({
-      claims: await together(claims.map(claim => lookUp(claim, 'full'))),
-      rest,
-    }),
+    conclude: ({ claims }) => together(claims.map(claim => lookUp(claim, 'full'))),
   }
 }

@@ -3,7 +3,6 @@ import { oneLine } from '../../../text.ts'
 import type { Approach, Plan } from '../../ledger/records.ts'
 import type { RunTasks, TaskState } from '../../ledger/state.ts'
 import { researchersOf } from '../../search/plan-round.ts'
-import type { Findings } from './investigation.ts'
 
 const ONE_SOURCE = 'Take only its most promising source, and hand in as soon as that is read.'
 
@@ -18,8 +17,10 @@ export function smallerLeads({ tasks }: RunTasks, plan: Plan): Approach[] {
   return researchersOf(plan).flatMap(({ id, lead }) => {
     const task = tasks.get(id) as TaskState
     if (!lead || !stoppedShort(task)) return []
-    const rest = (task.result?.output as Findings | undefined)?.rest
-    const detail = rest ? `Do only this: ${rest}` : `${ONE_SOURCE} ${lead.detail.replace(ONE_SOURCE, '').trim()}`
+    const rest = task.result?.limitations[0]
+    const detail = rest
+      ? `Do only this, which was left undone: ${rest}`
+      : `${ONE_SOURCE} ${lead.detail.replace(ONE_SOURCE, '').trim()}`
     return { title: `One part of "${oneLine(lead.title, 120)}"`, detail }
   })
 }
