@@ -3,9 +3,12 @@ import assert from 'node:assert/strict'
 import { readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
+import { pathToFileURL } from 'node:url'
 import { poolsFile } from '../../_router-shared/src/home.ts'
 import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
+import { launchBrowser, needsBrowser } from '../rig/browser.ts'
 import { project } from '../rig/engine.ts'
+import { type LoopbackWeb, pdfOf, startWeb } from '../rig/loopback-web.ts'
 import { call, dutyOf, paper, submit, write } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
 import { claim, ORDER, QUEUE, questionScript, RETRIES, sentencesIn } from '../ultra/inquiry.ts'
@@ -17,11 +20,13 @@ const WAIT = claim('Each retry waits 30 seconds.', PAGE.url, PAGE.snippet)
 const search = call('web_search', { queries: ['queue retries'] })
 
 let stage: Stage
+let web: LoopbackWeb
 before(async () => {
-  stage = await startStage()
+  web = await startWeb()
+  stage = await startStage({ prepare: ({ home }) => web.injectInto(home) })
   stage.model.search = () => [PAGE]
 })
-after(() => stage.stop())
+after(() => stage.stop().finally(web.stop))
 
 test('an invented quotation, a source nobody opened and an uncited sentence reach no report; a snippet is marked', async () => {
   const invented = [
@@ -68,6 +73,54 @@ test('an invented quotation, a source nobody opened and an uncited sentence reac
   }
 })
 
+test('a researcher follows a search to a PDF and measures in the sandbox, and each citation opens at its quotation', async t => {
+  const [index, manual] = ['http://queue.test/', 'http://queue.test/manual.pdf']
+  const filler = Array.from({ length: 45 }, (_, line) => `Line ${line} of the manual says <b>nothing</b>.`)
+  web.resources[index] = '<a href="manual.pdf">The manual</a>'
+  web.resources[manual] = pdfOf([filler, [...filler, 'A job expires after 9 days.'], filler])
+  t.mock.method(stage.model, 'search', () => [{ url: index, title: 'Queue' }])
+  const claims = [
+    claim('Jobs expire after 9 days.', manual, 'A job expires after 9 days.'),
+    claim('queue.py has 2 lines.', 'experiment 1', 'lines: 2', 2),
+    RETRIES,
+  ]
+  const steps = [
+    [search, search, call('read_page', { url: `${index}?retries=50` })],
+    [index, manual].map(url => call('read_page', { url, find: 'expires manual' })),
+    [call('run_experiment', { script: 'echo "lines: $(wc -l < queue.py)"; rm queue.py' })],
+    [submit({ claims })],
+  ]
+  const investigate = ({ lead }) => (lead === 'docs' ? steps : [[submit({ claims: [] })]])
+  const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate }))
+  const { answer, research } = summaryJson(run.state)
+  assert.deepEqual(
+    [
+      run.outcome,
+      answer.sources.map(each => each.evidence),
+      research.repeatedSearches,
+      web.requests,
+      run.file('queue.py'),
+    ],
+    ['answered', ['page', 'experiment', 'file'], 1, [index, manual], QUEUE['queue.py']],
+  )
+
+  await t.test('in a browser', needsBrowser, async t => {
+    const browser = await launchBrowser()
+    t.after(() => browser.close())
+    const page = await browser.newPage()
+    await page.goto(pathToFileURL(join(run.dir, 'report.html')).href)
+    for (const [at, { quote }] of claims.entries()) {
+      await page.locator('a.cite').nth(at).click()
+      const seen = await page.$eval('mark:target', mark => {
+        const [{ x, y, height }] = mark.getClientRects()
+        return document.elementFromPoint(x + 2, y + height / 2)?.textContent
+      })
+      assert.equal(seen, quote)
+    }
+    assert.equal(await page.locator('.stored b').count(), 0)
+  })
+})
+
 test('with the web off, the run says so, no worker can search, and the workspace answers', async t => {
   writeFileSync(poolsFile(stage.home), '{ "web": false }')
   t.after(() => rmSync(poolsFile(stage.home)))
@@ -75,7 +128,9 @@ test('with the web off, the run says so, no worker can search, and the workspace
   const investigate = () => [[search], [submit({ claims: [RETRIES, ORDER, WAIT] })]]
   const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate }))
   assert.ok(run.requests.some(({ toolResults }) => /Web: off/i.test(toolResults.join())))
-  assert.ok(run.requests.every(({ system, toolNames }) => !dutyOf(system) || !toolNames.includes('web_search')))
+  assert.ok(
+    run.requests.every(({ system, toolNames }) => !dutyOf(system) || !/web_search|read_page/.test(`${toolNames}`)),
+  )
   assert.deepEqual([run.outcome, stage.model.searches.length], ['answered', searches])
   assert.doesNotMatch(run.told, /30 seconds/)
 })
