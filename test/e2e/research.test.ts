@@ -117,7 +117,7 @@ test('a researcher follows a search to a PDF and measures in the sandbox, and ea
       })
       assert.equal(seen, quote)
     }
-    assert.equal(await page.locator('.stored b').count(), 0)
+    assert.equal(await page.locator('.sources b').count(), 0)
   })
 })
 

@@ -148,7 +148,7 @@ for (const kind of ['down', 'refused']) {
   test(`a lane that is ${kind} from the start is tried less and less often, then pauses the run with nothing given up`, async t => {
     const root = project(SOURCES)
     const lanes = hurriedLanes(t, { lanes: { work: [{ provider: 'scripted', model: 'other' }] } })
-    const workers = failingOn(({ label }) => label.startsWith('research'), { message: 'its own words', kind })
+    const workers = failingOn(({ task }) => task.startsWith('research'), { message: 'its own words', kind })
     const state = await playRun(root, ask(), { lanes, workers })
     assert.equal(state.pause.cause, 'lane-down')
     assert.match(words(state.pause.detail), /work lane.*its own words/)
@@ -163,7 +163,7 @@ for (const kind of ['down', 'refused']) {
 test('an outage that a ping confirms is waited out, also by a researcher whose colleague got through', async t => {
   let failures = 0
   const lanes = hurriedLanes(t, {}, async () => assert.ok(failures > 6))
-  const workers = failingOn(({ label }) => label.startsWith('research-1-2') && ++failures <= 6, { message: 'HTTP 500' })
+  const workers = failingOn(({ task }) => task.startsWith('research-1-2') && ++failures <= 6, { message: 'HTTP 500' })
   const state = await playRun(project(SOURCES), ask(), { lanes, workers })
   assert.deepEqual(statusesOf(state, 'research-1-2'), [...Array(6).fill('tool_failure'), 'completed'])
 })
