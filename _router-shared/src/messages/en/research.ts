@@ -9,7 +9,7 @@ export const RESEARCH = {
   'ended.noneSettled': 'what was found settles none of the questions',
   'claim.notReproduced': 'its output did not reproduce: reruns of the experiment gave {0}',
   'claim.inScript': 'its script holds the quoted output, which was therefore not measured',
-  'claim.unmeasured': 'it states a number that is not in the quoted output',
+  'claim.unmeasured': 'it states {0}, which is not in the quoted output',
   'outcome.partlyAnswered': 'Partly answered',
   'headline.partlyAnswered': '{0} of {1 question} settled',
   'answer.found': 'What was found',

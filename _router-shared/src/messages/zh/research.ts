@@ -9,7 +9,7 @@ export const RESEARCH: typeof ENGLISH = {
   'ended.noneSettled': '已找到的内容未能解决任何一个问题',
   'claim.notReproduced': '其输出未能复现：重跑实验得到 {0}',
   'claim.inScript': '引用的输出直接写在脚本里，并非测量所得',
-  'claim.unmeasured': '其中有数字不在引用的输出里',
+  'claim.unmeasured': '其中的 {0} 不在引用的输出里',
   'outcome.partlyAnswered': '部分回答',
   'headline.partlyAnswered': '{1} 个问题中解决了 {0} 个',
   'answer.found': '已找到的内容',

@@ -1,5 +1,5 @@
 // The pages that a run has fetched. Each is stored once and shared by all workers.
-import { existsSync, readFileSync } from 'node:fs'
+import { lstatSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { sourceFile } from '../ledger/files.ts'
@@ -39,7 +39,8 @@ const detailsFile = (url: string): string => sourceFile(addressKey(url)).replace
 function pageIn(dir: string, url: string): StoredPage | undefined {
   const file = sourceFile(addressKey(url))
   const [text, details] = [join(dir, file), join(dir, detailsFile(url))]
-  if (!existsSync(text) || !existsSync(details)) return undefined
+  // An earlier run's folder may have come with a cloned project, and a link in it could lead to any file.
+  if (![text, details].every(path => lstatSync(path, { throwIfNoEntry: false })?.isFile())) return undefined
   try {
     return { ...JSON.parse(readFileSync(details, 'utf8')), file, text: readFileSync(text, 'utf8') }
   } catch {

@@ -38,6 +38,8 @@ export interface Experiments {
   tool: EngineTool
   /** Undefined if the claim cites none of this round's. `quick` takes a slow one on trust. */
   locate(claim: Cited, patience: 'quick' | 'full'): Promise<Located | undefined>
+  /** Resolves when none is running: a researcher that was cut off may have left one. */
+  idle(): Promise<void>
 }
 
 export function openExperiments(run: Run): Experiments {
@@ -82,7 +84,8 @@ export function openExperiments(run: Run): Experiments {
     if (!stored) return { source }
     if (numbersOf(quote).length > 0 && quotes(command, quote)) return { source, problem: because('claim.inScript') }
     const known = [quote, command, state.brief.task].flatMap(numbersOf)
-    if (numbersOf(text).some(each => !known.includes(each))) return { source, problem: because('claim.unmeasured') }
+    const unmeasured = numbersOf(text).find(each => !known.includes(each))
+    if (unmeasured) return { source, problem: because('claim.unmeasured', unmeasured) }
     if (patience === 'quick' && seconds > QUICK_SECONDS) return { source, evidence: 'experiment' }
 
     const reruns: string[] = []
@@ -102,6 +105,7 @@ export function openExperiments(run: Run): Experiments {
       parameters: Arguments,
       run: runScript,
     },
+    idle: () => inTurn(() => {}),
     async locate(claim, patience) {
       const number = Number(/^experiments?\W*(\d+)(\.\w+)?$/i.exec(claim.source.trim())?.[1])
       return checks.has(number) ? locate(number, claim, patience) : undefined

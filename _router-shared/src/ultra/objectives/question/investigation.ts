@@ -61,7 +61,7 @@ export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): 
         begin: () => workplaceIn(run, `work-${index + 1}`, experiments),
       }),
     ),
-  )
+  ).finally(experiments?.idle)
   for (const [index, { id }] of tasks.entries()) {
     const found = results[index]?.output ?? []
     if (found.length === 0 || claimsOf(state).some(claim => claim.task === id)) continue
