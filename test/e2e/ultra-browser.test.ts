@@ -109,6 +109,7 @@ describe('runs in a browser', needsBrowser, () => {
     assert.match(await page.innerText('header'), /of at most 5M[\s\S]*To stop\s+type \/ultra stop in the chat/)
     await page.locator('#checks summary', { hasText: 'test/csv.test.js' }).click()
     await see('--csv prints a header and a row for each word', page)
+    await page.locator('#checks summary', { hasText: 'test/count.test.js' }).waitFor()
     await page.locator('#top').getByRole('link', { name: 'researcher: A table of formats' }).click()
     await see('Message to the worker', page)
     letResearchersStart()

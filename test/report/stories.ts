@@ -1,5 +1,6 @@
 // One whole run of each kind. `say` rewrites every text that would come from a user or a model.
 import { because, verbatim } from '../../_router-shared/src/messages/reason.ts'
+import { copyOf } from '../../_router-shared/src/report/check-files.ts'
 import { seeded } from '../../scripts/random.ts'
 import { diffOf, Story } from './story.ts'
 
@@ -37,7 +38,7 @@ function survey(story, objective, say) {
   story.at += 8000
   const notes = [{ duty: 'Prior work', text: say('Most time goes to `next()`.') }]
   const leads = [{ title: say('Tokeniser'), detail: say('It builds a regex for each token.') }]
-  story.write('checks/v1.file.1.txt', BENCH)
+  story.write(copyOf('bench/parse.js', 1), BENCH)
   story.log('objective.fixed', { objective, survey: { notes, leads, shared: false, size: story.state.brief.size } })
 }
 

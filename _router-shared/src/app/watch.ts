@@ -70,7 +70,7 @@ function openWatch(root: string, id: string, surface: Surface): Watch {
   /** The libraries that draw it load with the first request. */
   async function openPage(): Promise<LivePage> {
     const { openLivePage } = await import('../report/live/page.ts')
-    return openLivePage(dir, async () => ({ ...(await look()), isLive: true }))
+    return openLivePage(dir, async () => ({ ...(await look()), dir, isLive: true }))
   }
 
   return {

@@ -1,7 +1,8 @@
 // Copies of the files that a run's checks consist of, so that its report can show them.
+import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
 import { mkdir, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { dirname, join, posix } from 'node:path'
 import type { RunState } from '../ultra/ledger/state.ts'
 import { objectiveOf } from '../ultra/objectives/change/objective.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
@@ -11,16 +12,37 @@ import { gitDir, runDir } from '../ultra/workspace/layout.ts'
 const MOST_FILES = 30
 export const CHECK_FILE_BYTES = 100_000
 
-/** Those that the run wrote come first. A copy is named so that no test runner would collect it. */
-export function checkFilesOf(state: RunState): { path: string; copy: string; isWritten: boolean }[] {
-  if (!state.objective || !kindOf(state).checks) return []
-  const { written = [], checkFiles, version } = objectiveOf(state)
-  return [...new Set([...written, ...checkFiles])].slice(0, MOST_FILES).map((path, index) => ({
+/** Only code, since a command may also name a file of settings or keys. */
+const NAMED_SCRIPT = /(?<![^\s"'=])[\w./-]+\.(?:[cm]?[jt]sx?|py|rb|sh|go|rs|java|kt|php|pl|lua|[rR]|jl)(?![\w.])/g
+
+interface CheckFile {
+  path: string
+  copy: string
+  isWritten: boolean
+}
+
+/** Named so that no test runner would collect it. */
+export const copyOf = (path: string, version: number): string =>
+  `checks/v${version}.file.${createHash('sha256').update(path).digest('hex').slice(0, 12)}.txt`
+
+/** Those that the run wrote come first. */
+function checkFilesOf(state: RunState): CheckFile[] {
+  const { checks } = kindOf(state)
+  if (!state.objective || !checks) return []
+  const { written = [], checkFiles, guards, sources, version } = objectiveOf(state)
+  const named = [...checks.scored(state), ...guards]
+    .flatMap(({ command }) => command.match(NAMED_SCRIPT) ?? [])
+    .map(path => posix.normalize(path))
+    .filter(path => !sources.includes(path))
+  return [...new Set([...written, ...checkFiles, ...named])].slice(0, MOST_FILES).map(path => ({
     path,
-    copy: `checks/v${version}.file.${index + 1}.txt`,
+    copy: copyOf(path, version),
     isWritten: written.includes(path),
   }))
 }
+
+export const copiedCheckFiles = (state: RunState, dir?: string): CheckFile[] =>
+  dir ? checkFilesOf(state).filter(({ copy }) => existsSync(join(dir, copy))) : []
 
 /** Leaves out files that are large, binary or deleted. `blank` takes out what must not be stored. */
 export async function copyCheckFiles(root: string, state: RunState, blank: (text: string) => string): Promise<void> {

@@ -15,7 +15,7 @@ export async function drawFiles(dir: string, view: View, written = new Map<strin
   const { state, say } = view
   const conceal = concealer(view)
   const concealInReport = reportConcealer(view)
-  const report = reportOf(view)
+  const report = reportOf({ ...view, dir })
   const texts = {
     'BRIEF.md': markdownWriter(view, conceal).page(`${say('brief')} · ${state.id}`, [], briefSections(view)),
     'SURVEY.md': surveyText(view, conceal),

@@ -35,6 +35,8 @@ export interface Reader {
   surface?: Surface
   /** The workspace, as paths are to be shown. */
   root?: string
+  /** The run folder, for a reader of its files. */
+  dir?: string
   /** A process is driving the run. Without one, a log that says `running` was cut off by a crash. */
   driven?: boolean
   /** Known only to the process that drives it. */

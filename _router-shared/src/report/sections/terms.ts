@@ -5,7 +5,7 @@ import { digits } from '../../messages/numbers.ts'
 import type { CalibratedGuard } from '../../ultra/objectives/change/objective.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
-import { CHECK_FILE_BYTES, checkFilesOf } from '../check-files.ts'
+import { CHECK_FILE_BYTES, copiedCheckFiles } from '../check-files.ts'
 import { type Block, code, type Fact, headed, type Inline, joined, present, type Section } from '../document.ts'
 import { sizeOf } from '../figures.ts'
 import type { View } from '../view.ts'
@@ -65,7 +65,7 @@ export function objectiveFacts(view: View): Fact[] {
 export function objectiveSection(view: View): Section {
   const { state, say } = view
   const facts = objectiveFacts(view)
-  const files = checkFilesOf(state).map(
+  const files = copiedCheckFiles(state, view.dir).map(
     ({ path, copy, isWritten }): Block => ({
       type: 'attachment',
       attachment: { title: path, path: copy, as: 'source', maxBytes: CHECK_FILE_BYTES },
