@@ -1,13 +1,14 @@
 // Runs as their user sees them: the real DSH web UI and the live page in headless Chromium, with a scripted model.
 import assert from 'node:assert/strict'
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
-import { delimiter, join } from 'node:path'
-import { after, afterEach, before, describe, test } from 'node:test'
+import { readdirSync, readFileSync, statSync } from 'node:fs'
+import { join } from 'node:path'
+import { after, before, describe, test } from 'node:test'
 import type { Browser, BrowserContext, Page } from 'playwright-core'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { driftingRun, questionRun, ruledOutRun } from '../report/stories.ts'
 import { Story } from '../report/story.ts'
 import { launchBrowser, needsBrowser } from '../rig/browser.ts'
+import { browserStandIn } from '../rig/browser-stand-in.ts'
 import { APPLIED, git, runIn, TASK, wordCount } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
 import { bash, dutyOf, paper, scriptedModel, submit } from '../rig/script.ts'
@@ -24,25 +25,19 @@ describe('runs in a browser', needsBrowser, () => {
   let context: BrowserContext
   let chat: Page
   let page: Page
-  let opened: string
+  const usersBrowser = browserStandIn()
   before(async () => {
-    // Stands in for the program that opens the user's browser.
-    const programs = scratch('programs')
-    opened = join(programs, 'opened')
-    writeFileSync(join(programs, 'xdg-open'), `#!/bin/sh\necho "$1" > '${opened}'\n`, { mode: 0o755 })
-    stage = await startStage({ workspace: wordCount(), env: { PATH: programs + delimiter + process.env.PATH } })
+    stage = await startStage({ workspace: wordCount(), env: usersBrowser.env })
     await stage.host.rpc('workspace.create', { path: stage.workspace })
     browser = await launchBrowser()
     context = await browser.newContext({ viewport: { width: 1200, height: 1100 }, locale: 'en-US' })
-    context.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000))
+    context.setDefaultTimeout(90_000)
     chat = await context.newPage()
   })
   after(async () => {
     await browser?.close()
     await stage?.stop()
   })
-
-  afterEach(t => photograph(chat, t.name.slice(0, 9)))
 
   const see = (text, where = chat) => where.getByText(text).locator('visible=true').first().waitFor()
   const photograph = async (tab, name) =>
@@ -270,7 +265,7 @@ describe('runs in a browser', needsBrowser, () => {
     async function open(write, id) {
       write({ story: new Story({ root, id }) })
       const url = linkIn((await session.command(`/ultra open ${id}`)).text)
-      await waitFor(() => existsSync(opened) && readFileSync(opened, 'utf8').trim() === url, 'the browser to be opened')
+      await waitFor(() => usersBrowser.opened() === url, 'the browser to be opened')
       await waitFor(async () => linkIn(await lastSaid(session)) === url, 'the link')
       await page.goto(url)
       return page.innerText('body')

@@ -1,10 +1,12 @@
 // The commands that drive a headless DSH, and those that act on the runs that it leaves. The model is scripted.
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
 import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { environment } from '../install/cli.ts'
+import { browserStandIn } from '../rig/browser-stand-in.ts'
 import { cliCommand, foreground } from '../rig/cli.ts'
 import { startMockModel } from '../rig/mock-model.ts'
 import { crash } from '../rig/processes.ts'
@@ -140,15 +142,24 @@ async function stuckCommand(t) {
 }
 
 test('a run outlasts a hang-up under nohup; Ctrl-C stops it, clean spares it, and resume finishes it', async t => {
-  const { root, run, command, cli } = await stuckCommand(t)
+  const { root, home, model, run, command, cli } = await stuckCommand(t)
   command.signal('SIGHUP')
-  assert.equal((await jsonOf(cli('report', '--json'))).status, 'running')
+  const { env } = browserStandIn()
+  const watcher = foreground(cliCommand({ home, modelUrl: model.url, env }, ['report', '--json', '--open']), root)
+  t.after(() => watcher.child.kill())
+  const [printed] = await once(watcher.child.stdout, 'data')
+  const { status, page } = JSON.parse(printed)
+  assert.equal(status, 'running')
+  assert.match(await (await fetch(page)).text(), /<title>Running[\s\S]*researcher: A table of formats/)
   command.signal('SIGINT')
   await run.stopped()
+  assert.match(await (await fetch(page)).text(), /<title>Paused/)
+  watcher.signal('SIGINT')
+  assert.equal((await watcher.ended).code, 0)
   const { code, stdout, stderr } = await command.ended
   assert.equal(code, 130)
-  assert.match(stderr, /has started[\s\S]*Ctrl-C[\s\S]*Round 1/)
-  assert.match(stdout, /Paused · Stopped on request[\s\S]*router-trio resume/)
+  assert.match(stderr, /has started[\s\S]*Ctrl-C[\s\S]*Live page: http:\/\/127\.0\.0\.1:[\s\S]*Round 1/)
+  assert.match(stdout, /Paused · Stopped on request[\s\S]*router-trio resume[\s\S]*file:\/\/.*report\.html/)
   assert.doesNotMatch(stdout + stderr, /it was stopped/)
   assert.deepEqual((await jsonOf(cli('clean', '--json'))).kept, [runIn(root).state.id])
   assert.equal((await jsonOf(cli('resume', '--json'))).applied, true)
@@ -159,6 +170,16 @@ test('a command that is killed takes its host and run down in good order', async
   const { run, command } = await stuckCommand(t)
   command.signal('SIGKILL')
   await run.stopped()
+})
+
+test('a run whose folder is deleted exits 1, and does not offer a resume', async t => {
+  const { root, run, command } = await stuckCommand(t)
+  git(root, 'clean', '-fdx')
+  const { code, stdout, stderr } = await command.ended
+  assert.equal(code, 1)
+  assert.match(stderr, /was deleted, so it cannot be resumed[\s\S]*start a new run/)
+  assert.doesNotMatch(stdout + stderr, /can be resumed|trio resume/)
+  await run.processesGone()
 })
 
 test('a host that is killed leaves no process, and clean sweeps its worktrees', async t => {

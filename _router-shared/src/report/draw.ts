@@ -15,7 +15,8 @@ export async function drawFiles(dir: string, view: View, written = new Map<strin
   const { state, say } = view
   const conceal = concealer(view)
   const concealInReport = reportConcealer(view)
-  const report = reportOf({ ...view, dir })
+  // A file may be sent on, so it does not say where the workspace is.
+  const report = reportOf({ ...view, dir, root: '.' })
   const texts = {
     'BRIEF.md': markdownWriter(view, conceal).page(`${say('brief')} · ${state.id}`, [], briefSections(view)),
     'SURVEY.md': surveyText(view, conceal),
