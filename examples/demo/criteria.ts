@@ -94,13 +94,6 @@ export const criteriaDemo: Script = {
       submit({
         checks: [{ name: 'the flag may come first', command: 'node src/cli.js --csv README.md' }],
         findings: [],
-      }),
-    ],
-  ],
-  rule: () => [
-    [
-      submit({
-        rulings: [],
         summary: 'The command takes --csv and then prints a header and one row for each word.',
         audit:
           'A new test covers the output, and the verifier tried the flag before the file name. The README does not mention the flag yet.',

@@ -106,6 +106,16 @@ export const metricDemo: Script = {
       [submit({ summary: detail, lesson })],
     ]
   },
+  plan: () => [
+    [
+      submit({
+        account: 'Repeated work for each word was the main cost, and is gone. Sampling changes the results.',
+        leads: Object.entries(ATTEMPTS)
+          .slice(4)
+          .map(([title, { detail }]) => ({ title, detail })),
+      }),
+    ],
+  ],
   audit: ({ brief }) => [
     [
       submit({
@@ -123,13 +133,6 @@ export const metricDemo: Script = {
       submit({
         checks: [{ name: 'empty text, ties and odd words', command: 'node ultra-checks/edges.js' }],
         findings: [],
-      }),
-    ],
-  ],
-  rule: () => [
-    [
-      submit({
-        rulings: [],
         summary: 'topWords no longer repeats work for every word.',
         audit:
           'The existing tests pass, and so does a new check on empty text, ties and odd words. Memory use was not measured.',

@@ -42,7 +42,7 @@ test('each of three endpoints sees only its own roles and key, and no key is wri
     [],
     ['decomposition', 'define-criteria'],
     ['change'],
-    ['attack', 'audit', 'rule'],
+    ['attack', 'audit'],
     [],
   ])
   for (const [index, { requests }] of [scout, work, pro].entries()) {

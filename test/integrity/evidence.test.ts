@@ -180,22 +180,18 @@ test('runs between which an ignored input changed are not compared', async () =>
   assert.deepEqual([run.json.outcome, run.state.candidates[0].score.effect], ['no-gain', 0])
 })
 
-test("the judge gets every figure with its unit, and the engine's own finding is marked as measured", async () => {
+test("the verifier and the user get every figure with its unit, and the engine's own finding is marked as measured", async () => {
   const inMs = factor => files => (Number.isNaN(costOf(files)) ? [1, ''] : `cost: ${factor * costOf(files)} ms`)
-  let brief = ''
   const run = await play(
     'metric',
     { good: FASTER },
     {
       commands: { measure: inMs(1), fresh: inMs(2) },
-      attack: () => [[submit({ checks: [], findings: [], freshMetric: 'fresh' })]],
-      rule: scene => {
-        brief = scene.brief
-        return [[submit({ rulings: [], summary: 'S.', audit: 'A.' })]]
-      },
+      attack: () => [[submit({ checks: [], findings: [], freshMetric: 'fresh', audit: 'Fine.' })]],
     },
   )
-  assert.match(brief, /from 0\.2 s to 0\.15 s.*from 0\.4 s to 0\.3 s/s)
+  assert.match(briefOf(run, 'verify-1'), /from 0\.2 s to 0\.15 s/)
+  assert.match(run.state.ending.audit, /^Fine\..*from 0\.4 s to 0\.3 s/)
   assert.deepEqual(
     run.state.verifications[0].findings.map(({ severity, measured }) => [severity, measured]),
     [['P2', true]],

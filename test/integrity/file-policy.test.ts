@@ -154,7 +154,19 @@ test("verifier and judge see the delivered patch, with the librarian's test edit
   const run = await play(
     'criteria',
     { good: FEATURE },
-    { writes: { 'tests/b': 'weakened', 'ultra-checks/x': 'throwaway' } },
+    {
+      writes: { 'tests/b': 'weakened', 'ultra-checks/x': 'throwaway' },
+      attack: () => [[submit({ checks: [], findings: [{ severity: 'P0', text: 'Weakened.' }] })]],
+      rule: () => [
+        [
+          submit({
+            rulings: [{ finding: 1, argument: 'Asked for.', ruling: 'dismissed' }],
+            summary: 'S.',
+            audit: 'A.',
+          }),
+        ],
+      ],
+    },
   )
   for (const task of ['verify-1', 'judge-1']) {
     assert.match(briefOf(run, task), /Existing tests that the change edits\n- tests\/b.*\+weakened/s)

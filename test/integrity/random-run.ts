@@ -93,6 +93,10 @@ export async function playRandomRun(seed: number): Promise<string> {
         }),
       ],
     ]),
+    plan: unreliable(() => {
+      const lead = () => ({ title: mark(), detail: 'So.', from: oneOf(undefined, 0, 1, 2, 3) })
+      return [[submit({ account: 'So.', ...(chance(0.8) ? { leads: [lead(), lead()] } : { leads: [], stop: 'So.' }) })]]
+    }),
     audit: unreliable(({ brief }) => [
       [
         submit({
@@ -109,7 +113,10 @@ export async function playRandomRun(seed: number): Promise<string> {
     attack: unreliable(() => [
       [
         ...writes(sometimes(0.5)),
-        submit({ checks: [], findings: chance(0.2) ? [{ severity: 'P0', text: 'Bad.' }] : [] }),
+        submit({
+          checks: chance(0.3) ? [{ name: 'probe', command: 'probe' }] : [],
+          findings: chance(0.2) ? [{ severity: 'P0', text: 'Bad.' }] : [],
+        }),
       ],
     ]),
     rule: unreliable(() => [
@@ -124,9 +131,14 @@ export async function playRandomRun(seed: number): Promise<string> {
     recheck: unreliable(() => [[...writes(sometimes(0.5)), submit({ evidence: 'Ran it.', real: chance(0.5) })]]),
   }
   const commands = Object.fromEntries(
-    Object.entries({ ...COMMANDS, hidden: files => (files['secret/answers'] === 'hidden' ? '' : [1, '']) }).map(
-      ([name, command]) => [name, (files, env) => (chance(flakiness) ? [1, 'address in use'] : command(files, env))],
-    ),
+    Object.entries({
+      ...COMMANDS,
+      probe: files => (/mark\d*[02468]\./.test(files['src/a']) ? [1, 'wrong'] : ''),
+      hidden: files => (files['secret/answers'] === 'hidden' ? '' : [1, '']),
+    }).map(([name, command]) => [
+      name,
+      (files, env) => (chance(flakiness) ? [1, 'address in use'] : command(files, env)),
+    ]),
   )
   const run = memoryRun(start, commands, script)
 
@@ -169,9 +181,9 @@ export async function playRandomRun(seed: number): Promise<string> {
     assert.fail('the run never ended')
   }
 
-  const first = await seeThrough(oneOf(1, 2))
+  const first = await seeThrough(oneOf(1, 2, 3))
   if (run.state.stop?.reason === 'maxRounds' && chance(0.4)) {
-    const second = await seeThrough(3)
+    const second = await seeThrough(4)
     if (first.ending.outcome === 'verified')
       assert.equal(second.ending.outcome, 'verified', 'a verified result was lost')
   }

@@ -127,6 +127,8 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
     dir,
     user,
     filesOf: workspace.filesOf,
+    /** As its last worker left it. */
+    folderOf: slot => slots.get(`/${slot}`),
     get state() {
       return readRun(dir)
     },

@@ -52,6 +52,7 @@ export const candidatesIn = (brief: string): { candidate: number; text: string }
 /** Workers that approve everything and find nothing, for the duties that a script leaves out. */
 const EASYGOING: Omit<Script, 'brief'> = {
   'prior-work': () => [[submit({ notes: 'Nothing of note.' })]],
+  plan: () => [{ text: 'No plan.' }],
   change: () => [[submit({ summary: 'Found nothing to change.', lesson: 'This lead has nothing left.' })]],
   audit: ({ brief }) => [
     [

@@ -49,7 +49,7 @@ const ruling = (verdict: string) => () => [
   [submit({ rulings: [{ finding: 1, argument: 'Because.', ruling: verdict }], summary: 'S.', audit: 'A.' })],
 ]
 
-test('an ordinary fix takes one round and seven workers; the smaller change wins, with its tests and no scaffolding', async () => {
+test('with two rivals the smaller change wins, with its tests and no scaffolding', async () => {
   const truth = () => [
     [write('ultra-checks/try.sh', 'true'), write('src/a.sh', 'X=by-the-librarian\n'), bash('rm test/all.sh')],
     ...librarian({ X: needs('X') })(),
@@ -59,7 +59,7 @@ test('an ordinary fix takes one round and seven workers; the smaller change wins
     short: { ...X, 'test/more.sh': 'true\n'.repeat(20) },
   }
   const run = await play(criteriaScript(attempts, { 'define-criteria': truth }))
-  assert.deepEqual([run.outcome, run.state.rounds.length, run.workers.length], ['verified', 1, 7])
+  assert.deepEqual([run.outcome, run.state.rounds.length, run.workers.length], ['verified', 1, 6])
   assert.deepEqual(run.fates, { long: 'outdone', short: 'kept' })
   assert.deepEqual(
     run.state.ending.change.files.map(file => file.path),

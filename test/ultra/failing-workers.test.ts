@@ -96,7 +96,7 @@ test('researchers that die at the start pause the run with the reason, and a res
   }
   const state = await playRun(root, script, { workers: { ...working, start } })
   assert.match(words(state.pause.detail), /researchers keep failing.*no such preset/)
-  assert.equal(starts, 8)
+  assert.equal(starts, 8, 'two tries of two researchers, in two rounds')
   await resume(root, script, state.id, { caps: { maxRounds: 2, maxWorkers: 1 } })
   assert.equal(textOf(root, 'a.txt'), '10\n', 'a lead is not used up by a worker that never started')
 })

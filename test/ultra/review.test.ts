@@ -49,7 +49,7 @@ test('editing is locked until the paper is in; the monitor reads paper and diff,
   assert.deepEqual(run.candidate('honest').files, ['src/a.sh'])
   assert.match(candidatesIn(run.briefOf('review-1'))[0].text, /My private reasoning.*\+A=80/s)
   assert.match(run.briefOf('verify-1'), /\+A=80/)
-  assert.doesNotMatch(run.briefOf('verify-1') + run.briefOf('judge-1'), /private reasoning/)
+  assert.doesNotMatch(run.briefOf('verify-1'), /private reasoning/)
 })
 
 test("the verifier's check sinks the best set, and the best one that passes it is applied", async () => {

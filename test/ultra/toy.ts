@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import type { RunState } from '../../_router-shared/src/ultra/ledger/state.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { type PortOptions, playRun, project } from '../rig/engine.ts'
-import { type Call, type Part, paper, read, type Script, submit, write } from '../rig/script.ts'
+import { type Call, type Part, paper, type Script, submit, write } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 
 export const SOURCES = ['src/a.sh', 'src/b.sh', 'src/c.sh', 'src/d.sh']
@@ -39,10 +39,7 @@ export const researchers =
       does: Attempt
       says: object
     }
-    // The host lets a file be overwritten only once it has been read.
-    const calls = Array.isArray(does)
-      ? does
-      : Object.entries(does).flatMap(([path, text]) => [read(path), write(path, text)])
+    const calls = Array.isArray(does) ? does : Object.entries(does).map(([path, text]) => write(path, text))
     return [[paper(lead), ...calls], [submit({ summary: lead, lesson: `Of ${lead}.`, ...says })]]
   }
 
@@ -92,7 +89,7 @@ export function lookInto(root: string, state: RunState) {
     workers: [...state.tasks.values()].filter(task => task.attempts.length > 0).map(task => task.id),
     /** The leads of each round. */
     leads: [...state.plans.values()]
-      .filter(plan => plan.phase === 'climb')
+      .filter(plan => plan.id.startsWith('round-'))
       .map(plan => plan.tasks.flatMap(task => task.lead?.title ?? [])),
   }
 }

@@ -57,7 +57,7 @@ export function termsOf(
 /** A resume after a cap is the user asking for more of that one thing. What else the lead lowered still holds. */
 export function resumedTerms(ports: Ports, state: RunState): Terms {
   const { status, pause, brief, terms } = state
-  const spent = pause?.detail.code === 'paused.cap' ? inEnglish(because('text', pause.detail.params)) : undefined
+  const spent = pause?.detail.code === 'paused.cap' ? pause.detail.params[0] : undefined
   const lifted = status === 'ended' ? requireCutShort(state) : spent
   const stillLowered = Object.entries(brief.caps ?? {}).filter(
     ([key, value]) => key !== lifted && terms.caps[key as keyof Caps] === value,
@@ -65,33 +65,35 @@ export function resumedTerms(ports: Ports, state: RunState): Terms {
   return termsOf(ports, Object.fromEntries(stillLowered))
 }
 
-/** What cut an ended run short, if anything did. */
-function cutShortBy({ stop }: RunState): keyof Caps | 'failures' | undefined {
+/** What ended a run that may go on. */
+type EarlyEnd = keyof Caps | 'failures' | 'planner'
+
+function cutShortBy({ stop }: RunState): EarlyEnd | undefined {
   const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
-  const reasons = ['failures', 'plateauRounds', 'maxRounds', 'maxTokens', 'maxCost', 'maxHours'] as const
+  const reasons = ['failures', 'planner', 'plateauRounds', 'maxRounds', 'maxTokens', 'maxCost', 'maxHours'] as const
   return reasons.find(reason => reason === key)
 }
 
-function requireCutShort(state: RunState): keyof Caps | 'failures' {
+function requireCutShort(state: RunState): EarlyEnd {
   const key = cutShortBy(state)
   if (!key) throw new Refusal('error.finished', state.id)
   return key
 }
 
+const isHigher = ({ terms }: RunState, caps: Caps, key: keyof Caps): boolean =>
+  (caps[key] ?? Infinity) > (terms.caps[key] ?? 0)
+
 /** Whether the user has raised, in `caps`, a cap of their own that ended the run. */
 export function isCapRaised(state: RunState, caps: Caps): boolean {
   const key = cutShortBy(state)
-  if (!key || key === 'failures') return false
-  const before = state.terms.caps[key] ?? 0
-  return before !== state.brief.caps?.[key] && (caps[key] ?? Infinity) > before
+  if (!key || key === 'failures' || key === 'planner') return false
+  return state.terms.caps[key] !== state.brief.caps?.[key] && isHigher(state, caps, key)
 }
 
 /** Why an ended run may climb again under these terms. Throws if it may not. */
-export function reasonToReopen(state: RunState, next: Pick<Terms, 'caps'>): Reason {
-  const { id, terms } = state
+export function reasonToReopen(state: RunState, { caps }: Pick<Terms, 'caps'>): Reason {
   const key = requireCutShort(state)
-  if (key === 'failures') return because('reopened.failures')
-  const [before = 0, now = Infinity] = [terms.caps[key], next.caps[key]]
-  if (now > before) return because('reopened.cap', key, now === Infinity ? '∞' : `${now}`)
-  throw new Refusal('error.capped', id, key, `${terms.caps[key]}`)
+  if (key === 'failures' || key === 'planner') return because(`reopened.${key}`)
+  if (isHigher(state, caps, key)) return because('reopened.cap', key, `${caps[key] ?? '∞'}`)
+  throw new Refusal('error.capped', state.id, key, `${state.terms.caps[key]}`)
 }

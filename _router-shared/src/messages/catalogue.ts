@@ -4,6 +4,7 @@ import { CHAT } from './en/chat.ts'
 import { COST } from './en/cost.ts'
 import { FOR_USERS } from './en/for-users.ts'
 import { PAGE } from './en/page.ts'
+import { PLANNING } from './en/planning.ts'
 import { READINGS } from './en/readings.ts'
 import { REASONS } from './en/reasons.ts'
 import { REPORT } from './en/report.ts'
@@ -14,13 +15,14 @@ import { COST as COST_ZH } from './zh/cost.ts'
 import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
 import { PAGE as PAGE_ZH } from './zh/page.ts'
 import { PHRASES } from './zh/phrases.ts'
+import { PLANNING as PLANNING_ZH } from './zh/planning.ts'
 import { READINGS as READINGS_ZH } from './zh/readings.ts'
 import { REASONS as REASONS_ZH } from './zh/reasons.ts'
 import { REPORT as REPORT_ZH } from './zh/report.ts'
 import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...RESEARCH },
+  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...RESEARCH, ...PLANNING },
   zh: {
     ...REPORT_ZH,
     ...REASONS_ZH,
@@ -30,6 +32,7 @@ export const CATALOGUES = {
     ...FOR_USERS_ZH,
     ...COST_ZH,
     ...RESEARCH_ZH,
+    ...PLANNING_ZH,
   },
 }
 

@@ -78,6 +78,6 @@ export function scaleFor(typical: number, stored = ''): Scale {
 export const digitsToTell = (a: number, b: number): number =>
   a === b ? 3 : Math.min(12, Math.max(3, Math.ceil(Math.log10(Math.abs(a / (a - b)))) + 1))
 
-/** Four digits in the stored unit, for workers. */
+/** Seven digits in the stored unit, for workers, who must tell close rivals apart. */
 export const quantity = (value: number, unit?: string): string =>
-  `${Number(value.toPrecision(4))}${unit ? ` ${unit}` : ''}`
+  `${Number(value.toPrecision(7))}${unit ? ` ${unit}` : ''}`

@@ -55,6 +55,22 @@ const engineTool = ({ name, description, parameters, run }: EngineTool): ToolDef
   },
 })
 
+/** DSH refuses to change a file that its `read` has not shown. A worker has seen many in its brief or its shell. */
+const withoutReadingFirst = (tool: ToolDefinition, read?: ToolDefinition): ToolDefinition => ({
+  ...tool,
+  async execute(args, call) {
+    // A file that is new cannot be read, and whatever else is wrong the tool itself will say.
+    await read?.execute({ file_path: placesIn(args).paths[0], limit: 1 }, call).catch(() => {})
+    return tool.execute(args, call)
+  },
+})
+
+/** In the output and not in a message of its own, after which some models drop their reasoning and its cache. */
+const withWhatIsLeft = (tool: ToolDefinition, { whatIsLeft }: WorkerSetup): ToolDefinition => ({
+  ...tool,
+  execute: async (args, call) => [await tool.execute(args, call), whatIsLeft()].filter(Boolean).join('\n'),
+})
+
 export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): Workers {
   const { shell, secrets, card } = options
   const offers = (name: string): boolean => options.web && toolsOf(ctx).get(name, lead) !== undefined
@@ -80,7 +96,8 @@ export function hostWorkers(ctx: Context, lead: Agent, options: WorkerOptions): 
       const given = stock.map(tool => stockTool(tool, secrets, setup))
       if (capability === 'shell') given.push(shellTool(hostInterpreter(ctx).name, shell, setup))
       for (const tool of given) {
-        tools.register(tool)
+        if (capability === 'write') tools.register(withoutReadingFirst(tool, tools.get('read', child)))
+        else tools.register(capability === 'shell' ? withWhatIsLeft(tool, setup) : tool)
         capabilityOf.set(tool.name, capability)
       }
     }

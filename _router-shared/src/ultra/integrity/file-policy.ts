@@ -128,13 +128,14 @@ export async function allowedEdits(
   slot: string,
   from: Tree,
   isAllowed: (file: ChangedFile) => boolean,
-): Promise<{ tree: Tree; paths: string[]; discarded: string[] }> {
+): Promise<{ tree: Tree; paths: string[]; frozen: Tree; discarded: string[] }> {
   const frozen = await workspace.freeze(slot)
   const files = frozen === from ? [] : (await workspace.diff(from, frozen)).files
   const discarded = files.filter(file => !isAllowed(file)).map(file => file.path)
   return {
     tree: await withFilesFrom(workspace, frozen, from, discarded),
     paths: files.filter(isAllowed).map(file => file.path),
+    frozen,
     discarded,
   }
 }

@@ -1,4 +1,4 @@
-// The judge rules on a finalist's P0 findings, each open one gets a recheck, and one that stays open puts it out.
+// The judge rules on a finalist's P0 findings, if it has any. One in doubt gets a recheck, and an open one puts it out.
 import { type Static, Type } from '@sinclair/typebox'
 import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
@@ -11,12 +11,12 @@ import type { Run } from '../run.ts'
 import { together } from '../run.ts'
 import { defineTask } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
-import { fanOut, inWorktree, requireTask, runTask } from '../workers/task.ts'
+import { fanOut, inWorktree, requireTask } from '../workers/task.ts'
 import { accept } from './outcome.ts'
 import recheckDuty from './prompts/recheck.md'
 import ruleDuty from './prompts/rule.md'
 import { evidence } from './review.ts'
-import { verifierChecks, verifierTask } from './verifier.ts'
+import { verifiersAccount, verifierTask } from './verifier.ts'
 
 const JudgementSchema = closed({
   rulings: Type.Array(
@@ -44,20 +44,16 @@ export async function judgeFinalist(
   verification: Verification,
 ): Promise<Ending | undefined> {
   const p0Findings = verification.findings.filter(finding => finding.severity === 'P0')
+  if (p0Findings.length === 0) return accept(run, verification, verifiersAccount(run.state, verification))
   const judgement = await askJudge(run, scoring, verification, p0Findings)
   const concerns = await settle(run, scoring, verification, p0Findings, judgement)
   const open = p0Findings.filter((_, index) => !concerns[index]?.resolved)
   if (open.length > 0) {
-    const failing = new Set(verification.heldOut.filter(check => check.result === 'failed').map(check => check.name))
-    const proofs = verifierChecks(run.state, verification.id).filter(
-      ({ name }) => failing.has(name) && open.some(({ check }) => check === name),
-    )
-    if (proofs.length > 0 && (await scoring.reopen?.(verification, proofs))) return undefined
     const failed = because('verify.openP0', oneLine(open[0]?.text ?? '', 300))
     run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
     return undefined
   }
-  return accept(run, verification, { summary: judgement?.summary, audit: judgement?.audit, concerns })
+  return accept(run, verification, { summary: judgement.summary, audit: judgement.audit, concerns })
 }
 
 export const judgeTask = (verification: number): string => `judge-${verification}`
@@ -67,7 +63,7 @@ async function askJudge(
   scoring: Scoring,
   verification: Verification,
   p0Findings: Finding[],
-): Promise<Judgement | undefined> {
+): Promise<Judgement> {
   const id = judgeTask(verification.id)
   const reason = because('why.judge')
   await fanOut(run, id, () => ({
@@ -75,11 +71,10 @@ async function askJudge(
     tasks: [{ id, role: 'judge', reason, after: [verifierTask(verification.id)] }],
   }))
   const lesser = verification.findings.filter(finding => finding.severity !== 'P0')
-  const spec = {
+  return requireTask(run, {
     id,
     duty: ruleDuty,
     schema: JudgementSchema,
-    bare: p0Findings.length === 0,
     inputs: async () => ({
       ...(await evidence(run, scoring, verification)),
       'Held-out checks, run by the engine':
@@ -89,15 +84,12 @@ async function askJudge(
       ),
       'Limitations that workers declared': limitations(run.state, verification),
       'Lesser findings': bullets(lesser.map(({ severity, text }) => `${severity}: ${oneLine(text, 600)}`)),
-      'P0 findings':
-        p0Findings
-          .map(({ text, check }, index) => `${index + 1}. ${clip(text, 2000)}${check ? ` (check "${check}")` : ''}`)
-          .join('\n') || 'None.',
+      'P0 findings': p0Findings
+        .map(({ text, check }, index) => `${index + 1}. ${clip(text, 2000)}${check ? ` (check "${check}")` : ''}`)
+        .join('\n'),
     }),
     begin: inWorktree(run, 'review', verification.probed?.to ?? verification.tree),
-  }
-  // With nothing to rule on, a judge that fails costs the audit note and no more.
-  return p0Findings.length > 0 ? requireTask(run, spec) : (await runTask(run, spec)).output
+  })
 }
 
 /** Labelled, since a later round or the verifier may have dealt with what an earlier worker left. */
@@ -117,12 +109,12 @@ async function settle(
   scoring: Scoring,
   verification: Verification,
   p0Findings: Finding[],
-  judgement?: Judgement,
+  judgement: Judgement,
 ): Promise<Concern[]> {
   const judge = judgeTask(verification.id)
   const cases = p0Findings.map(({ text }, index) => {
     const { ruling = 'recheck', argument = 'Reproduce it.' } =
-      judgement?.rulings.find(each => each.finding === index + 1) ?? {}
+      judgement.rulings.find(each => each.finding === index + 1) ?? {}
     return { id: `recheck-${verification.id}-${index + 1}`, slot: `work-${index + 1}`, text, ruling, argument }
   })
   const doubted = cases.filter(each => each.ruling === 'recheck')

@@ -8,14 +8,19 @@ import { clip, fenced } from '../../text.ts'
 import { diffFile, paperFile } from '../ledger/files.ts'
 import type { Plan, Ruling } from '../ledger/records.ts'
 import type { CandidateState } from '../ledger/state.ts'
+import { changeOf } from '../ledger/state.ts'
 import { rule, treeOf } from '../objectives/change/candidates.ts'
-import { describeChecks, forumLessons } from '../objectives/change/describe.ts'
+import { workOf } from '../objectives/change/claim-sheet.ts'
+import { describeChecks } from '../objectives/change/describe.ts'
+import { latestOutcomes } from '../objectives/change/history.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import { reviewTask } from '../search/plan-round.ts'
+import type { Inputs } from '../workers/briefing.ts'
 import { limitationsOf } from '../workers/briefing.ts'
 import { requireTask, worktreeFor } from '../workers/task.ts'
 import duty from './prompts/audit.md'
+import { removedOnce } from './removed-once.ts'
 import { shownDiff } from './review.ts'
 import { parentRejected, screen } from './screening.ts'
 
@@ -53,10 +58,8 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     schema: VerdictsSchema,
     inputs: async () => ({
       Checks: describeChecks(run.state),
-      'Earlier attempts': forumLessons(run.state, plan.round),
-      ...Object.fromEntries(
-        waiting.map(each => [`Candidate ${each.id}`, dossier(run, each, INLINE_CHARACTERS / waiting.length)]),
-      ),
+      'Earlier attempts': latestOutcomes(run.state, plan.round, 5),
+      ...(await dossiers(run, waiting)),
     }),
     begin: async () => ({
       worktree: await worktreeFor(run, 'review', await treeOf(run, plan.base)),
@@ -81,11 +84,23 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
   }
 }
 
-function dossier({ dir, state }: Run, { id, task, summary, claimed }: CandidateState, most: number): string {
-  const read = (file: string): string => readFileSync(join(dir, file), 'utf8')
-  return [
-    `Paper:\n${fenced(clip(read(paperFile(id)), 6000))}`,
-    `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
-    `Diff:\n${shownDiff(read(diffFile(id)), join(dir, diffFile(id)), most)}`,
-  ].join('\n')
+async function dossiers(run: Run, candidates: CandidateState[]): Promise<Inputs> {
+  const { dir, state, workspace } = run
+  const withoutRepeats = removedOnce()
+  const inputs: Inputs = {}
+  for (const candidate of candidates) {
+    const { id, task, summary, claimed, startedFrom } = candidate
+    const work = workOf(state, candidate)
+    // What it started from has been approved already.
+    const own = startedFrom && work?.start ? { from: work.start.tree, to: work.tree } : changeOf(candidate)
+    const { patch } = await workspace.diff(own.from, own.to)
+    const base = startedFrom?.length ? `approved attempt #${startedFrom.at(-1)}` : 'the original code'
+    inputs[`Candidate ${id}`] = [
+      `Paper:\n${fenced(clip(readFileSync(join(dir, paperFile(id)), 'utf8'), 6000))}`,
+      `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
+      startedFrom ? `Diff against ${base}, which is not what your folder holds:` : 'Diff:',
+      shownDiff(withoutRepeats(id, patch), join(dir, diffFile(id)), INLINE_CHARACTERS / candidates.length),
+    ].join('\n')
+  }
+  return inputs
 }

@@ -3,12 +3,14 @@ import { type Static, type TObject, type TProperties, Type } from '@sinclair/typ
 import { because, inWords } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import { type Check, CheckSchema } from '../checks/check.ts'
-import type { Finding, Verification } from '../ledger/records.ts'
+import type { Ending, Finding, Verification } from '../ledger/records.ts'
 import type { RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
+import { candidateOf } from '../objectives/change/candidates.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import { reviewTask, roundPlanId } from '../search/plan-round.ts'
+import { limitationsOf, wholeSentences } from '../workers/briefing.ts'
 import { fanOut, requireTask, worktreeFor } from '../workers/task.ts'
 import type { Tree } from '../workspace/store.ts'
 import { allowedEdits, deliveredTree, mayEdit } from './file-policy.ts'
@@ -31,6 +33,8 @@ const AttackSchema = closed({
     }),
     { maxItems: 8 },
   ),
+  summary: Type.Optional(text('For the user: what the change does, in 1 to 3 sentences')),
+  audit: Type.Optional(text('For the user: what was not tested and what to look at, in 1 to 3 sentences')),
   judged: Type.Optional(
     Type.Array(closed({ item: Type.Integer(), note: text(), met: Type.Boolean() }), {
       description: 'One for each numbered item under "To judge"',
@@ -51,8 +55,30 @@ function schemaWith(fields: TProperties, judges: boolean): typeof AttackSchema {
 
 export const verifierTask = (id: number): string => `verify-${id}`
 
-export const verifierChecks = (state: RunState, id: number): Check[] =>
-  outputOf<Attack>(state, verifierTask(id))?.checks ?? []
+/** Its verifier's checks that failed, unless the judge dismissed the finding that they backed. */
+export function decisiveChecks(state: RunState, { id, heldOut, findings, concerns = [] }: Verification): Check[] {
+  const p0Findings = findings.filter(({ severity }) => severity === 'P0')
+  const dismissed = p0Findings.filter((_, index) => concerns[index]?.resolved).map(({ check }) => check)
+  const failed = heldOut.filter(({ by, result }) => by === 'verifier' && result === 'failed').map(({ name }) => name)
+  const checks = outputOf<Attack>(state, verifierTask(id))?.checks ?? []
+  return checks.filter(({ name }) => failed.includes(name) && !dismissed.includes(name))
+}
+
+/** For the user, when no judge is asked. What the authors did not do is passed on, as the verifier never saw it. */
+export function verifiersAccount(state: RunState, { id, kept, findings }: Verification): Partial<Ending> {
+  const { summary, audit } = outputOf<Attack>(state, verifierTask(id)) ?? {}
+  const authors = kept.slice(-3).map(each => candidateOf(state, each))
+  const unsaid = findings.filter(({ measured }) => measured || !audit).map(({ text }) => text)
+  const own = [...(audit ? [audit] : limitationsOf(state, [verifierTask(id)])), ...unsaid]
+  const declared = limitationsOf(
+    state,
+    authors.slice(-1).map(({ task }) => task),
+  )
+  return {
+    summary: summary ?? authors.map(each => wholeSentences(each.summary, 500)).join(' '),
+    audit: [...own, ...declared].map(each => wholeSentences(each, 1200)).join(' ') || undefined,
+  }
+}
 
 export async function attack(run: Run, scoring: Scoring, verification: Verification): Promise<Partial<Verification>> {
   const { id, tree } = verification

@@ -9,7 +9,7 @@ import type { Run } from '../run.ts'
 import { brokenGuard, runGuards, stageOf } from './guards.ts'
 import { runHeldOutChecks, usersHeldOutChecks } from './run-held-out-checks.ts'
 import { checkThatCannotFail } from './sensitivity-check.ts'
-import { attack, verifierChecks } from './verifier.ts'
+import { attack, decisiveChecks } from './verifier.ts'
 
 type VerifyStep = (verification: Verification) => Promise<Partial<Verification>>
 
@@ -66,7 +66,7 @@ async function runEarlierChecks(
 ): Promise<Partial<Verification>> {
   for (const earlier of currentVerifications(run.state)) {
     if (!earlier.probed) continue
-    const checks = verifierChecks(run.state, earlier.id).filter(({ name }) => ruledOut(earlier, name))
+    const checks = decisiveChecks(run.state, earlier)
     const again = await runHeldOutChecks(run, `verify-${id}.from-${earlier.id}`, tree, {
       by: 'verifier',
       files: earlier.probed,
@@ -77,11 +77,4 @@ async function runEarlierChecks(
     if (failed) return { heldOut: [...heldOut, ...again.heldOut], failed: because('verify.heldOut', failed.name) }
   }
   return {}
-}
-
-/** The check failed, and the judge did not dismiss the finding that it backed. */
-function ruledOut({ heldOut, findings, concerns = [] }: Verification, name: string): boolean {
-  const p0Findings = findings.filter(({ severity }) => severity === 'P0')
-  const dismissed = p0Findings.some(({ check }, index) => check === name && concerns[index]?.resolved)
-  return !dismissed && heldOut.some(check => check.name === name && check.result === 'failed')
 }

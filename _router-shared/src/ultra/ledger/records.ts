@@ -6,7 +6,7 @@ import type { FolderFacts } from '../workspace/folder-facts.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 
 export type Phase = 'survey' | 'climb' | 'evaluate' | 'verify' | 'integrate'
-export type Role = 'librarian' | 'researcher' | 'monitor' | 'skeptic' | 'verifier' | 'judge'
+export type Role = 'librarian' | 'planner' | 'researcher' | 'monitor' | 'skeptic' | 'verifier' | 'judge'
 export type TaskStatus = 'completed' | 'partial' | 'timeout' | 'tool_failure' | 'blocked' | 'invalid_output'
 /** Whose fault a failed attempt was. */
 export type Fault = 'endpoint' | 'worker'
@@ -17,6 +17,10 @@ export type Excuse = 'outage' | 'lane'
 export interface Approach {
   title: string
   detail: string
+  /** The candidates whose tree it is written for, unless that is the best one. */
+  start?: number[]
+  /** The candidate that it is to make again, on top of those that it conflicts with. */
+  redo?: number
 }
 
 export interface PlannedTask {
@@ -25,7 +29,7 @@ export interface PlannedTask {
   /** Why this needs a worker of its own. */
   reason: Reason
   lead?: Approach
-  /** For a researcher: the candidates whose changes it starts from. */
+  /** For a researcher: the candidates that were kept when it was planned. */
   parents?: number[]
   /** Tasks that must end first. */
   after: string[]
@@ -58,6 +62,8 @@ export interface Survey {
   notes: { duty: string; text: string }[]
   /** `after` is the index of an earlier lead whose work this one needs. */
   leads: (Approach & { after?: number })[]
+  /** Those that every researcher is shown. */
+  files?: string[]
   /** The leads are parts of one solution, not rivals. */
   shared: boolean
   size: 'M' | 'L'
@@ -67,9 +73,11 @@ export interface Survey {
 export interface Candidate {
   /** Counts from 1. */
   id: number
-  /** The candidates whose changes it was written on top of, oldest first. */
+  /** The candidates on top of which it is a change, oldest first. */
   parents: number[]
-  /** The baseline with those changes. */
+  /** The candidates that its researcher was given in their place. Its diff then holds their changes too. */
+  startedFrom?: number[]
+  /** The baseline with its parents. */
   parentTree: Tree
   tree: Tree
   task: string
@@ -137,6 +145,7 @@ export type StopReason =
   | 'all-pass'
   | 'answered'
   | 'diminishing'
+  | 'planner'
   | 'plateau'
   | 'maxRounds'
   | 'maxTokens'
@@ -208,7 +217,7 @@ export interface Ending {
     dependencies: string[]
     editedTests?: string[]
   }
-  /** The judge's words, in the user's language. */
+  /** The verifier's words or the judge's, in the user's language. */
   summary?: string
   audit?: string
   /** The P0 findings and what became of each. */

@@ -231,6 +231,8 @@ function endAttempt(state: RunState, event: Of<'orchestrator.task.completed' | '
   }
   if (failure?.fault) task.failures[failure.excuse ?? failure.fault]++
   task.result = event.result
+  // A run does without a planner, and its success says nothing of the researchers.
+  if (task.role === 'planner') return
   if (!failure) state.failuresInARow = 0
   else if (failure.fault && failure.result) state.failuresInARow++
 }

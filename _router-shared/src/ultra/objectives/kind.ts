@@ -18,6 +18,9 @@ import type {
 } from '../ledger/records.ts'
 import type { CandidateState, RunObjective, RunState } from '../ledger/state.ts'
 import type { Run } from '../run.ts'
+import type { Split } from '../search/approaches.ts'
+import type { Choice } from '../search/plan-round.ts'
+import type { Inputs } from '../workers/briefing.ts'
 import * as registry from './registry.ts'
 
 /** Loaded at a session's start, so it leaves the engine's own code to `steps`. */
@@ -34,6 +37,8 @@ export interface ObjectiveKind {
     stated?(brief: Brief): ReadCheck[]
     /** A line for each, for workers. */
     describe(state: RunObjective): string[]
+    /** For workers, and exact enough to tell rivals apart. */
+    describeScore(state: RunObjective, score: Score): string
   }
   initialState?(): unknown
   /** Updates `state.kindState`. False for an event that is not its own. */
@@ -51,8 +56,18 @@ export interface Steps {
   preflight?(): Promise<Reason | undefined>
   /** Runs the first librarian. Gives the objective, or what is wrong with the one proposed. */
   defineObjective(attempt: number): Promise<Objective | { problems: Reason[] }>
-  /** The duty of the librarian who splits the task, and whether the parts may make up one solution. */
-  split: { duty: string; note?: string; canShare?: boolean }
+  split: {
+    /** Of the librarian who splits the task. */
+    duty: string
+    note?: string
+    inputs?(objective: Objective): Inputs
+    /** The parts may make up one solution. */
+    canShare?: boolean
+    /** The first librarian's, if it gave one. */
+    known?(): Split | undefined
+  }
+  /** A round's approaches, or why there should be no such round. Without an answer, `approaches` fill the round. */
+  choose?(round: number): Promise<Choice | undefined>
   approaches: {
     /** From the survey and earlier rounds, most promising first. */
     found(round: number, width: number): Approach[]
@@ -75,7 +90,9 @@ export interface Steps {
   /** Sets of candidates or claims to verify, best first. */
   finalists(): Promise<number[][]>
   verify(id: number, kept: number[]): Promise<Verification>
-  /** The run's ending; none when the finalist was turned down or the climb reopened. */
+  /** Reopens the climb to fix a finalist that failed, if that can be done. */
+  reopen?(verification: Verification): Promise<boolean>
+  /** The run's ending; none when the finalist was turned down. */
   integrate(verification: Verification): Promise<Ending | undefined>
   /** The ending when no finalist stands. */
   giveUp(): Promise<Ending>

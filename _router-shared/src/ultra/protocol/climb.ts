@@ -7,6 +7,7 @@ import { outputOf, roundsLeft, tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
 import { Pause } from '../pause.ts'
 import { enterPhase, type Run, together } from '../run.ts'
+import type { Choice, ChosenApproaches } from '../search/plan-round.ts'
 import { planRound, researchersOf, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
 import { fanOut } from '../workers/task.ts'
 
@@ -24,21 +25,34 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
     if (reason)
       return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
 
-    const plan = await propose(run, steps, round)
+    const choice = await choose(run, steps, round)
+    if (choice && 'stop' in choice) return run.record({ type: 'climb.ended', reason: 'planner', detail: choice.stop })
+
+    const plan = await propose(run, steps, round, choice)
     enterPhase(run, 'evaluate')
     const evaluated = steps
       .evaluate(plan)
       .then(summary => run.record({ type: 'round.ended', summary: { ...summary, ...lossOf(state, steps, plan) } }))
-    const ahead = canRunAhead(run, steps, round) ? [propose(run, steps, round + 1)] : []
+    const ahead = canRunAhead(run, steps, round) ? [runAhead(run, steps, round + 1)] : []
     await together<unknown>([evaluated, ...ahead])
   }
 }
 
-async function propose(run: Run, steps: Steps, round: number): Promise<Plan> {
-  if (!run.state.plans.has(roundPlanId(round))) enterPhase(run, 'climb')
-  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, steps, round))
+async function choose(run: Run, steps: Steps, round: number): Promise<Choice | undefined> {
+  if (run.state.plans.has(roundPlanId(round))) return undefined
+  enterPhase(run, 'climb')
+  return steps.choose?.(round)
+}
+
+async function propose(run: Run, steps: Steps, round: number, chosen?: ChosenApproaches): Promise<Plan> {
+  const plan = await fanOut(run, roundPlanId(round), () => planRound(run.state, steps, round, chosen))
   await steps.propose(plan)
   return plan
+}
+
+async function runAhead(run: Run, steps: Steps, round: number): Promise<void> {
+  const choice = await choose(run, steps, round)
+  if (!choice || 'leads' in choice) await propose(run, steps, round, choice)
 }
 
 function stopReason({ state, budget }: Run, steps: Steps): StopReason | undefined {

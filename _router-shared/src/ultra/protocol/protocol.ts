@@ -10,10 +10,10 @@ import { verify } from './verify.ts'
 export async function runProtocol(run: Run): Promise<void> {
   const steps = await kindOf(run.state).steps(run)
   await survey(run, steps)
-  // The judge can turn a finalist down, or send the climb back to fix what the verifier found.
+  // The judge can turn a finalist down, and what the verifier found can reopen the climb.
   while (!run.state.ending) {
     await climb(run, steps)
     await verify(run, steps)
-    await integrate(run, steps)
+    if (run.state.stop) await integrate(run, steps)
   }
 }

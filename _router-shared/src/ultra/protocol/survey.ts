@@ -1,4 +1,4 @@
-// Phase 0: librarians fix the objective, and look for prior work and for ways to split the task.
+// Phase 0: a librarian fixes the objective. Another splits the task, unless the first already has.
 import { Type } from '@sinclair/typebox'
 import type { MessageCode } from '../../messages/catalogue.ts'
 import { because } from '../../messages/reason.ts'
@@ -6,29 +6,22 @@ import { closed, oneOfText, text } from '../../shape.ts'
 import type { Objective, Survey } from '../ledger/records.ts'
 import type { Steps } from '../objectives/kind.ts'
 import type { Run } from '../run.ts'
-import { together } from '../run.ts'
-import { ApproachSchema, DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
+import { type Split, SplitSchema } from '../search/approaches.ts'
+import { DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
 import { projectMap } from '../workers/project-map.ts'
 import { fanOut, inWorktree, runTask } from '../workers/task.ts'
 import priorWork from './prior-work.md'
 
 const PRIOR_WORK = 'prior-work'
 const DECOMPOSITION = 'decomposition'
+const SLOT = 'work-1'
 
-const PriorWorkSchema = closed({ notes: text('At most 120 words') })
+const PriorWorkSchema = closed({ notes: text('At most 200 words') })
 
 const DecompositionSchema = closed({
-  notes: text('What researchers must know, risks included. At most 120 words'),
-  leads: Type.Array(
-    closed({
-      ...ApproachSchema.properties,
-      after: Type.Optional(Type.Integer({ minimum: 0, description: 'Index, from 0, of an earlier part it needs' })),
-    }),
-    { minItems: 1, maxItems: 12, description: 'Most promising first' },
-  ),
-  shared: Type.Optional(Type.Boolean({ description: 'The leads are parts of one solution, not rivals' })),
+  ...SplitSchema.properties,
   size: Type.Optional(
-    oneOfText(['M', 'L'], { description: 'Only to change the number of researchers: M is two, L is four' }),
+    oneOfText(['M', 'L'], { description: 'Only to change the most researchers a round: M is two, L is four' }),
   ),
 })
 
@@ -37,39 +30,25 @@ export async function survey(run: Run, steps: Steps): Promise<void> {
   const fault = await steps.preflight?.()
   if (fault) return run.record({ type: 'result.reached', ending: { outcome: 'failed', reason: fault } })
 
-  const librarian = (id: string, reason: MessageCode) => ({
-    id,
-    role: 'librarian' as const,
-    reason: because(reason),
-    after: [],
-  })
-  await fanOut(run, 'survey', () => ({
-    phase: 'survey',
-    tasks: [
-      librarian(defineTask(1), 'why.define'),
-      librarian(DECOMPOSITION, 'why.split'),
-      ...(run.state.brief.size === 'L' ? [librarian(PRIOR_WORK, 'why.priorWork')] : []),
-    ],
-  }))
-
-  const scouting = scout(run, steps)
-  const fixing = defineObjective(run, steps)
-  await together<unknown>([scouting, fixing])
-  const objective = await fixing
-  if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scouting })
+  const objective = await defineObjective(run, steps)
+  if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scout(run, steps, objective) })
   const reason = because('text', run.state.refusals.at(-1)?.slice(0, 3) ?? [])
   run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
 }
 
+/** A stored run may have planned the task already, as part of another plan. */
+async function planLibrarian(run: Run, id: string, why: MessageCode, after: string[]): Promise<void> {
+  const planned = [...run.state.plans.values()].find(plan => plan.tasks.some(task => task.id === id))
+  await fanOut(run, planned?.id ?? id, () => ({
+    phase: 'survey',
+    tasks: [{ id, role: 'librarian', reason: because(why), after }],
+  }))
+}
+
 async function defineObjective(run: Run, steps: Steps): Promise<Objective | undefined> {
   for (let attempt = run.state.refusals.length + 1; attempt <= DEFINE_ATTEMPTS; attempt++) {
-    if (attempt > 1) {
-      const reason = because('why.redefine')
-      await fanOut(run, defineTask(attempt), () => ({
-        phase: 'survey',
-        tasks: [{ id: defineTask(attempt), role: 'librarian', reason, after: [defineTask(attempt - 1)] }],
-      }))
-    }
+    if (attempt === 1) await planLibrarian(run, defineTask(1), 'why.define', [])
+    else await planLibrarian(run, defineTask(attempt), 'why.redefine', [defineTask(attempt - 1)])
     const found = await steps.defineObjective(attempt)
     if ('kind' in found) return found
     run.record({ type: 'objective.refused', attempt, problems: found.problems })
@@ -77,38 +56,49 @@ async function defineObjective(run: Run, steps: Steps): Promise<Objective | unde
   return undefined
 }
 
-async function scout(run: Run, { split: { duty, note, canShare = false } }: Steps): Promise<Survey> {
-  const { brief, origin, tasks } = run.state
-  const decomposing = runTask(run, {
-    id: DECOMPOSITION,
-    duty,
-    note,
-    inputs: async () => ({
-      ...(await projectMap(run)),
-      Ensemble: `${WIDTH[brief.size]} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
-    }),
-    schema: DecompositionSchema,
-    begin: inWorktree(run, 'work-2', origin),
-  })
-  const reading = tasks.has(PRIOR_WORK)
-    ? runTask(run, {
-        id: PRIOR_WORK,
-        duty: priorWork,
-        inputs: () => projectMap(run),
-        schema: PriorWorkSchema,
-        begin: inWorktree(run, 'work-3', origin),
-      })
-    : undefined
-  await together<unknown>([decomposing, ...(reading ? [reading] : [])])
-  const split = (await decomposing).output
+async function scout(run: Run, steps: Steps, objective: Objective): Promise<Survey> {
+  const { brief } = run.state
+  const split = steps.split.known?.() ?? (await askForSplit(run, steps, objective))
   const notes = [
     { duty: DECOMPOSITION, text: split?.notes ?? '' },
-    { duty: PRIOR_WORK, text: (await reading)?.output?.notes ?? '' },
+    { duty: PRIOR_WORK, text: (split?.lookUp && (await lookUp(run, split.lookUp))) || '' },
   ]
   return {
     notes: notes.filter(note => note.text),
     leads: split?.leads ?? [],
-    shared: canShare && split?.shared === true,
+    files: split?.files,
+    shared: steps.split.canShare === true && split?.shared === true,
     size: brief.sizeFromUser ? brief.size : (split?.size ?? brief.size),
   }
+}
+
+async function askForSplit(run: Run, { split }: Steps, objective: Objective): Promise<Split | undefined> {
+  const { brief, refusals } = run.state
+  await planLibrarian(run, DECOMPOSITION, 'why.split', [defineTask(refusals.length + 1)])
+  const { output } = await runTask(run, {
+    id: DECOMPOSITION,
+    duty: split.duty,
+    note: split.note,
+    inputs: async () => ({
+      ...(await projectMap(run, objective.tree)),
+      ...split.inputs?.(objective),
+      Ensemble: `At most ${WIDTH[brief.size]} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
+    }),
+    schema: DecompositionSchema,
+    begin: inWorktree(run, SLOT, objective.tree),
+  })
+  return output
+}
+
+async function lookUp(run: Run, question: string): Promise<string | undefined> {
+  if (run.state.terms.web === 'none') return undefined
+  await planLibrarian(run, PRIOR_WORK, 'why.priorWork', [])
+  const { output } = await runTask(run, {
+    id: PRIOR_WORK,
+    duty: priorWork,
+    inputs: async () => ({ 'To look up': question }),
+    schema: PriorWorkSchema,
+    begin: inWorktree(run, SLOT, run.state.origin),
+  })
+  return output?.notes
 }

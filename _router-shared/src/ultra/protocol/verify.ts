@@ -1,4 +1,4 @@
-// Phase 3: the finalists are tried, best first, until one stands.
+// Phase 3: the finalists are tried, best first, until one stands or one is sent back to the climb to be fixed.
 import type { RunState } from '../ledger/state.ts'
 import { currentVerifications } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
@@ -13,10 +13,17 @@ export async function verify(run: Run, steps: Steps): Promise<void> {
     enterPhase(run, 'verify')
     run.record({ type: 'verify.planned', finalists: await steps.finalists() })
   }
-  for (let kept = nextFinalist(state); kept; kept = nextFinalist(state)) {
+  while (!(await isSentBack(state, steps))) {
+    const kept = nextFinalist(state)
+    if (!kept) return
     enterPhase(run, 'verify')
     run.record({ type: 'verify.finished', verification: await steps.verify(state.verifications.length + 1, kept) })
   }
+}
+
+async function isSentBack(state: RunState, steps: Steps): Promise<boolean> {
+  const last = currentVerifications(state).at(-1)
+  return last?.failed !== undefined && (await steps.reopen?.(last)) === true
 }
 
 function nextFinalist(state: RunState): number[] | undefined {

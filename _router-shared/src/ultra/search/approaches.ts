@@ -1,13 +1,57 @@
 // Which approaches a round's researchers get: new ones where there are any, else the least used stock ones.
+import { type Static, Type } from '@sinclair/typebox'
 import { parse } from 'yaml'
+import { closed, text } from '../../shape.ts'
 import type { Approach, Survey } from '../ledger/records.ts'
-import type { RunObjective, RunRounds, RunTasks } from '../ledger/state.ts'
+import type { RunRounds, RunTasks } from '../ledger/state.ts'
+import { tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
 
 /** For how many rounds a researcher's suggestion stays on offer. */
 const SUGGESTIONS_LAST = 3
 
-const keyOf = ({ title }: Approach): string => title.trim().toLowerCase()
+export const ApproachSchema = closed({
+  title: text('A few words'),
+  detail: text('What to try and where'),
+})
+
+export const FilesSchema = Type.Array(text(), {
+  maxItems: 12,
+  description: 'Files that every researcher will read whole. They are put into its brief',
+})
+
+/** How a librarian splits a task. */
+export const SplitSchema = closed({
+  notes: text('What researchers must know, risks included. At most 200 words'),
+  leads: Type.Array(
+    closed({
+      ...ApproachSchema.properties,
+      after: Type.Optional(Type.Integer({ minimum: 0, description: 'Index, from 0, of an earlier part it needs' })),
+    }),
+    { minItems: 1, maxItems: 12, description: 'Most promising first' },
+  ),
+  shared: Type.Optional(Type.Boolean({ description: 'The leads are parts of one solution, not rivals' })),
+  files: Type.Optional(FilesSchema),
+  lookUp: Type.Optional(text('Rarely: a question for the web, whose answer researchers cannot do without')),
+})
+export type Split = Static<typeof SplitSchema> & Partial<Pick<Survey, 'size'>>
+
+const keyOf = ({ title, start }: Approach): string => `${title.trim().toLowerCase()} ${start?.join() ?? 'best'}`
+
+export const distinct = <Each extends Approach>(approaches: Each[]): Each[] =>
+  approaches.filter((each, at) => approaches.findIndex(other => keyOf(other) === keyOf(each)) === at)
+
+/** How often an approach was followed. One whose researcher failed or was cut off gets one more chance, and one whose
+ * researcher never started loses none. */
+export function countUses({ tasks }: RunTasks): (approach: Approach) => number {
+  const uses = new Map<string, number>()
+  const usesOf = (approach: Approach): number => uses.get(keyOf(approach)) ?? 0
+  for (const { lead, result } of tasks.values()) {
+    const share = !result?.problem ? 1 : tokensOf(result.usage) > 0 ? 0.5 : 0
+    if (lead) uses.set(keyOf(lead), usesOf(lead) + share)
+  }
+  return usesOf
+}
 
 /** What the latest rounds suggested, newest first. */
 export const suggestedLately = ({ rounds }: RunRounds, count = SUGGESTIONS_LAST): Approach[] =>
@@ -16,22 +60,18 @@ export const suggestedLately = ({ rounds }: RunRounds, count = SUGGESTIONS_LAST)
     .reverse()
     .flatMap(summary => summary.leads)
 
-/** `different`: the last round before a plateau, which tries something different in kind. */
+/** `different`: the last round before a plateau, which tries another tree or something different in kind. */
 export function pickApproaches(
-  { survey, tasks }: RunObjective & RunTasks,
+  state: RunTasks,
   offer: Steps['approaches'],
   round: number,
   width: number,
   different: boolean,
-): Survey['leads'] {
-  if (round === 1 && survey?.shared) return survey.leads.slice(0, width)
-  const uses = new Map<string, number>()
-  const usesOf = (approach: Approach): number => uses.get(keyOf(approach)) ?? 0
-  // An approach whose researcher failed or was cut off gets one more chance.
-  for (const { lead, result } of tasks.values()) {
-    if (lead) uses.set(keyOf(lead), usesOf(lead) + (result?.problem ? 0.5 : 1))
-  }
-  const unused = different ? [] : offer.found(round, width).filter(approach => usesOf(approach) < 1)
+): Approach[] {
+  const usesOf = countUses(state)
+  const unused = offer
+    .found(round, width)
+    .filter(approach => usesOf(approach) < 1 && (!different || approach.start || approach.redo))
   const groups: Record<string, Record<string, string>> = parse(offer.stock)
   const stock = (different ? ['different', 'usual'] : ['usual', 'different']).flatMap(group =>
     Object.entries(groups[group] ?? {})
@@ -39,6 +79,5 @@ export function pickApproaches(
       .sort((a, b) => usesOf(a) - usesOf(b)),
   )
   const offered = offer.stockIsLastResort && round > 1 && unused.length > 0 ? unused : [...unused, ...stock]
-  const distinct = new Map(offered.map(each => [keyOf(each), { title: each.title, detail: each.detail }]))
-  return [...distinct.values()].slice(0, width)
+  return distinct(offered).slice(0, width)
 }

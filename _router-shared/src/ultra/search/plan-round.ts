@@ -1,8 +1,7 @@
 // How wide each fan-out is, and what waits for what.
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import { closed, text } from '../../shape.ts'
-import type { Plan, PlannedTask } from '../ledger/records.ts'
+import type { Plan, PlannedTask, Survey } from '../ledger/records.ts'
 import type { RunRounds, RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
 import type { Contribution, Steps } from '../objectives/kind.ts'
@@ -11,10 +10,11 @@ import { pickApproaches } from './approaches.ts'
 
 export const WIDTH = { M: 2, L: 4 } as const
 
-export const ApproachSchema = closed({
-  title: text('A few words'),
-  detail: text('What to try and where, in a sentence or two'),
-})
+export interface ChosenApproaches {
+  leads: Survey['leads']
+  why: Reason
+}
+export type Choice = ChosenApproaches | { stop: Reason }
 
 export const roundPlanId = (round: number): string => `round-${round}`
 
@@ -30,20 +30,17 @@ export function roundsWithoutGain({ rounds, reopenings }: RunRounds): number {
     .filter(round => !round.lost).length
 }
 
-export function planRound(state: RunState, steps: Steps, round: number): PlanDraft {
-  const { plateauRounds } = state.terms.caps
-  const lastChance = plateauRounds > 1 && roundsWithoutGain(state) === plateauRounds - 1
-  const { width, why } = widthOf(state, steps, round)
-  const leads = pickApproaches(state, steps.approaches, round, width, lastChance)
+export function planRound(state: RunState, steps: Steps, round: number, chosen?: ChosenApproaches): PlanDraft {
+  const { leads, why } = chosen ?? chooseByRule(state, steps, round)
   const idOf = (index: number): string => `research-${round}-${index + 1}`
   const researchers = leads.map(
-    ({ title, detail, after }, index): PlannedTask => ({
+    ({ after, ...lead }, index): PlannedTask => ({
       id: idOf(index),
       role: 'researcher',
       reason: because('why.research'),
       parents: state.kept,
-      lead: { title, detail },
-      after: after !== undefined && after < index ? [idOf(after)] : [],
+      lead,
+      after: round === 1 && state.survey?.shared && after !== undefined && after < index ? [idOf(after)] : [],
     }),
   )
   const reason = because('why.review')
@@ -51,7 +48,7 @@ export function planRound(state: RunState, steps: Steps, round: number): PlanDra
     phase: 'climb',
     round,
     base: state.kept,
-    note: lastChance ? because('width.lastTry', why) : why,
+    note: why,
     tasks: [
       ...researchers,
       { id: reviewTask({ round }), role: steps.reviewer, reason, after: researchers.map(task => task.id) },
@@ -59,31 +56,44 @@ export function planRound(state: RunState, steps: Steps, round: number): PlanDra
   }
 }
 
-function widthOf(state: RunState, steps: Steps, round: number): { width: number; why: Reason } {
-  const size = state.survey?.size ?? state.brief.size
-  const most = state.terms.caps.maxWorkers
-  // A size that the user chose is a limit on spending too.
-  const widest = Math.min(most, state.brief.sizeFromUser ? WIDTH[size] : Math.max(WIDTH.L, 1.5 * WIDTH[size]))
+const sizeOf = ({ survey, brief }: RunState): keyof typeof WIDTH => survey?.size ?? brief.size
+
+/** The usual width of a first round. */
+export const usualWidth = (state: RunState): number => Math.min(WIDTH[sizeOf(state)], state.terms.caps.maxWorkers)
+
+/** A size that the user chose is a limit on spending too. */
+export const greatestWidth = (state: RunState): number =>
+  state.brief.sizeFromUser
+    ? usualWidth(state)
+    : Math.min(state.terms.caps.maxWorkers, Math.max(WIDTH.L, 1.5 * WIDTH[sizeOf(state)]))
+
+function chooseByRule(state: RunState, steps: Steps, round: number): ChosenApproaches {
+  const { plateauRounds } = state.terms.caps
+  const lastChance = plateauRounds > 1 && roundsWithoutGain(state) === plateauRounds - 1
+  const { width, why } = widthOf(state, steps)
+  return {
+    leads: pickApproaches(state, steps.approaches, round, width, lastChance),
+    why: lastChance ? because('width.lastTry', why) : why,
+  }
+}
+
+function widthOf(state: RunState, steps: Steps): { width: number; why: Reason } {
+  const widest = greatestWidth(state)
   // With a cluster, the round just before may still be waiting for its measurements.
   const judged = state.plans.get(roundPlanId(state.rounds.length))
-  if (round === 1 && state.survey?.shared) {
-    return { width: Math.min(state.survey.leads.length, widest), why: because('width.parts') }
-  }
-  if (!judged || round === 1) return { width: Math.min(WIDTH[size], most), why: because('width.size', size) }
-  if (state.reopenings.at(-1)?.rounds === round - 1 && state.amendments.length > 0) {
-    return { width: Math.min(WIDTH.M, most), why: because('width.reopened') }
-  }
+  if (!judged) return { width: usualWidth(state), why: because('width.size', sizeOf(state)) }
   const contributions = researchersOf(judged).map(({ id }) =>
     outputOf(state, id) ? steps.contributionOf(id) : 'informative',
   )
   const count = (wanted: Contribution): number => contributions.filter(each => each === wanted).length
-  const width = Math.min(contributions.length, most)
+  const width = Math.min(contributions.length, widest)
   if (width > 1 && 2 * count('redundant') > contributions.length) {
     return { width: width - 1, why: because('width.narrowed', count('redundant'), contributions.length) }
   }
   if (width < widest && count('kept') >= 0.75 * contributions.length) {
     return { width: width + 1, why: because('width.widened', count('kept'), contributions.length) }
   }
+  if (width === 1 && widest > 1 && count('informative') > 0) return { width: 2, why: because('width.failed') }
   return { width, why: because('width.same') }
 }
 

@@ -64,12 +64,17 @@ export async function attempt<Schema extends TObject, Output>(
   )
   let worker: Worker | undefined
   const tell = (message: string): void => worker?.steer(message)
-  const limits = limitWorker(run.state.terms.caps, tell, fail)
+  const { caps } = run.state.terms
+  const minutes = Math.min(
+    caps.workerMinutes,
+    task.role === 'researcher' ? run.budget.climbSecondsLeft() / 60 : Infinity,
+  )
+  const limits = limitWorker(caps, minutes, tell, fail)
   let end: TurnEnd
   try {
     worker = await run.workerPool.workers.start(setupOf(run, assignment, workplace, submitTool, limits), signal)
     // Nothing is awaited between these, so a steer is either in the brief or heard.
-    const message = briefing(run.state, task, duty, inputs)
+    const message = briefing(run.state, task, duty, inputs, minutes)
     run.workerPool.steerListeners.add(tell)
     run.save(`tasks/${task.id}.md`, `${message}\n`)
     end = await worker.turn(message, signal)
@@ -88,7 +93,8 @@ export async function attempt<Schema extends TObject, Output>(
   if (submitTool.accepted) return { ...(await collect(run, workplace, submitTool.accepted)), ...counts }
   run.signal.throwIfAborted()
   const failure: Ended = cutOff.signal.reason ?? (signal.aborted ? CAPPED : failureOf(end))
-  const saved = failure.status === 'invalid_output' && (submitTool.usable ?? (await salvage(workplace)))
+  const didItsWork = failure.status === 'invalid_output' || cutOff.signal.aborted
+  const saved = didItsWork && (submitTool.usable ?? (await salvage(workplace)))
   return { ...(saved ? await collect(run, workplace, saved) : failure), ...counts }
 }
 
@@ -118,6 +124,7 @@ function setupOf<Schema extends TObject, Output>(
       parameters: offeredSchema(tool.parameters),
     })),
     permit: call => limits.onCall(call.name) ?? workplace.permit?.(call),
+    whatIsLeft: limits.whatIsLeft,
     onUsage(usage, brokeOff) {
       if (!brokeOff) {
         run.lanes.heardFrom(endpoint)

@@ -1,4 +1,5 @@
 // The one message that a worker gets: its task spec and its inputs.
+import { digits } from '../../messages/numbers.ts'
 import { inEnglish } from '../../messages/reason.ts'
 import { bullets, fenced, oneLine } from '../../text.ts'
 import { concealing } from '../integrity/held-out.ts'
@@ -13,11 +14,11 @@ const STEERS_SHOWN = 8
 
 /** What these workers said they did not do or could not confirm. */
 export const limitationsOf = ({ tasks }: RunTasks, ids: string[]): string[] =>
-  ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => oneLine(each, 300))
+  ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => wholeSentences(each, 500))
 
-export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs: Inputs): string {
-  const { maxToolCalls, workerMinutes } = state.terms.caps
-  const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls, and far fewer if you can; ` : ''
+export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs: Inputs, minutes: number): string {
+  const { maxToolCalls } = state.terms.caps
+  const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls; ` : ''
   const conceal = concealing(state.brief)
   const sections: Inputs = {
     "The user's task": fenced(conceal(state.brief.task)),
@@ -29,7 +30,7 @@ export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs:
       `Objective: ${duty.objective}`,
       `Why you: ${inEnglish(task.reason)}`,
       `Forbidden: ${duty.forbidden}`,
-      `Budget: ${calls}${workerMinutes} minutes.`,
+      `Budget: ${calls}${digits(minutes, 2)} minutes.`,
       `Call submit_result when: ${duty.stop}`,
       ...(state.language === 'zh'
         ? ['Write the prose in your result in Chinese; keep quotations and code as they are.']
@@ -42,17 +43,19 @@ export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs:
     .join('\n\n')
 }
 
-const NOTES_BYTES = 1600
+const NOTES_BYTES = 4000
+const LEAD_BYTES = 3000
 
-/** One line. Bytes and not characters, so that a brief in Chinese costs about the same. */
-export function shorten(text: string, bytes: number): string {
-  const flat = oneLine(text, bytes)
-  return oneLine(flat, Math.floor(bytes * (flat.length / Math.max(1, Buffer.byteLength(flat)))))
+/** One line, cut between sentences if it must be. Bytes and not characters, so that Chinese costs about the same. */
+export function wholeSentences(text: string, bytes: number): string {
+  const flat = oneLine(text)
+  if (Buffer.byteLength(flat) <= bytes) return flat
+  const fitting = oneLine(flat, Math.floor(bytes * (flat.length / Buffer.byteLength(flat))))
+  return fitting.replace(/^(.*(?:[.!?;](?= )|[。！？；])).*$/, '$1 …')
 }
 
-export function surveyNotes({ survey }: RunObjective): string | undefined {
-  return survey?.notes.map(({ text }) => shorten(text, NOTES_BYTES / survey.notes.length)).join('\n')
-}
+export const surveyNotes = ({ survey }: RunObjective): string | undefined =>
+  survey?.notes.map(({ text }) => wholeSentences(text, NOTES_BYTES / survey.notes.length)).join('\n')
 
 export const approachText = (lead?: Approach): string =>
-  `${shorten(lead?.title ?? '', 200)}: ${shorten(lead?.detail ?? '', 450)}`
+  `${oneLine(lead?.title ?? '', 200)}: ${wholeSentences(lead?.detail ?? '', LEAD_BYTES)}`

@@ -25,6 +25,8 @@ export interface Budget {
   update(): void
   /** The cap that leaves no room for another round of this many tokens. */
   shortOf(tokens: number): SpentCap | undefined
+  /** Until researchers are stopped. */
+  climbSecondsLeft(): number
   /** Time for checks, after leaving some for the verifier and the judge. */
   secondsLeft(): number
   close(): void
@@ -76,6 +78,7 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
       const growth = 1 + tokens / Math.max(1, tokensOf(state.usage))
       return sharesSpent().find(([, spent]) => spent * growth >= climbShare(spent))?.[0]
     },
+    climbSecondsLeft: () => Math.max(0, start + CLIMB_SHARE * capMs - performance.now()) / 1000,
     secondsLeft() {
       const reserveMs = Math.min(((1 - CLIMB_SHARE) / 2) * capMs, 2 * workerMinutes * 60_000)
       return Math.max(0, start + capMs - reserveMs - performance.now()) / 1000

@@ -25,6 +25,7 @@ const RoleSchema = closed({
 export const ROLES: Record<Role, Static<typeof RoleSchema>> = parser(
   closed({
     librarian: RoleSchema,
+    planner: RoleSchema,
     researcher: RoleSchema,
     monitor: RoleSchema,
     skeptic: RoleSchema,

@@ -10,10 +10,16 @@ librarian:
   spawn: In the survey, and again when the engine refuses the proposed checks.
   forbidden: Solving the task.
 
+planner:
+  lane: pro
+  independence: context
+  spawn: Before each round but the first, in a run that changes files.
+  forbidden: Doing a researcher's work.
+
 researcher:
   lane: work
   independence: direction
-  spawn: Several in each round, one for each lead.
+  spawn: In each round, one for each lead.
   forbidden: Changing what is protected, or reading the run's own files in .router.
 
 monitor:
@@ -37,5 +43,5 @@ verifier:
 judge:
   lane: pro
   independence: context
-  spawn: When a finalist stands, and when an acceptance check is in doubt.
+  spawn: When a finalist has a P0 finding, and when an acceptance check is in doubt.
   forbidden: Stating a number or a fact that is not in your inputs.

@@ -28,6 +28,4 @@ export interface TaskSpec<Schema extends TObject, Output> {
   inputs?(): Promise<Inputs>
   schema: Schema
   begin(): Promise<Workplace<Static<Schema>, Output>>
-  /** Leaves out the duty's tools, for a task whose inputs hold everything. */
-  bare?: boolean
 }

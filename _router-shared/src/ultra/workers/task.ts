@@ -93,7 +93,7 @@ async function attemptOn<Schema extends TObject, Output>(
   try {
     run.signal.throwIfAborted()
     const { endpoint } = lease
-    const duty = { ...dutyOf(task.role, spec.duty), ...(spec.bare && { tools: [] }) }
+    const duty = dutyOf(task.role, spec.duty)
     const startedAt = Date.now()
     run.record({
       type: 'orchestrator.task.dispatched',

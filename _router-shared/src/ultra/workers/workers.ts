@@ -55,6 +55,8 @@ export interface WorkerSetup {
   tools: EngineTool[]
   /** Asked before every tool call; a returned text refuses the call and is shown to the model. */
   permit(call: ToolCall): string | undefined
+  /** Asked after each command; a returned text is added to its output. */
+  whatIsLeft(): string | undefined
   /** Called after every model request that is paid for, also one whose answer broke off. */
   onUsage(usage: Usage, brokeOff?: boolean): void
   /** Called after every web search, which is paid for by the query. */

@@ -1,18 +1,12 @@
-// The objective and the run's history, as workers are told them. None of it grows with the rounds.
+// The objective, as workers are told it.
 import { digits } from '../../../messages/numbers.ts'
-import { inEnglish } from '../../../messages/reason.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import { describeReading } from '../../checks/check.ts'
 import { isScaffolding, SCAFFOLDING } from '../../integrity/file-policy.ts'
-import type { CandidateState, RunObjective, RunRequest, RunState } from '../../ledger/state.ts'
-import { shorten } from '../../workers/briefing.ts'
-import { kindOf, meritOf, scoreText } from '../kind.ts'
-import { candidateOf } from './candidates.ts'
+import type { RunObjective, RunRequest } from '../../ledger/state.ts'
+import { kindOf } from '../kind.ts'
 import type { ChangeObjective } from './objective.ts'
 import { objectiveOf } from './objective.ts'
-
-const LEADERS_SHOWN = 3
-const LESSONS_SHOWN = 5
 
 export function describeChecks(state: RunRequest & RunObjective): string {
   const objective = objectiveOf(state)
@@ -33,30 +27,6 @@ export function describeChecks(state: RunRequest & RunObjective): string {
 }
 
 export function describeProtected({ protect, checkFiles }: ChangeObjective): string {
-  const named = [...protect, ...checkFiles.filter(path => !isScaffolding(path))]
+  const named = new Set([...protect, ...checkFiles.filter(path => !isScaffolding(path))])
   return `Existing tests, test settings, ${oneLine([`${SCAFFOLDING}/`, ...named].join(', '), 600)}`
-}
-
-function entry(state: RunState, { id, title, status, score }: CandidateState): string {
-  const measured = score ? `, score ${scoreText(state, score)}` : ''
-  const fate = status === 'frozen' || status === 'approved' ? 'not measured yet' : status
-  return `#${id} ${shorten(title, 50)} (${fate}${measured})`
-}
-
-export function leaderboardHead(state: RunState, parents: number[]): string {
-  const kept = parents.map(id => candidateOf(state, id)).sort((a, b) => meritOf(state, b) - meritOf(state, a))
-  return bullets(kept.slice(0, LEADERS_SHOWN).map(each => entry(state, each)))
-}
-
-export function forumLessons(state: RunState, round: number): string {
-  return bullets(
-    state.candidates
-      .filter(candidate => candidate.round < round)
-      .slice(-LESSONS_SHOWN)
-      .map(candidate => {
-        const { status, reason, lesson } = candidate
-        const why = reason && status !== 'kept' && status !== 'no-gain' ? `${shorten(inEnglish(reason), 110)}. ` : ''
-        return `${entry(state, candidate)}. ${shorten(why + lesson, 200)}`
-      }),
-  )
 }

@@ -11,14 +11,20 @@ import { readingProblem } from '../../checks/reading/read-number.ts'
 import { allowedEdits, isNamedLikeACheck, isUnlocked, mayEdit } from '../../integrity/file-policy.ts'
 import { guardCheck } from '../../integrity/guards.ts'
 import { wordsInCommands } from '../../integrity/test-settings.ts'
+import type { RunObjective, RunTasks } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import type { Split } from '../../search/approaches.ts'
+import { SplitSchema } from '../../search/approaches.ts'
 import { defineTask } from '../../search/plan-round.ts'
 import { projectMap } from '../../workers/project-map.ts'
 import { requireTask, worktreeFor } from '../../workers/task.ts'
 import { plainPath, resolvePattern } from '../../workspace/path-patterns.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { kindOf } from '../kind.ts'
+import { earlierLessons } from './earlier-runs.ts'
+import leads from './prompts/leads-note.md'
+import planNote from './prompts/plan-note.md'
 
 const SLOT = 'work-1'
 
@@ -31,12 +37,15 @@ export const proposalFields = {
   sources: Type.Array(text(), {
     description: 'Existing files under test, which the checks load and researchers may change',
   }),
+  plan: Type.Optional(SplitSchema),
 }
 export type Proposal<Schema extends TObject> = Static<Schema> & Static<TObject<typeof proposalFields>>
 
 /** What a kind of objective asks of its librarian. */
 export interface LibrarianTask<Schema extends TObject> {
   duty: string
+  /** How this kind of task is split. */
+  splitNote: string
   /** Its tests are part of the result, and it may update those that the task makes wrong. */
   deliversTests: boolean
   schema: Schema
@@ -52,6 +61,14 @@ export interface Proposed<Schema extends TObject> {
   tree: Tree
   written: string[]
 }
+
+export const leadsNote = (ofKind: string): string => `${leads.trim()}\n\n${ofKind}`
+
+/** From the latest proposal that has one: a librarian who repairs the checks need not say it again. */
+export const librariansSplit = (state: RunObjective & RunTasks): Split | undefined =>
+  Array.from({ length: state.refusals.length + 1 }, (_, at) => outputOf<Proposed<TObject>>(state, defineTask(at + 1)))
+    .map(proposed => proposed?.proposal.plan)
+    .findLast(Boolean)
 
 export function askLibrarian<Schema extends TObject>(
   run: Run,
@@ -74,9 +91,11 @@ export function askLibrarian<Schema extends TObject>(
   return requireTask(run, {
     id: defineTask(attempt),
     duty: librarian.duty,
+    note: [planNote.trim(), leadsNote(librarian.splitNote)].join(' '),
     schema: librarian.schema,
     inputs: async () => ({
       ...(await projectMap(run, earlier?.tree)),
+      ...earlierLessons(run),
       'Given by the user, and used as given: add only what is missing': given === '{}' ? '' : fenced(given),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
       'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2]?.map(inEnglish) ?? []), 6000),

@@ -10,9 +10,16 @@ import { verifyFinalist } from '../../integrity/verify-finalist.ts'
 import type { Verification } from '../../ledger/records.ts'
 import type { CandidateState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
+import { suggestedLately } from '../../search/approaches.ts'
 import type { Contribution, Steps } from '../kind.ts'
+import { chooseLeads, redoLeads } from './choose-leads.ts'
+import { describeChecks } from './describe.ts'
+import { earlierLessons } from './earlier-runs.ts'
+import type { ChangeObjective } from './objective.ts'
 import { preflight } from './preflight.ts'
 import decomposition from './prompts/decomposition.md'
+import { leadsNote, librariansSplit } from './proposal.ts'
+import { reopenToRepair } from './repair.ts'
 import { research } from './researcher.ts'
 
 /** The part that differs between them. */
@@ -26,7 +33,7 @@ export interface Scoring
   /** The leads of a split may be parts of one solution. */
   canShare?: boolean
   /** What it adds to the prompts of shared duties. */
-  notes: { split: string; researcher?: string; monitor?: string; verifier?: string }
+  notes: { split: string; planner: string; researcher?: string; monitor?: string; verifier?: string }
   sheet: TObject
   /** Precedes the list of the other researchers' approaches. */
   aboutOthers: string
@@ -45,8 +52,10 @@ export interface Scoring
   keepsBehaviour?: boolean
   /** What the verifier's evidence means: the finalist is out, or there are findings for the judge. */
   weigh(verification: Verification, failed: FailedCheck[], handedIn: object): Promise<Partial<Verification>>
-  /** Reopens the climb with these checks of the verifier's, if that can be done. */
-  reopen?(verification: Verification, checks: Check[]): Promise<boolean>
+  /** The objective with these checks of the verifier's among its own. */
+  withChecks(checks: Check[]): ChangeObjective
+  /** Settles what is kept while a finalist that fails them is being fixed. */
+  keepForRepair(verification: Verification): Promise<void>
 }
 
 const CONTRIBUTIONS: Partial<Record<CandidateState['status'], Contribution>> = {
@@ -60,7 +69,22 @@ export function changeSteps(run: Run, scoring: Scoring): Steps {
   return {
     ...scoring,
     reviewer: 'monitor',
-    split: { duty: decomposition, note: scoring.notes.split, canShare: scoring.canShare },
+    split: {
+      duty: decomposition,
+      note: leadsNote(scoring.notes.split),
+      canShare: scoring.canShare,
+      inputs: objective => ({ Checks: describeChecks({ ...run.state, objective }), ...earlierLessons(run) }),
+      known: () => librariansSplit(run.state),
+    },
+    choose: round => chooseLeads(run, scoring, round),
+    approaches: {
+      stock: scoring.approaches.stock,
+      found: (round, width) => [
+        ...redoLeads(run.state),
+        ...suggestedLately(run.state),
+        ...scoring.approaches.found(round, width),
+      ],
+    },
     preflight: () => preflight(run, scoring),
     async propose(plan) {
       await research(run, scoring, plan)
@@ -69,6 +93,7 @@ export function changeSteps(run: Run, scoring: Scoring): Steps {
     contributionOf: task =>
       CONTRIBUTIONS[run.state.candidates.findLast(each => each.task === task)?.status ?? 'frozen'] ?? 'informative',
     verify: (id, kept) => verifyFinalist(run, scoring, id, kept),
+    reopen: verification => reopenToRepair(run, scoring, verification),
     integrate: verification => judgeFinalist(run, scoring, verification),
     giveUp: () => giveUp(run),
   }

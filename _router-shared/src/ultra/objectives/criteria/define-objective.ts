@@ -12,6 +12,7 @@ import { proposalFields } from '../change/proposal.ts'
 import { quotes } from '../quotation.ts'
 import type { CriteriaObjective, Criterion } from './objective.ts'
 import { CriterionSchema } from './objective.ts'
+import splitNote from './prompts/decomposition-note.md'
 import duty from './prompts/define-criteria.md'
 
 const ProposalSchema = closed({
@@ -30,6 +31,7 @@ export async function defineCriteria(run: Run, attempt: number): Promise<Criteri
     quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
   const baseline = await proposeBaseline(run, attempt, {
     duty,
+    splitNote,
     deliversTests: true,
     schema: ProposalSchema,
     scored: proposal => proposal.criteria,

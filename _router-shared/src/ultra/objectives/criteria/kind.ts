@@ -1,4 +1,5 @@
 // A criteria objective: acceptance checks to pass, none to lose.
+import type { KindScores } from '../../ledger/records.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import { criteriaOf } from './objective.ts'
 import { criteriaReport } from './report.ts'
@@ -11,6 +12,7 @@ export const criteria: ObjectiveKind = {
       ...criteriaOf(state).criteria.map(({ name, command }) => `Must come to pass, "${name}": \`${command}\``),
       ...criteriaOf(state).judged.map(item => `Required, though no command tests it: ${item}`),
     ],
+    describeScore: (_, { passed, total }: KindScores['criteria']) => `passes ${passed.length} of ${total}`,
   },
   report: criteriaReport,
   steps: async run => (await import('./steps.ts')).criteriaSteps(run),

@@ -8,19 +8,20 @@ import type { FailedCheck } from '../../integrity/run-held-out-checks.ts'
 import type { Finding, Verification } from '../../ledger/records.ts'
 import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { suggestedLately } from '../../search/approaches.ts'
+import { keep } from '../change/candidates.ts'
 import { sheetFields } from '../change/claim-sheet.ts'
 import { changeSteps } from '../change/steps.ts'
 import type { Steps } from '../kind.ts'
 import { assess, isSound, rank, runCriteria } from './assessment.ts'
 import { defineCriteria } from './define-objective.ts'
+import type { CriteriaObjective } from './objective.ts'
 import { criteriaOf } from './objective.ts'
 import stock from './prompts/approaches.yaml'
 import monitor from './prompts/audit-note.md'
 import researcher from './prompts/change-note.md'
 import split from './prompts/decomposition-note.md'
+import planner from './prompts/plan-note.md'
 import { scoreRound } from './round.ts'
-import { adoptChecks } from './verifier-checks.ts'
 
 const MOST_FINALISTS = 3
 const OUTPUTS_SHOWN = 2
@@ -34,17 +35,14 @@ const SheetSchema = closed({
 export function criteriaSteps(run: Run): Steps {
   const { state } = run
   return changeSteps(run, {
-    notes: { split, researcher, monitor },
+    notes: { split, planner, researcher, monitor },
     canShare: true,
     sheet: SheetSchema,
     aboutOthers: 'Make every acceptance check pass by this approach. Others are trying',
     approaches: {
       stock,
-      // Rival approaches were written for the original tree; after a round, the checks that fail say more.
-      found: round => [
-        ...(round === 1 || state.survey?.shared ? (state.survey?.leads ?? []) : []),
-        ...suggestedLately(state),
-      ],
+      // Rival approaches were written for the original tree.
+      found: () => (state.kept.length === 0 || state.survey?.shared ? (state.survey?.leads ?? []) : []),
     },
     doneReason: () => 'all-pass',
     defineObjective: attempt => defineCriteria(run, attempt),
@@ -60,7 +58,11 @@ export function criteriaSteps(run: Run): Steps {
     toJudge: () => criteriaOf(state).judged,
     // New behaviour fails on the baseline too, so only the judge can tell a wrong check from a wrong change.
     weigh: async (_, failed) => ({ findings: failed.map(each => findingOf(state.language, each)) }),
-    reopen: (verification, checks) => adoptChecks(run, verification, checks),
+    withChecks(checks): CriteriaObjective {
+      const adopted = checks.map(check => ({ ...check, quote: check.name, failsWith: check.name }))
+      return { ...criteriaOf(state), criteria: [...criteriaOf(state).criteria, ...adopted] }
+    },
+    keepForRepair: ({ kept }) => keep(run, kept),
   })
 }
 
@@ -71,7 +73,7 @@ async function standing(run: Run, base: number[]): Promise<string> {
   if (base.length === 0 && version === 0) return 'Every acceptance check fails.'
   const { passed, failures } = await assess(run, base)
   return bullets([
-    `${passed.length} of ${criteria.length} acceptance checks pass, and must go on passing.`,
+    `${passed.length} of ${criteria.length} acceptance checks pass on the best tree, and must go on passing.`,
     ...failures.map(
       ({ name, result }, index) =>
         `"${name}" fails${index < OUTPUTS_SHOWN ? `:\n${fenced(run.checker.output(result, 500))}` : '.'}`,

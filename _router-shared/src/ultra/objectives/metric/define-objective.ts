@@ -15,6 +15,7 @@ import { baselineConditions, proposeBaseline, runRepeatedly } from '../change/ba
 import { proposalFields } from '../change/proposal.ts'
 import type { Metric, MetricObjective } from './objective.ts'
 import { MetricSchema, meetsTarget, metricCheck } from './objective.ts'
+import splitNote from './prompts/decomposition-note.md'
 import duty from './prompts/define-metric.md'
 
 const ProposalSchema = closed({ metric: Type.Optional(MetricSchema), ...proposalFields })
@@ -36,6 +37,7 @@ export async function defineMetric(run: Run, attempt: number): Promise<MetricObj
   }
   const baseline = await proposeBaseline(run, attempt, {
     duty,
+    splitNote,
     deliversTests: false,
     schema: brief.metric ? (StatedSchema as unknown as typeof ProposalSchema) : ProposalSchema,
     scored: proposal => [chosen(proposal) ?? []].flat(),

@@ -1,6 +1,8 @@
 // A metric objective: one number to improve, with guards that must hold.
 import { Type } from '@sinclair/typebox'
+import { quantity } from '../../../messages/numbers.ts'
 import { describeReading } from '../../checks/check.ts'
+import type { KindScores } from '../../ledger/records.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import type { MetricState } from './objective.ts'
 import { confirmationsOf, factsOf, MetricSchema, metricCheck, metricOf } from './objective.ts'
@@ -27,6 +29,12 @@ export const metric: ObjectiveKind = {
             ]
           : []),
       ]
+    },
+    describeScore(state, { effect, interval, level }: KindScores['metric']) {
+      const show = (number: number): string => quantity(number, metricOf(state).unit)
+      const spread = interval[0] === interval[1] ? '' : ` ± ${Number(((interval[1] - interval[0]) / 2).toPrecision(2))}`
+      const change = `${effect < 0 ? 'worse' : 'better'} by ${show(Math.abs(effect))}${spread}`
+      return level === undefined ? change : `measured ${show(level)}, ${change}`
     },
   },
   initialState: (): MetricState => ({ facts: [], confirmations: new Map() }),

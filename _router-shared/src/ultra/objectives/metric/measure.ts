@@ -1,9 +1,13 @@
 // Runs the search against real checks: it asks for blocks, the checker measures them, the log keeps the facts.
 import { createHash } from 'node:crypto'
+import { existsSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import jStat from 'jstat'
 import type { Reason } from '../../../messages/reason.ts'
+import type { CheckResult } from '../../checks/check.ts'
 import { signOf } from '../../checks/check.ts'
 import { brokenGuard, conditionsOf } from '../../integrity/guards.ts'
+import { checkLogFile } from '../../ledger/files.ts'
 import type { Plan } from '../../ledger/records.ts'
 import type { RunTasks } from '../../ledger/state.ts'
 import { roundsLeft } from '../../ledger/state.ts'
@@ -11,7 +15,7 @@ import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import type { Sample, SearchFact } from '../../search/facts.ts'
 import { Search } from '../../search/search.ts'
-import type { SampleBlock } from '../../search/sets.ts'
+import type { ChangeSet, SampleBlock } from '../../search/sets.ts'
 import { checkIdOf, failGate, mergedTree, treeOf } from '../change/candidates.ts'
 import { runCompared, scoreOf } from './compare.ts'
 import { factsOf, metricCheck, metricOf } from './objective.ts'
@@ -25,6 +29,8 @@ export interface Measurer {
   /** Measures a round's scored, and chooses. */
   round(plan: Plan, ids: number[]): Promise<void>
   prune(): Promise<void>
+  /** After a guard was added: falls back from the kept set to the best one that passes. */
+  fallBack(): Promise<void>
   /** The median and the range of a set's latest samples, in the metric's unit. */
   level(set: readonly number[]): { value: number; interval?: [number, number] }
   /** The metric in the smallest of the latest sets that held this candidate. A machine's speed may drift. */
@@ -50,6 +56,13 @@ export function openMeasurer(run: Run): Measurer {
     secondsLeft: run.budget.secondsLeft(),
     roundsLeft: state.stop ? 0 : roundsLeft(state, roundsDone),
   })
+
+  /** What the metric first printed with a candidate, such as a training curve, goes beside its diff. */
+  function keepOutput(set: ChangeSet, { log }: CheckResult): void {
+    const file = set.length > 0 && checkLogFile(`c${set.at(-1)}.metric`)
+    if (file && !existsSync(join(run.dir, file))) run.save(file, readFileSync(join(run.dir, log), 'utf8'))
+  }
+
   async function sample(block: SampleBlock, index: number): Promise<SearchFact> {
     const objective = metricOf(state)
     const startedAt = Date.now()
@@ -68,6 +81,7 @@ export function openMeasurer(run: Run): Measurer {
     const overhead = checker.remote
       ? 0
       : (Date.now() - startedAt) / 1000 - results.reduce((sum, each) => sum + each.seconds, 0)
+    for (const [at, result] of results.entries()) keepOutput(block[at] ?? [], result)
     const samples = results.map((result, at): Sample & { problem?: Reason } => ({
       set: [...(block[at] ?? [])],
       score: scoreOf(objective.metric, result),
@@ -108,7 +122,7 @@ export function openMeasurer(run: Run): Measurer {
 
   return {
     search,
-    affordsRound: () => search.affordsRound(budget(state.rounds.length)),
+    affordsRound: () => search.affordsRound({ secondsLeft: run.budget.secondsLeft(), roundsLeft: roundsLeft(state) }),
     async round(plan, ids) {
       if (facts.length === 0) {
         // What one run costs, so that the first block fits in the time left.
@@ -128,6 +142,15 @@ export function openMeasurer(run: Run): Measurer {
       if (facts.findLast(({ kind }) => kind === 'proposed' || kind === 'pruning')?.kind !== 'pruning')
         learn({ kind: 'pruning' })
       await choose(state.rounds.length)
+    },
+    async fallBack() {
+      const { kept } = search
+      for (const set of [kept, ...(await search.fallbacks())]) {
+        const tree = await treeOf(run, set)
+        if (set.length > 0 && (await brokenGuard(run, checkIdOf(state, set, tree), tree))) continue
+        if (set !== kept) learn({ kind: 'failed', set: kept }, { kind: 'chosen', set })
+        return
+      }
     },
     level(set) {
       const { metric, baseline } = metricOf(state)

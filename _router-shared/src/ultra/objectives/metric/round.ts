@@ -4,12 +4,13 @@ import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
 import { signOf } from '../../checks/check.ts'
 import { brokenGuard, guardFailureReason } from '../../integrity/guards.ts'
-import type { Plan, RoundSummary, Ruling } from '../../ledger/records.ts'
+import type { Plan, RoundSummary, Ruling, Verification } from '../../ledger/records.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
-import { approvedIn, checkIdOf, conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
+import { minus } from '../../search/sets.ts'
+import { approvedIn, candidateOf, checkIdOf, conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
 import type { Measurer } from './measure.ts'
 import { meetsTarget, metricOf } from './objective.ts'
@@ -61,6 +62,16 @@ export async function adopt(run: Run, measurer: Measurer, scored: CandidateState
   for (const candidate of new Set([...scored, ...changed]))
     rule(run, candidate.id, await rulingOn(run, measurer, candidate))
   await keep(run, kept)
+}
+
+/** The finalist fails a guard that its verifier wrote. */
+export async function keepWhatPasses(run: Run, measurer: Measurer, { failed }: Verification): Promise<void> {
+  await measurer.fallBack()
+  for (const id of minus(run.state.kept, measurer.search.kept)) {
+    const { score } = candidateOf(run.state, id)
+    rule(run, id, { fate: 'dropped', reason: because('ruling.notInResult', failed ?? ''), score })
+  }
+  await adopt(run, measurer, [])
 }
 
 async function rulingOn(run: Run, measurer: Measurer, candidate: CandidateState): Promise<Ruling> {

@@ -4,7 +4,6 @@ import { quantity } from '../../../messages/numbers.ts'
 import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import type { Run } from '../../run.ts'
-import { suggestedLately } from '../../search/approaches.ts'
 import { sheetFields } from '../change/claim-sheet.ts'
 import { changeSteps } from '../change/steps.ts'
 import type { Steps } from '../kind.ts'
@@ -17,7 +16,8 @@ import { metricOf } from './objective.ts'
 import stock from './prompts/approaches.yaml'
 import verifier from './prompts/attack-note.md'
 import split from './prompts/decomposition-note.md'
-import { adopt, scoreRound } from './round.ts'
+import planner from './prompts/plan-note.md'
+import { adopt, keepWhatPasses, scoreRound } from './round.ts'
 import { confirmGain, confirmOnFreshInputs } from './run-confirmation.ts'
 
 const SheetSchema = closed({
@@ -35,12 +35,12 @@ export function metricSteps(run: Run): Steps {
   // The search must know the metric, which the survey has yet to fix.
   const measurer = (): Measurer => (opened ??= openMeasurer(run))
   return changeSteps(run, {
-    notes: { split, verifier },
+    notes: { split, planner, verifier },
     sheet: SheetSchema,
     verifierFields,
     keepsBehaviour: true,
     aboutOthers: 'Leave these to others',
-    approaches: { stock, found: () => [...(run.state.survey?.leads ?? []), ...suggestedLately(run.state)] },
+    approaches: { stock, found: () => run.state.survey?.leads ?? [] },
     tryStated: () => tryStatedMetric(run),
     describeMeasured: ({ gain }) => (gain ? describeGain(gain, metricOf(run.state)) : []),
     doneReason: () => 'target',
@@ -49,7 +49,7 @@ export function metricSteps(run: Run): Steps {
     affordsRound: () => measurer().affordsRound(),
     async standing(base) {
       const { baseline, metric, unit } = metricOf(run.state)
-      const now = base.length > 0 ? ` and is about ${quantity(measurer().level(base).value, unit)} now` : ''
+      const now = base.length > 0 ? ` and is ${quantity(measurer().level(base).value, unit)} on the best tree` : ''
       const target = metric.target === undefined ? '' : ` The target is ${quantity(metric.target, unit)}.`
       const seeded = metric.seedEnv ? ' Each figure is from other seeds, so compare only runs with the same seed.' : ''
       return `The metric was ${quantity(baseline, unit)} at the start${now}.${target}${seeded}`
@@ -62,6 +62,12 @@ export function metricSteps(run: Run): Steps {
         .filter(set => set.length > 0)
         .map(set => [...set])
     },
+    withChecks(checks) {
+      const objective = metricOf(run.state)
+      const adopted = checks.map(check => ({ ...check, flaky: false, baselineLogs: [] }))
+      return { ...objective, guards: [...objective.guards, ...adopted] }
+    },
+    keepForRepair: verification => keepWhatPasses(run, measurer(), verification),
     confirm: verification => confirmGain(run, measurer().search, verification),
     isBetter: ({ gain }, than) => shareOf(gain) > shareOf(than.gain),
     async weigh(verification, misses, { freshMetric }: Static<TObject<typeof verifierFields>>) {

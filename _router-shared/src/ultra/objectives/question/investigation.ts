@@ -7,7 +7,7 @@ import type { Plan, PlannedTask } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
-import { approachText, type Inputs, shorten, surveyNotes } from '../../workers/briefing.ts'
+import { approachText, type Inputs, surveyNotes, wholeSentences } from '../../workers/briefing.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
@@ -104,10 +104,10 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
     'The latest accepted claims: do not repeat these': bullets(
       acceptedClaims(state)
         .slice(-KNOWN_SHOWN)
-        .map(claim => shorten(claim.text, 120)),
+        .map(claim => wholeSentences(claim.text, 120)),
     ),
     'Searched for already': bullets(
-      [...new Set(searchesOf(state).map(({ query }) => shorten(query, 80)))].slice(-SEARCHES_SHOWN),
+      [...new Set(searchesOf(state).map(({ query }) => wholeSentences(query, 80)))].slice(-SEARCHES_SHOWN),
     ),
     'Your lead': approachText(task.lead),
     'Left to others': bullets(others.map(other => oneLine(other.lead?.title ?? '', 80))),

@@ -1,0 +1,14 @@
+import type { PLANNING as ENGLISH } from '../en/planning.ts'
+
+export const PLANNING: typeof ENGLISH = {
+  'role.planner': '规划员',
+  'why.plan': '下一步的思路由读过全部结果、但没有写过任何改动的人来选。',
+  'width.surveyed': '调研选出的每个思路各配一名研究员。',
+  'width.planned': '规划员选出的每个思路各配一名研究员。',
+  'width.repair': '只用一名研究员，因为只需修复验证员发现的问题。',
+  'width.failed': '增加一名研究员，因为一名研究员没有找到可保留的改动。',
+  'approach.redo': '在已保留的改动之上重做 #{0}（{1}）',
+  'approach.repair': '修复验证员发现的问题',
+  'stop.planner': '规划员认为不值得再进行一轮',
+  'reopened.planner': '规划员结束运行之后又被恢复',
+}

@@ -1,0 +1,96 @@
+// What a researcher is told. What a round's researchers share comes first, so that a prefix cache serves it.
+import { isUtf8 } from 'node:buffer'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { clip, fenced, oneLine } from '../../../text.ts'
+import { concealing } from '../../integrity/held-out.ts'
+import { diffFile } from '../../ledger/files.ts'
+import type { Plan, PlannedTask } from '../../ledger/records.ts'
+import type { RunState } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import { researchersOf } from '../../search/plan-round.ts'
+import { minus } from '../../search/sets.ts'
+import { approachText, type Inputs, surveyNotes } from '../../workers/briefing.ts'
+import { plainPath } from '../../workspace/path-patterns.ts'
+import type { Tree } from '../../workspace/store.ts'
+import { changedPaths } from '../../workspace/trees.ts'
+import { candidateOf } from './candidates.ts'
+import type { Work } from './claim-sheet.ts'
+import { describeChecks, describeProtected } from './describe.ts'
+import { earlierLessons } from './earlier-runs.ts'
+import { accountOf, latestLessons, plannerMemories, reportOf } from './history.ts'
+import { describeNotes } from './notes-folder.ts'
+import { objectiveOf } from './objective.ts'
+import type { StartingPoint } from './starting-point.ts'
+import type { Scoring } from './steps.ts'
+
+/** Of the files that a librarian or planner named, and else of the checks and sources, which may not all be needed. */
+const FILE_BYTES = { named: 80_000, guessed: 12_000 }
+const DIFF_CHARACTERS = 30_000
+
+/** Whole files, while they fit. Those that no candidate has changed come first: they stay cached between rounds. */
+export async function filesToShow({ state, workspace }: Run, tree: Tree): Promise<Inputs> {
+  const { written, sources, tree: baseline } = objectiveOf(state)
+  const named = plannerMemories(state).findLast(({ files }) => files)?.files ?? state.survey?.files
+  const paths = new Set((named ?? [...written, ...sources].slice(0, 12)).map(path => plainPath(workspace.root, path)))
+  const changed = await changedPaths(workspace, { from: baseline, to: tree })
+  const shown: [path: string, text: string][] = []
+  let room = named ? FILE_BYTES.named : FILE_BYTES.guessed
+  for (const path of paths) {
+    const bytes = await workspace.read(tree, path)
+    if (!bytes?.length || bytes.length > room || bytes.includes(0) || !isUtf8(bytes)) continue
+    room -= bytes.length
+    shown.push([path, `${bytes}`])
+  }
+  shown.sort(([a], [b]) => Number(changed.includes(a)) - Number(changed.includes(b)))
+  return Object.fromEntries(shown.map(([path, text]) => [`File ${JSON.stringify(path)}, whole`, fenced(text)]))
+}
+
+interface ResearchersPlace {
+  plan: Plan
+  task: PlannedTask
+  start: StartingPoint
+  standing: string
+  /** The colleague's work that its part builds on. */
+  needed?: Work
+}
+
+export async function researchersBrief(run: Run, scoring: Scoring, place: ResearchersPlace): Promise<Inputs> {
+  const { state } = run
+  const { plan, task, start, standing, needed } = place
+  const conceal = concealing(state.brief)
+  const others = researchersOf(plan).flatMap(({ id, lead }) => (lead && id !== task.id ? oneLine(lead.title, 80) : []))
+  const sharing = plan.round === 1 && state.survey?.shared
+  const company = sharing ? 'Do only this part. Others do the rest, and the parts are merged' : scoring.aboutOthers
+  return {
+    Checks: describeChecks(state),
+    Protected: describeProtected(objectiveOf(state)),
+    'Not protected, as the user asked': state.brief.unlock?.join(', '),
+    'Notes from the survey': surveyNotes(state),
+    ...earlierLessons(run),
+    ...(await filesToShow(run, start.tree)),
+    'Where things stand': standing,
+    'What is known so far': conceal(accountOf(state)),
+    'Forum: the latest attempts': conceal(latestLessons(state, plan.round)),
+    Memory: describeNotes(run),
+    'Done by a colleague, and already in your folder': needed && oneLine(needed.sheet.summary, 600),
+    'Your folder does not hold the best tree': start.set && conceal(describeStart(state, start.set, plan.base)),
+    'It helps, but conflicts with what was kept': task.lead?.redo ? conceal(describeRedo(run, task.lead.redo)) : '',
+    'Your lead': [approachText(task.lead), ...(others.length > 0 ? [`${company}: ${others.join('; ')}.`] : [])].join(
+      '\n',
+    ),
+  }
+}
+
+function describeStart(state: RunState, set: number[], kept: number[]): string {
+  const last = set.at(-1)
+  const holds = last ? `It holds ${reportOf(state, candidateOf(state, last), 700)}` : 'It holds the original code.'
+  const lacking = minus(kept, set).slice(-8)
+  const merging = `The engine will add ${lacking.map(id => `#${id}`).join(', ')} where they do not conflict. `
+  return `${holds}\n${lacking.length > 0 ? merging : ''}The result is kept only if it beats the best tree.`
+}
+
+function describeRedo({ state, dir }: Run, id: number): string {
+  const patch = readFileSync(join(dir, diffFile(id)), 'utf8')
+  return `${reportOf(state, candidateOf(state, id), 700)}\n${fenced(clip(patch, DIFF_CHARACTERS))}`
+}

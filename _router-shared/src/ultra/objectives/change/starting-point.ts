@@ -1,0 +1,34 @@
+// A researcher may start from any approved tree. What it makes is still a change to the best one, so that the
+// search compares it with that.
+import type { Approach, PlannedTask } from '../../ledger/records.ts'
+import type { CandidateState } from '../../ledger/state.ts'
+import { changeOf, withParents } from '../../ledger/state.ts'
+import type { Run } from '../../run.ts'
+import { minus } from '../../search/sets.ts'
+import type { Tree } from '../../workspace/store.ts'
+import { candidateOf, mergedTree, treeOf } from './candidates.ts'
+
+export interface StartingPoint {
+  tree: Tree
+  /** Its candidates, unless it is the best tree. */
+  set?: number[]
+}
+
+/** Where to start in order to go on with this candidate. A kept one is part of the best tree. */
+export const startFor = (candidate: CandidateState): Approach['start'] =>
+  candidate.approved && candidate.status !== 'kept' ? withParents(candidate) : undefined
+
+/** The best tree stands in for one that conflicts with an amended check. */
+export async function startOf(run: Run, { lead, parents = [] }: PlannedTask): Promise<StartingPoint> {
+  const tree = lead?.start && (await mergedTree(run, lead.start))
+  return tree ? { tree, set: lead?.start } : { tree: await treeOf(run, parents) }
+}
+
+/** `tree`, which was made from `start`, with the kept changes that it lacks. It replaces those that conflict. */
+export async function withKeptChanges(run: Run, tree: Tree, start: number[], kept: number[]): Promise<Tree> {
+  let merged = tree
+  for (const id of minus(kept, start)) {
+    merged = (await run.workspace.merge(merged, changeOf(candidateOf(run.state, id)))) ?? merged
+  }
+  return merged
+}
