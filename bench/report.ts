@@ -1,60 +1,91 @@
-// What keeping a run's readable files current costs as the run grows. The runs are written event logs, with no model.
+// What a run's page and readable files cost as the run grows. The runs are written event logs, with no model.
 import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
+import { watchOf } from '../_router-shared/src/app/watch.ts'
 import { openReportWriter } from '../_router-shared/src/report/report-writer.ts'
 import { metricRun } from '../test/report/stories.ts'
 import { Story } from '../test/report/story.ts'
-import { launchBrowser, needsBrowser } from '../test/rig/browser.ts'
+import { launchBrowser } from '../test/rig/browser.ts'
 
-const file = '+ const line = "a line of a long file"\n'.repeat(150)
+const WATCHED_MS = 240_000
+const EVENT_MS = 500
+
+const lines = '+ const line = "a line of a long file"\n'.repeat(150)
 const fail = (error: Error): never => {
   throw error
 }
 
-async function measure(rounds: number) {
+function runOf(rounds: number) {
   const story = new Story()
   const reportWriter = openReportWriter(story.dir, fail)
-  let eventMs = 0
-  story.onEvent = (event, state) => {
-    const start = performance.now()
-    reportWriter.onEvent(event, state)
-    eventMs += performance.now() - start
+  story.onEvent = reportWriter.onEvent
+  const candidate = {
+    paper: lines,
+    output: lines,
+    // No two are alike, since a diff that was drawn before costs nothing.
+    get diff() {
+      return `--- a/a.js\n+++ b/a.js\n@@ -0,0 +1,151 @@\n+// ${story.events.length}\n${lines}`
+    },
   }
-  metricRun({ story, rounds, candidate: { paper: file, diff: file, output: file } })
+  metricRun({ story, rounds, candidate, unfinished: true })
+  const watch = watchOf(story.root, story.id, 'dsh')
+  watch.follow(story.state)
+  return { story, reportWriter, watch }
+}
+
+async function msFor(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now()
+  await work()
+  return Math.round(performance.now() - start)
+}
+
+const browser = await launchBrowser()
+const tab = await browser.newPage()
+async function open(url: string): Promise<void> {
+  await tab.goto(url)
+  await tab.evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))')
+}
+
+async function measure(rounds: number) {
+  const { story, reportWriter, watch } = runOf(rounds)
+  const file = join(story.dir, 'report.html')
   const stalls = monitorEventLoopDelay({ resolution: 1 })
   stalls.enable()
   await sleep(10)
-  const start = performance.now()
-  await reportWriter.flush()
-  const drawMs = performance.now() - start
+  const drawMs = await msFor(() => reportWriter.flush())
+  const url = await watch.address()
+  const row = {
+    candidates: rounds * 4,
+    'live page opens, ms': await msFor(() => open(url)),
+    'file drawn, ms': drawMs,
+    'file, MB': +(statSync(file).size / 1e6).toFixed(1),
+    'file opens, ms': await msFor(() => open(pathToFileURL(file).href)),
+    'longest stall, ms': Math.round(stalls.max / 1e6),
+  }
   stalls.disable()
-  return { page: join(story.dir, 'report.html'), eventMs, drawMs, stallMs: stalls.max / 1e6 }
+  return row
+}
+
+/** All the processor time of this process, while the page is open and a worker spends tokens twice a second. */
+async function shareOfTime(rounds: number): Promise<number> {
+  const { story, reportWriter, watch } = runOf(rounds)
+  await reportWriter.flush()
+  await open(await watch.address())
+  const task = story.previous[0]
+  const [start, cpu] = [performance.now(), process.cpuUsage()]
+  while (performance.now() - start < WATCHED_MS) {
+    story.log('task.spent', { task, usage: { input: 1000, cached: 0, output: 100 } })
+    await sleep(EVENT_MS)
+  }
+  const { user, system } = process.cpuUsage(cpu)
+  return (user + system) / 1000 / (performance.now() - start)
 }
 
 // The first drawing loads the libraries.
 await measure(20)
-const browser = needsBrowser.skip ? undefined : await launchBrowser()
-const rows = []
-for (const rounds of [20, 200, 250, 2500]) {
-  const { page, eventMs, drawMs, stallMs } = await measure(rounds)
-  const tab = await browser?.newPage()
-  const start = performance.now()
-  await tab?.goto(pathToFileURL(page).href)
-  await tab?.evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))')
-  rows.push({
-    rounds,
-    candidates: rounds * 4,
-    'events, ms a round': +(eventMs / rounds).toFixed(2),
-    'one drawing, ms': Math.round(drawMs),
-    'drawing, ms a round': +(drawMs / rounds).toFixed(1),
-    'longest stall, ms': Math.round(stallMs),
-    'page, MB': +(statSync(page).size / 1e6).toFixed(1),
-    'opens in Chromium, ms': tab ? Math.round(performance.now() - start) : needsBrowser.skip,
-  })
-  await tab?.close()
-}
-await browser?.close()
-console.table(rows)
+console.table([await measure(20), await measure(250), await measure(2500)])
+console.log(`Watching 1,000 candidates takes ${(100 * (await shareOfTime(250))).toFixed(2)}% of the time.`)
+await browser.close()

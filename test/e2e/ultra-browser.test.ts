@@ -9,7 +9,7 @@ import { driftingRun, questionRun, ruledOutRun } from '../report/stories.ts'
 import { Story } from '../report/story.ts'
 import { launchBrowser, needsBrowser } from '../rig/browser.ts'
 import { browserStandIn } from '../rig/browser-stand-in.ts'
-import { APPLIED, git, runIn, TASK, wordCount } from '../rig/runs.ts'
+import { APPLIED, git, gitClean, runIn, TASK, wordCount } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
 import { bash, dutyOf, paper, scriptedModel, submit } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
@@ -237,7 +237,7 @@ describe('runs in a browser', needsBrowser, () => {
     await session.command('/ultra resume')
     await atWork()
     await page.goto(linkIn(paused))
-    git(root, 'clean', '-fdx')
+    gitClean(root)
     const lost = await waitFor(async () => /^已终止.*/s.exec(await lastSaid(session))?.[0])
     assert.match(lost, /无法继续运行[\s\S]*开始新的运行[\s\S]*你的文件.*未改动/)
     assert.doesNotMatch(lost, /resume|report\.html/)
@@ -275,10 +275,7 @@ describe('runs in a browser', needsBrowser, () => {
     assert.doesNotMatch(noisy, /379/)
 
     await page.setViewportSize({ width: 360, height: 700 })
-    assert.match(
-      await open(ruledOutRun, '2-ruled-out'),
-      /Left out after the verifier's finding\s+#5 .*drops the last row/,
-    )
+    assert.match(await open(ruledOutRun, '2-ruled-out'), /Left out\s+#5 .*the verifier found: It drops the last row/)
     const patch = page.locator('#what-changed .diff')
     assert.deepEqual(await patch.locator('.delete code').allInnerTexts(), ['-- newest first'])
     assert.equal(await patch.locator('.insert').count(), 61)

@@ -13,6 +13,7 @@ import { crash } from '../rig/processes.ts'
 import {
   APPLIED,
   git,
+  gitClean,
   repeatedWork,
   runIn,
   stuckRun,
@@ -174,7 +175,7 @@ test('a command that is killed takes its host and run down in good order', async
 
 test('a run whose folder is deleted exits 1, and does not offer a resume', async t => {
   const { root, run, command } = await stuckCommand(t)
-  git(root, 'clean', '-fdx')
+  gitClean(root)
   const { code, stdout, stderr } = await command.ended
   assert.equal(code, 1)
   assert.match(stderr, /was deleted, so it cannot be resumed[\s\S]*start a new run/)

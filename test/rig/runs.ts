@@ -1,6 +1,6 @@
 // Whole ultra runs in end-to-end tests: a project to work on, a run to catch in mid-round, and what runs leave behind.
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -28,6 +28,9 @@ export const git = (cwd: string, ...args: string[]): string =>
     cwd,
     encoding: 'utf8',
   })
+
+/** Git fails if the run writes into a folder that it is about to remove, and has then removed all the rest. */
+export const gitClean = (cwd: string): void => void spawnSync('git', ['clean', '-fdx'], { cwd })
 
 /** The demos' project, committed to a new repository, at its top or in a subfolder. */
 export function wordCount(subfolder = ''): string {

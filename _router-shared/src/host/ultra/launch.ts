@@ -102,7 +102,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
     unfollow(failure)
     await copying
     const view = await watch.look()
-    if (!view.gone) await reportWriter?.flush(view)
+    await reportWriter?.flush(view)
     const status = statusOf(view)
     card.close(status === 'killed' ? 'cancelled' : status)
     endLine?.(view)

@@ -17,7 +17,7 @@ export const FOR_USERS = {
   'user.refused.blindGuards': 'no guard fails {0}',
   'user.refused.blindCriteria': 'every check behaves the same {0}',
   'user.refused.whenBroken':
-    'when {0} is replaced with garbage, so that code is not what they run (an editable install or a linked package can cause this)',
+    'when {0} is replaced with garbage, so the checks do not run that code (an editable install or a linked package can cause this)',
   'user.refused.notAsked': 'the proposed check "{0}" tests something that you did not ask for',
   'user.refused.alreadyPasses': 'the proposed check "{0}" already passes, so it cannot show that the work is done',
   'user.refused.wrongFailure': '{0}, but not for the expected reason, so the check may be broken',

@@ -17,6 +17,7 @@ import client from './client.browser.js' with { type: 'text' }
 import { type PageHandler, send } from './server.ts'
 
 const TICK_MS = 1000
+const SLOWEST_TICK_MS = 10_000
 /** The only files of the run folder that are served as they are. */
 const STORED_SOURCE = new RegExp(`^${SOURCES}/\\w+\\.txt$`)
 const SCRIPT = `${morphdom};\n${client}`
@@ -33,7 +34,7 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
   /** What each open page has been sent. */
   const readers = new Map<ServerResponse, Partial<PageParts>>()
   const parts: Parts = new Map()
-  const pace = openPace()
+  const [tickPace, mainPace] = [openPace(), openPace()]
   let drawn: { main: string; seq: number; stage: string } | undefined
   let timer: NodeJS.Timeout | undefined
 
@@ -43,13 +44,11 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
   async function current(view: View): Promise<PageParts> {
     const { seq, status } = view.state
     const stage = `${status} ${view.driven} ${view.cleaned}`
-    const isDue = pace.restMs() === 0
-    return pace.timed(async () => {
-      const canvas = canvasOf(view)
-      if (drawn?.stage !== stage || (drawn.seq !== seq && isDue))
-        drawn = { main: await mainOf(reportOf(view), canvas), seq, stage }
-      return { ...(await topOf(overviewOf(view), canvas)), main: drawn.main }
-    })
+    const canvas = canvasOf(view)
+    if (drawn?.stage !== stage || (drawn.seq !== seq && mainPace.restMs() === 0))
+      drawn = { main: await mainPace.timed(() => mainOf(reportOf(view), canvas)), seq, stage }
+    const { main } = drawn
+    return { ...(await tickPace.timed(() => topOf(overviewOf(view), canvas))), main }
   }
 
   function tell(page: PageParts): void {
@@ -69,7 +68,8 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
       // They connect again, and say meanwhile that they are out of date.
       for (const reader of readers.keys()) reader.end()
     }
-    timer = readers.size > 0 ? setTimeout(tick, TICK_MS).unref() : undefined
+    timer =
+      readers.size > 0 ? setTimeout(tick, Math.min(SLOWEST_TICK_MS, TICK_MS + tickPace.restMs())).unref() : undefined
   }
 
   function addReader(response: ServerResponse): void {
@@ -95,7 +95,7 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
         return send(response, 200, reportConcealer(await look())(await readFile(join(dir, path), 'utf8')))
       }
       const part = path.startsWith('parts/') && parts.get(path.slice('parts/'.length))
-      return part ? send(response, 200, await pace.timed(part)) : send(response, 404, 'There is no such part.')
+      return part ? send(response, 200, await tickPace.timed(part)) : send(response, 404, 'There is no such part.')
     },
     async finish() {
       if (readers.size === 0) return

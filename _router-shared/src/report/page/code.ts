@@ -11,7 +11,7 @@ import { details, escapeHtml, tag } from './markup.ts'
 const MOST_COLOURED_CHARACTERS = 200_000
 const LONGEST_COLOURED_LINE = 1000
 /** A line of which more than this share changed was rewritten, and marks would not help. */
-const MOST_MARKED_SHARE = 0.6
+const MOST_MARKED_SHARE = 0.5
 
 /** A tag, or one character of escaped text. */
 const PIECE = /<[^>]*>|&[^;]*;|./gsu
@@ -39,18 +39,20 @@ function coloured(lines: string[], path?: string): string[] {
   })
 }
 
-/** Marks the characters in `html` that `compared`, the same line from diff2html, has inside a tag. */
-function marked(html: string, compared: string): string {
+/** For each character of a line from diff2html, whether it has changed, which that shows with a tag. */
+function changesIn(compared: string): boolean[] {
   let isInside = false
-  const changed = (compared.match(PIECE) ?? []).flatMap(piece => {
+  return (compared.match(PIECE) ?? []).flatMap(piece => {
     if (!piece.startsWith('<')) return [isInside]
     isInside = !piece.startsWith('</')
     return []
   })
-  if (changed.filter(Boolean).length > MOST_MARKED_SHARE * changed.length) return html
+}
+
+function marked(html: string, changes: boolean[]): string {
   let at = 0
   return html
-    .replace(PIECE, piece => (!piece.startsWith('<') && changed[at++] ? `<mark>${piece}</mark>` : piece))
+    .replace(PIECE, piece => (!piece.startsWith('<') && changes[at++] ? `<mark>${piece}</mark>` : piece))
     .replaceAll('</mark><mark>', '')
 }
 
@@ -77,8 +79,11 @@ function hunkRows({ header, lines }: DiffBlock, { say }: View, path?: string): s
   }
   for (const [before, after] of path ? replacements(lines) : []) {
     const { oldLine, newLine } = diffHighlight(before.content, after.content, false)
-    html.set(before, marked(html.get(before) ?? '', oldLine.content))
-    html.set(after, marked(html.get(after) ?? '', newLine.content))
+    const [removed, added] = [changesIn(oldLine.content), changesIn(newLine.content)]
+    const both = [...removed, ...added]
+    if (both.filter(Boolean).length > MOST_MARKED_SHARE * both.length) continue
+    html.set(before, marked(html.get(before) ?? '', removed))
+    html.set(after, marked(html.get(after) ?? '', added))
   }
   const remark = (text: string): string => tag('div', escapeHtml(text), 'hunk')
   const rows = lines.map(

@@ -1,6 +1,6 @@
 // A report as a page: report.html, which runs no script and loads nothing, and the live page.
 import { oneLine } from '../../text.ts'
-import { type Overview, type Report, TASK_SHOWN } from '../document.ts'
+import { type Block, type Overview, type Report, TASK_SHOWN } from '../document.ts'
 import { blockWriter, type Canvas, sectionId } from './blocks.ts'
 import codeStyle from './code.css'
 import lineageStyle from './lineage.css'
@@ -22,11 +22,13 @@ export async function topOf(overview: Overview, canvas: Canvas): Promise<Omit<Pa
   const { text, blocks, sections } = blockWriter(canvas)
   const { title, task, verdict, gauges, now } = overview
   const { tone, status, headline, facts } = verdict
+  const said: Block[] = facts.length > 0 ? [{ type: 'facts', facts }] : []
   const header =
     tag('p', tag('span', text(status), `badge ${tone}`) + tag('span', text(title)), 'eyebrow') +
     tag('h1', text(headline)) +
     tag('p', escapeHtml(oneLine(canvas.conceal(task), TASK_SHOWN)), 'task') +
-    (await blocks(facts.length > 0 ? [...gauges, { type: 'facts', facts }] : gauges))
+    // While a run goes, its gauges are the news.
+    (await blocks(now ? [...gauges, ...said] : [...said, ...gauges]))
   return {
     title: oneLine(canvas.conceal(`${status} · ${headline}`)),
     top: tag('div', tag('header', header, tone) + (await sections(now ? [now] : [])), { id: 'top' }),

@@ -160,10 +160,13 @@ function resumeFact(view: View, cause: PauseCause): Fact {
 function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   const { state, say } = view
   const stop = state.stop?.reason ?? ''
-  if (stop === 'failures') return resumeFact(view, 'error')
+  const isStuck = outcome === 'failed' || outcome === 'blocked'
+  if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))
+    return isStuck && [say('next'), say(`next.${outcome}`)]
   // A cap that the lead lowered for this run no longer holds after a resume.
-  if (stop.startsWith('max')) return resumeFact(view, Object.hasOwn(state.brief.caps ?? {}, stop) ? 'stopped' : 'cap')
-  return (outcome === 'failed' || outcome === 'blocked') && [say('next'), say(`next.${outcome}`)]
+  const cause = stop === 'failures' ? 'error' : Object.hasOwn(state.brief.caps ?? {}, stop) ? 'stopped' : 'cap'
+  const [label, step] = resumeFact(view, cause)
+  return [isStuck ? label : say('next.further'), step]
 }
 
 /** Changes that the verifier's findings kept out of a result. */
@@ -172,7 +175,7 @@ function leftOutFacts({ state, say, phrase }: View): Fact[] {
     findingsAgainst(state, candidate).map(
       (text): Fact => [
         say('leftOut'),
-        `#${candidate.id} ${oneLine(phrase(candidate.title), 60)}${say('colon')}${oneLine(text, 300)}`,
+        say('leftOut.because', `#${candidate.id} ${oneLine(phrase(candidate.title), 60)}`, oneLine(text, 300)),
       ],
     ),
   )
@@ -181,7 +184,9 @@ function leftOutFacts({ state, say, phrase }: View): Fact[] {
 function unheardSteers({ state, say }: View): Fact[] {
   const researchers = attemptsOf(state).filter(({ task }) => task.role === 'researcher')
   const lastHeard = researchers.reduce((last, { attempt }) => Math.max(last, attempt.endedAt ?? 0), 0)
-  return state.steers.filter(({ at }) => at > lastHeard).map(({ text }) => [say('steer.unheard'), oneLine(text, 200)])
+  return state.steers
+    .filter(({ at }) => at > lastHeard)
+    .map(({ text }) => [say('steer.unheard'), say('steer.unheard.why', oneLine(text, 200))])
 }
 
 export function stopText({ say, word }: View, { reason, detail }: NonNullable<RunState['stop']>): string {

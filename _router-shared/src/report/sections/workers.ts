@@ -10,7 +10,7 @@ import { openCommand, type View, workerAnchor } from '../view.ts'
 import { withMoney } from './cost.ts'
 import { timelineBlocks } from './timeline.ts'
 
-const UNFOLDED = 24
+const UNFOLDED = 12
 const MOST_IN_FILE = 100
 const TRANSCRIPT_BYTES = 5_000_000
 
@@ -22,12 +22,13 @@ export function workersSection(view: View): Section {
   const all = [...state.tasks.values()].map((task, index) => entryOf(view, task, index + 1)).reverse()
   const head = ['#', say('worker'), say('round'), say('tokens'), say('status'), say('reason')]
   const shown = isLive ? all : all.slice(0, MOST_IN_FILE)
-  const earlier = shown.slice(UNFOLDED)
+  const unfolded = Math.max(UNFOLDED, shown.findLastIndex(entry => entry.isGrowing) + 1)
+  const earlier = shown.slice(unfolded)
   return {
     title,
     blocks: present<Block>(
       ...chart,
-      { type: 'entries', head, entries: shown.slice(0, UNFOLDED) },
+      { type: 'entries', head, entries: shown.slice(0, unfolded) },
       earlier.length && {
         type: 'fold',
         title: say('workers.earlier', earlier.length),

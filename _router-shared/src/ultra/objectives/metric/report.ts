@@ -144,7 +144,7 @@ export const metricReport: KindReport = {
       const amount = amountText(state, Math.abs(score.effect), referenceOf(state, score))
       return inWords(state.language, because(score.effect < 0 ? 'effect.worse' : 'effect.better', amount))
     },
-    merit: ({ effect }: KindScores['metric']) => effect,
+    merit: ({ effect, level = 0 }: KindScores['metric']) => (level > 0 ? effect / level : effect),
     fact({ state, say }, score: KindScores['metric']) {
       const reference = referenceOf(state, score)
       // No change takes away more than all of it.
