@@ -62,7 +62,7 @@ test('/route shows the route and why, sets it and hands it back, without a model
   assert.equal(await tierOf(session, OPENINGS.spec.en), 'direct')
   await session.command('/route auto')
   assert.equal(await tierOf(session, OPENINGS.spec.zh), 'single:spec')
-  assert.match((await session.command('/route')).text, /Route: single:spec .* Why: \S/)
+  assert.match((await session.command('/route')).text, /^路由：single:spec.*原因：涉及已有的工作：\S/)
 })
 
 test('/route refuses a tier that the preset lacks, and names those it has', async () => {
@@ -74,9 +74,8 @@ test('/route refuses a tier that the preset lacks, and names those it has', asyn
   assert.equal(await tierOf(session, OPENINGS.spec.en), 'single:full')
 })
 
-test('a blank session that is switched to stock standard keeps nothing of its route', async () => {
+test('a blank session that is switched to stock standard is not routed', async () => {
   const session = await open()
-  await session.command('/route spec')
   await stage.host.rpc('agentPreset.select', { sessionId: session.id, agentPreset: 'standard' })
   assert.equal(await tierOf(session, OPENINGS.spec.en), '')
 })

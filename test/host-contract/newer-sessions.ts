@@ -55,7 +55,7 @@ function createAgent(stockTools, { events = [], header = {}, session = {} }) {
 export async function mountOnNewerHost(preset, stockTools) {
   const listeners = {}
   const ctx = {
-    on: (name, listener) => Object.assign(listeners, { [name]: listener }),
+    on: (name, listener) => Object.assign(listeners, { [name]: [...(listeners[name] ?? []), listener] }),
     commands: { register: () => {} },
     logger: () => ({ warn: () => {} }),
   }
@@ -64,12 +64,13 @@ export async function mountOnNewerHost(preset, stockTools) {
     agent: (options = {}) => createAgent(stockTools, options),
     /** The tools are fixed between the claim and the prompt; the messages are logged last. */
     async step(agent, ...claimed) {
-      for (const message of claimed) listeners['agent/inbox/claimed']({ agent, message, turn: 1 })
+      for (const message of claimed)
+        for (const hear of listeners['agent/inbox/claimed']) hear({ agent, message, turn: 1 })
       const request = { tools: agent.tools(), system: agent.system() }
-      const { messages } = await listeners['agent/pre-step']({ agent }, async () => ({
-        kind: 'enter',
-        messages: claimed,
-      }))
+      const { messages } = await listeners['agent/pre-step'].reduceRight(
+        (next, listener) => () => listener({ agent }, next),
+        async () => ({ kind: 'enter', messages: claimed }),
+      )()
       for (const data of messages) {
         assert.ok(agent.session.header.version < 4 || data.source.kind !== 'plugin', 'format 4 refuses this source')
         agent.log.push({ type: 'user/message', data })

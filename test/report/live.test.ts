@@ -1,10 +1,14 @@
 import assert from 'node:assert/strict'
 import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
 import { get } from 'node:http'
 import { test } from 'node:test'
+import { parse } from 'yaml'
 import { watchOf } from '../../_router-shared/src/app/watch.ts'
 import { breakSilences } from '../../_router-shared/src/host/heartbeat.ts'
 import { shortLine } from '../../_router-shared/src/lanes/openai/failure.ts'
+import { phraseIn } from '../../_router-shared/src/messages/catalogue.ts'
+import { packagePath } from '../../_router-shared/src/package-path.ts'
 import { diffHtml } from '../../_router-shared/src/report/page/code.ts'
 import { reportOf } from '../../_router-shared/src/report/report.ts'
 import { finalSummary, statusLine } from '../../_router-shared/src/report/text.ts'
@@ -86,6 +90,17 @@ test('the tree follows the longest line, and other candidates branch off from th
     'Baseline #2 #3 #4',
     '#1 #5 #6 #7 #8',
   ])
+  const { state } = metricRun({ rounds: 2 })
+  state.candidates[7].startedFrom = [3]
+  assert.deepEqual(names(blockOf(state, 'lineage').line), ['Baseline #2 #3 #8 #4', '#1 #5 #6 #7'])
+})
+
+test('every stock approach has a Chinese title', () => {
+  for (const kind of ['metric', 'criteria', 'question']) {
+    const file = packagePath('_router-shared', 'src', 'ultra', 'objectives', kind, 'prompts', 'approaches.yaml')
+    for (const title of Object.values(parse(readFileSync(file, 'utf8'))).flatMap(Object.keys))
+      assert.match(phraseIn('zh', title), /^\p{Script=Han}+$/u)
+  }
 })
 
 test('a diff marks the changed words, colours a comment over several lines and names hidden characters', () => {

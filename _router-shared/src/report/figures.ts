@@ -1,5 +1,5 @@
 // What a run's state adds up to: attempts, tokens, and whether the ensemble paid.
-import type { Fate, Role } from '../ultra/ledger/records.ts'
+import type { Candidate, Fate, Role } from '../ultra/ledger/records.ts'
 import type { RunTasks } from '../ultra/ledger/state.ts'
 import {
   type Attempt,
@@ -27,6 +27,9 @@ export const currentRound = ({ plans }: RunTasks): number =>
 
 export const sizeOf = ({ brief, survey }: RunState): 'M' | 'L' =>
   brief.sizeFromUser ? brief.size : (survey?.size ?? brief.size)
+
+/** The candidates that its researcher began with, oldest first. It may have been moved onto others since. */
+export const builtOn = ({ startedFrom, parents }: Candidate): number[] => startedFrom ?? parents
 
 /** Whether a set is more than one candidate on its own base, whose ruling already tells of its failure. */
 export function isCombination({ candidates }: RunState, ids: number[]): boolean {

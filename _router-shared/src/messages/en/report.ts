@@ -199,6 +199,7 @@ export const REPORT = {
   brief: 'Brief',
   survey: 'Survey',
   leads: 'Approaches',
+  'approach.part': 'One part of "{0}"',
   'leads.after': 'after approach {0}',
 
   change: 'What changed',

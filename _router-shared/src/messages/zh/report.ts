@@ -199,6 +199,7 @@ export const REPORT: typeof ENGLISH = {
   brief: '任务简报',
   survey: '摸底记录',
   leads: '探索方向',
+  'approach.part': '“{0}”的一部分',
   'leads.after': '在方向 {0} 之后',
 
   change: '改动内容',

@@ -16,6 +16,7 @@ import {
   present,
   type Section,
 } from '../document.ts'
+import { builtOn } from '../figures.ts'
 import { candidateAnchor, fateBadge, type View } from '../view.ts'
 import { findingsAgainst } from './findings.ts'
 
@@ -78,7 +79,8 @@ export function leaderboardSection(view: View): Section {
 
 function blocksOf(view: View, candidate: CandidateState, logs: [string, CheckResult][], bytes: number): Block[] {
   const { state, say } = view
-  const { id, parents, summary, lesson, files, added, removed, score, falseClaim } = candidate
+  const { id, summary, lesson, files, added, removed, score, falseClaim } = candidate
+  const parents = builtOn(candidate)
   const { negativeResults = [], limitations = [] } = state.tasks.get(candidate.task)?.result ?? {}
   const short = (text: string): string => oneLine(text, Math.max(200, bytes / 30))
   const reason = short(view.word(candidate.reason))

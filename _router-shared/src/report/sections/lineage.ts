@@ -3,6 +3,7 @@ import { oneLine } from '../../text.ts'
 import { type CandidateState, withParents } from '../../ultra/ledger/state.ts'
 import { scoreText } from '../../ultra/objectives/kind.ts'
 import { type Block, faint, type Inline, jump, type Lineage, present, type Section, strong } from '../document.ts'
+import { builtOn } from '../figures.ts'
 import { candidateAnchor, fateBadge, idsText, type View } from '../view.ts'
 
 const UNFOLDED = 40
@@ -19,7 +20,7 @@ export function lineageSection(view: View): Section {
   const weightOf = ({ id, status }: CandidateState): number =>
     (descendants.get(id) ?? 0) + (status === 'kept' ? 0.5 : 0)
   for (const candidate of candidates.toReversed()) {
-    const parent = candidate.parents.at(-1) ?? BASELINE
+    const parent = builtOn(candidate).at(-1) ?? BASELINE
     if (!children.get(parent)?.push(candidate)) children.set(parent, [candidate])
     descendants.set(parent, (descendants.get(parent) ?? 0) + (descendants.get(candidate.id) ?? 0) + 1)
   }
@@ -55,9 +56,10 @@ export function lineageSection(view: View): Section {
 
 function labelOf(view: View, candidate: CandidateState): Inline {
   const { state, say } = view
-  const { id, title, parents, score } = candidate
+  const { id, title, score } = candidate
+  const parents = builtOn(candidate)
   const parent = state.candidates[(parents.at(-1) ?? BASELINE) - 1]
-  const inherited = new Set(parent && withParents(parent))
+  const inherited = new Set(parent && [...withParents(parent), ...builtOn(parent)])
   const others = parents.filter(each => !inherited.has(each))
   const notes = present<string>(
     fateBadge(view, candidate).text,

@@ -1,7 +1,8 @@
 // A lead that a researcher could not finish is not handed out again. A part of it is.
+import { voiceOf } from '../../../messages/voice.ts'
 import { oneLine } from '../../../text.ts'
 import type { Approach, Plan } from '../../ledger/records.ts'
-import type { RunTasks, TaskState } from '../../ledger/state.ts'
+import type { RunRequest, RunTasks, TaskState } from '../../ledger/state.ts'
 import { researchersOf } from '../../search/plan-round.ts'
 
 const ONE_SOURCE = 'Take only its most promising source, and hand in as soon as that is read.'
@@ -13,7 +14,8 @@ const stoppedShort = ({ result }: TaskState): boolean =>
 export const wasTooLarge = ({ tasks }: RunTasks, { title }: Approach): boolean =>
   [...tasks.values()].some(task => task.lead?.title === title && stoppedShort(task))
 
-export function smallerLeads({ tasks }: RunTasks, plan: Plan): Approach[] {
+export function smallerLeads({ tasks, language }: RunTasks & RunRequest, plan: Plan): Approach[] {
+  const { say, phrase } = voiceOf(language)
   return researchersOf(plan).flatMap(({ id, lead }) => {
     const task = tasks.get(id) as TaskState
     if (!lead || !stoppedShort(task)) return []
@@ -21,6 +23,6 @@ export function smallerLeads({ tasks }: RunTasks, plan: Plan): Approach[] {
     const detail = rest
       ? `Do only this, which was left undone: ${rest}`
       : `${ONE_SOURCE} ${lead.detail.replace(ONE_SOURCE, '').trim()}`
-    return { title: `One part of "${oneLine(lead.title, 120)}"`, detail }
+    return { title: say('approach.part', oneLine(phrase(lead.title), 120)), detail }
   })
 }
