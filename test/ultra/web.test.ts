@@ -97,11 +97,12 @@ test('a download that is too large, too slow or no document is refused, with the
   }
 })
 
-test('a PDF that unpacks past the cap on memory is refused, as are too many pages and a scan', async () => {
+test('a PDF that unpacks past the cap on memory is refused, as are too many pages, too much HTML and a scan', async () => {
   const spaces = deflateSync(Buffer.alloc(2 ** 28, ' '), { level: 1 })
   const packed = pdfOf([[]], { pack: () => spaces, filter: '/Filter /FlateDecode' })
   await assert.rejects(read(packed, 'application/pdf', { megabytes: 200 }), /more than 200 MB of memory/)
   await assert.rejects(read(pdfOf([['a'], ['b']]), 'application/pdf', { pdfPages: 1 }), /2 pages, and the limit is 1/)
+  await assert.rejects(read(Buffer.alloc(2 ** 23 + 1, '<p>'), 'text/html'), /HTML is larger than 8 MB/)
   await assert.rejects(read(pdfOf([[]]), 'application/pdf'), /holds no text/)
 })
 

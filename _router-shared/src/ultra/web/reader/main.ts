@@ -7,11 +7,13 @@ import { addressesIn } from '../addresses.ts'
 import type { ReadableText, ReadingReply, ReadingRequest } from '../readable.ts'
 
 const WATCH_MS = 10
+/** Tags that are never closed nest thousands deep. */
+const STACK_MB = 32
 
 function supervise(request: ReadingRequest): void {
   const { megabytes, seconds } = request.limits
   const reply = (message: ReadingReply) => process.send?.(message)
-  new Worker(new URL(import.meta.url), { workerData: request })
+  new Worker(new URL(import.meta.url), { workerData: request, resourceLimits: { stackSizeMb: STACK_MB } })
     .on('message', reply)
     .on('error', ({ message }) => reply({ problem: message }))
   setTimeout(reply, 1000 * seconds, { problem: `reading it takes more than ${seconds} seconds` })
@@ -28,7 +30,10 @@ async function parse({ download: { url, type, charset, bytes }, limits }: Readin
   const text = new TextDecoder(encoding).decode(bytes)
   if (text.includes('\0')) throw new Error('it is not a page, text or a PDF')
   const isHtml = type.includes('html') || (!type.startsWith('text/') && /^\s*<(!doctype )?html/i.test(start))
-  return isHtml ? (await import('./html.ts')).readHtml(text, url) : { title: '', text, links: [] }
+  if (!isHtml) return { title: '', text, links: [] }
+  if (bytes.length > limits.htmlMegabytes * 2 ** 20)
+    throw new Error(`its HTML is larger than ${limits.htmlMegabytes} MB`)
+  return (await import('./html.ts')).readHtml(text, url)
 }
 
 async function read(request: ReadingRequest): Promise<ReadableText> {
