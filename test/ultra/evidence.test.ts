@@ -82,7 +82,7 @@ test('copies and restatements count once, contrary evidence is shown, and a late
   assert.equal(
     sections[0].text,
     'The makers say so. [1][2][3] (1 independent origin) A study agrees. [1][2][4] (2 independent origins) ' +
-      'All waits take 120 seconds. [1][2] (3 * 40; 1 independent origin)',
+      'All waits take 120 seconds. [1][2] (computed as 3 * 40; 1 independent origin)',
   )
   assert.deepEqual(contrary, ['It waits 10 s. [5]'])
   for (const { stored, quote } of sources)
@@ -172,6 +172,13 @@ test('a partial result leads to a smaller task, and a partial answer says so fir
     { task: 'research-1-1', searches: 1, repeatedSearches: 0, accepted: 1, unique: 0 },
     { task: 'research-1-2', searches: 2, repeatedSearches: 1, accepted: 0, unique: 0 },
   ])
+})
+
+test('a question that follows from the claims costs no round, and of two repeats the fuller quotation stays', async () => {
+  const fuller = { ...RETRIES, quote: `${RETRIES.quote} Jobs run in the order` }
+  const challenge = () => [[submit({ struck: [], contradictions: [], gaps: [], follow: [2] })]]
+  const { state } = await play(questionScript({ docs: [RETRIES, fuller] }, { challenge }), QUEUE)
+  assert.deepEqual([state.rounds.length, claimsOf(state).map(each => each.accepted)], [1, [false, true]])
 })
 
 test('a noisy number reproduces; a lucky one, a random one and one from another row do not', () => {

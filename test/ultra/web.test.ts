@@ -183,6 +183,11 @@ test('a worker opens only addresses that it was given, in parts or by words, and
   assert.match(await call({ url: 'http://docs.test/deep' }), /Deep\.$/)
   assert.deepEqual(web.requests.slice(before), ['http://docs.test/', 'http://docs.test/deep'])
 
+  web.resources['http://docs.test/blank'] = '<script>draw()</script>'
+  pages.allow('http://docs.test/blank')
+  for (const _ of [1, 2]) await assert.rejects(call({ url: 'http://docs.test/blank' }), /JavaScript. Look for another/)
+  assert.equal(web.requests.length, before + 3)
+
   pages.allow('http://short.test/')
   assert.equal(await call({ url: 'http://short.test/' }), first)
   assert.equal(readdirSync(join(ledger.dir, 'sources')).filter(name => name.endsWith('.txt')).length, 2)

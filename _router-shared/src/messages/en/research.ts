@@ -14,6 +14,7 @@ export const RESEARCH = {
   'headline.partlyAnswered': '{0} of {1 question} settled',
   'answer.found': 'What was found',
   'answer.unsettled': 'Not settled',
+  'answer.computed': 'computed as {0}',
   'answer.origins': '{0 independent origin}',
   'answer.contrary': 'Contrary evidence that the answer left out',
   'source.open': 'stored text',

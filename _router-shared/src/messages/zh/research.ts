@@ -14,6 +14,7 @@ export const RESEARCH: typeof ENGLISH = {
   'headline.partlyAnswered': '{1} 个问题中解决了 {0} 个',
   'answer.found': '已找到的内容',
   'answer.unsettled': '尚未解决',
+  'answer.computed': '算式：{0}',
   'answer.origins': '{0} 个独立出处',
   'answer.contrary': '回答遗漏的反面证据',
   'source.open': '保存的原文',

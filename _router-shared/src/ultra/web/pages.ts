@@ -55,6 +55,8 @@ export function openPages({ dir, state, save }: Ledger, network: Network, signal
   const offered = new Map<string, string>()
   const redirects = new Map<string, string>()
   const fetching = new Map<string, Promise<StoredPage>>()
+  /** Why a document could not be read. Unlike a failed download, that would only happen again. */
+  const unreadable = new Map<string, Error>()
   const inTurn = pLimit(READERS_AT_ONCE)
 
   function allow(written: string): void {
@@ -78,11 +80,17 @@ export function openPages({ dir, state, save }: Ledger, network: Network, signal
   }
 
   async function fetchPage(given: string): Promise<StoredPage> {
+    if (unreadable.has(given)) throw unreadable.get(given)
     const { download } = await import('./download.ts')
     const downloaded = await download(network, given, signal)
     const { url } = downloaded
     redirects.set(addressKey(given), url)
-    const read = ownCopy(url) ?? (await inTurn(() => readableText(downloaded, signal)))
+    const read =
+      ownCopy(url) ??
+      (await inTurn(() => readableText(downloaded, signal)).catch((error: Error) => {
+        unreadable.set(given, new Error(`${error.message}. Look for another source`))
+        throw unreadable.get(given)
+      }))
     // Another address may have led here meanwhile, and claims may already point into that text.
     return ownCopy(url) ?? store({ ...read, url, fetched: new Date().toISOString().slice(0, 10) })
   }

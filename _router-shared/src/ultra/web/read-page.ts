@@ -29,7 +29,7 @@ export const readPageTool = (pages: Pages): EngineTool => ({
   async run(args) {
     const { url, find, part } = parseArguments(args)
     const page = await pages.read(url).catch((error: Error) => {
-      throw new Error(`Cannot read ${oneLine(url, 200)}: ${oneLine(error.message, 300)}.`)
+      throw new Error(`Cannot read ${oneLine(url, 200)}: ${oneLine(error.message, 300).replace(/\.$/, '')}.`)
     })
     return { text: excerptOf(page, find?.trim(), part), endsTurn: false }
   },

@@ -3,7 +3,7 @@ import { fork } from 'node:child_process'
 import { packagePath } from '../../package-path.ts'
 import type { Download } from './download.ts'
 
-export const READING_LIMITS = { megabytes: 512, seconds: 60, htmlMegabytes: 8, pdfPages: 2000, characters: 5_000_000 }
+export const READING_LIMITS = { megabytes: 512, seconds: 120, htmlMegabytes: 8, pdfPages: 2000, characters: 5_000_000 }
 
 export interface PageLink {
   text: string

@@ -45,7 +45,10 @@ export function citedAnswer({ state, say }: View): CitedAnswer {
   // The project's files are one origin, which need not be said after every sentence.
   const countsOrigins = acceptedClaims(state).some(claim => claim.evidence !== 'file')
   function sentence({ text, claims, math = [], origins }: AnswerSentence): Inline {
-    const remarks = present<string>(...math, countsOrigins && origins && say('answer.origins', origins))
+    const remarks = present<string>(
+      ...math.map(each => say('answer.computed', each)),
+      countsOrigins && origins && say('answer.origins', origins),
+    )
     const cited = [text, gap, accepted(claims).map(cite)]
     return remarks.length > 0 ? [cited, say('aside', '', remarks.join(say('semicolon')))] : cited
   }
@@ -171,6 +174,11 @@ export function answerParagraphs(view: View): string[] {
   const listed = (title: string, lines: Inline[]): string[] =>
     lines.length > 0 ? [[title + say('colon').trim(), ...lines.map(line => `- ${plain(line)}`)].join('\n')] : []
   const { noCommands } = state.terms
+  const marks = new Map<string, string>()
+  for (const [index, claim] of cited.entries()) {
+    const place = plain(placeOf(view, claim))
+    marks.set(place, `${marks.get(place) ?? ''}[${index + 1}]`)
+  }
   return [
     ...listed(say('answer.unsettled'), unsettled),
     ...present<string>(
@@ -182,7 +190,7 @@ export function answerParagraphs(view: View): string[] {
     ...listed(say('unknown'), unknown),
     ...listed(
       say('sources'),
-      cited.map((claim, index) => [`[${index + 1}] `, placeOf(view, claim)]),
+      [...marks].map(([place, numbers]) => `${numbers} ${place}`),
     ),
   ]
 }

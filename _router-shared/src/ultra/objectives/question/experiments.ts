@@ -16,7 +16,7 @@ import { quotes } from '../quotation.ts'
 import type { Claim } from './claims.ts'
 import { numbersAgain, RERUNS, reproduction } from './reproduction.ts'
 import { type Cited, type Located, storeAround } from './sources.ts'
-import { numbersOf } from './unsourced-facts.ts'
+import { numbersOf, roundsTo } from './unsourced-facts.ts'
 
 const DEFAULT_SECONDS = 120
 /** A longer one is run again only after its researcher has left, whose time it would use up. */
@@ -84,7 +84,9 @@ export function openExperiments(run: Run): Experiments {
     if (!stored) return { source }
     if (numbersOf(quote).length > 0 && quotes(command, quote)) return { source, problem: because('claim.inScript') }
     const known = [quote, command, state.brief.task].flatMap(numbersOf)
-    const unmeasured = numbersOf(text).find(each => !known.includes(each))
+    const unmeasured = numbersOf(text).find(
+      each => !known.includes(each) && !numbersOf(quote).some(exact => roundsTo(Number(exact), each)),
+    )
     if (unmeasured) return { source, problem: because('claim.unmeasured', unmeasured) }
     if (patience === 'quick' && seconds > QUICK_SECONDS) return { source, evidence: 'experiment' }
 

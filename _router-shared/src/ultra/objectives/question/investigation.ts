@@ -7,11 +7,11 @@ import type { Plan, PlannedTask } from '../../ledger/records.ts'
 import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
-import { approachText, type Inputs, surveyNotes, wholeSentences } from '../../workers/briefing.ts'
+import { approachText, type Inputs, limitationsOf, surveyNotes, wholeSentences } from '../../workers/briefing.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
-import type { Claim } from './claims.ts'
+import type { Claim, ClaimState } from './claims.ts'
 import { acceptedClaims, claimsOf, numberedQuestions, questionsOf, searchesOf } from './claims.ts'
 import { isDuplicate } from './duplicates.ts'
 import { type Experiments, openExperiments } from './experiments.ts'
@@ -23,6 +23,7 @@ import { unsourcedQuote } from './unsourced-facts.ts'
 
 const KNOWN_SHOWN = 20
 const SEARCHES_SHOWN = 12
+const LIMITATIONS_SHOWN = 4
 
 const NOT_FOUND =
   'the quotation is not there, or the claim quotes or links something else. Copy it exactly, without line numbers or gaps'
@@ -76,13 +77,17 @@ export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): 
   screenClaims(run)
 }
 
+/** Of two repeats, the one that stays: the accepted one, else that with the longer quotation, else the first. */
+const outranks = (a: ClaimState, b: ClaimState): boolean =>
+  a.accepted ?? (a.evidence !== undefined && (a.quote.length - b.quote.length || b.id - a.id) > 0)
+
 /** Throws out what the skeptic need not read: claims without evidence, and repeats. */
 function screenClaims(run: Run): void {
   const { state } = run
   for (const claim of claimsOf(state)) {
     if (claim.accepted !== undefined) continue
     const twin = claimsOf(state).find(
-      other => other.id < claim.id && other.accepted !== false && isDuplicate(other, claim),
+      other => other.accepted !== false && outranks(other, claim) && isDuplicate(other, claim),
     )
     const reason = claim.evidence ? twin && because('claim.duplicate') : (claim.problem ?? because('claim.unfound'))
     if (reason)
@@ -104,10 +109,18 @@ function inputsOf({ state }: Run, plan: Plan, task: PlannedTask) {
     'The latest accepted claims: do not repeat these': bullets(
       acceptedClaims(state)
         .slice(-KNOWN_SHOWN)
-        .map(claim => wholeSentences(claim.text, 120)),
+        .map(claim => `${wholeSentences(claim.text, 120)} (${oneLine(claim.source, 120)})`),
     ),
     'Searched for already': bullets(
       [...new Set(searchesOf(state).map(({ query }) => wholeSentences(query, 80)))].slice(-SEARCHES_SHOWN),
+    ),
+    'What the last round could not do': bullets(
+      limitationsOf(
+        state,
+        [...state.tasks.values()].flatMap(each =>
+          each.role === 'researcher' && each.round === plan.round - 1 ? each.id : [],
+        ),
+      ).slice(0, LIMITATIONS_SHOWN),
     ),
     'Your lead': approachText(task.lead),
     'Left to others': bullets(others.map(other => oneLine(other.lead?.title ?? '', 80))),

@@ -17,7 +17,9 @@ import { unsourcedFact } from './unsourced-facts.ts'
 
 /** Authors, versions and dates tend to stand at a document's start or end. */
 const EDGE_CHARACTERS = 300
-const QUOTES_SHOWN = 2
+const QUOTES_SHOWN = 3
+/** A source may give them in words. */
+const MONTH_AND_DAY = /(?<=\d{4})(-\d\d){1,2}/
 
 const brief = (description: string) => Type.Optional(Type.String({ maxLength: 160, description }))
 
@@ -65,7 +67,13 @@ export async function reviewMethods(run: Run, id: number): Promise<void> {
       words && !unsourcedFact(state, words, [{ ...first, quote: descriptions.join('\n') }]) ? words : undefined
     const { date, design, conflict } = grade
     return [
-      { ...grade, source: first.source, date: sourced(date), design: sourced(design), conflict: sourced(conflict) },
+      {
+        ...grade,
+        source: first.source,
+        date: sourced(date?.replace(MONTH_AND_DAY, '')) && date,
+        design: sourced(design),
+        conflict: sourced(conflict),
+      },
     ]
   }
 

@@ -31,6 +31,11 @@ const ChallengeSchema = closed({
       note: text('How they disagree, for the user: no claim numbers'),
     }),
   ),
+  follow: Type.Optional(
+    Type.Array(Type.Integer(), {
+      description: 'Questions with no claim of their own whose answer follows from the claims, as by arithmetic',
+    }),
+  ),
   gaps: Type.Array(ApproachSchema, {
     maxItems: 4,
     description: 'Missing evidence that could change the answer and can be found',

@@ -90,9 +90,12 @@ function summarise(state: RunState, plan: Plan): RoundSummary {
     return accepted.filter(claim => claim.round === round).length / Math.max(1, spent)
   }
   const gained = accepted.filter(claim => claim.round === plan.round).map(({ id }) => id)
+  const { gaps = [], follow = [] } = challengeOf(state, plan) ?? {}
   const leads = [
-    ...uncoveredQuestions(state).map(question => ({ title: question, detail: 'No accepted claim answers this yet.' })),
-    ...(challengeOf(state, plan)?.gaps ?? []),
+    ...uncoveredQuestions(state)
+      .filter(question => !follow.includes(questionsOf(state).indexOf(question) + 1))
+      .map(question => ({ title: question, detail: 'No accepted claim answers this yet.' })),
+    ...gaps,
   ]
   const best = Math.max(0, ...state.rounds.map(({ round }) => yieldOf(round)))
   const poor = plan.round > 1 && yieldOf(plan.round) <= WORTHWHILE * best

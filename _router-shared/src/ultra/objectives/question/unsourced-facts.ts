@@ -50,5 +50,5 @@ export function unsourcedFact(
 }
 
 /** Prose gives a sign in words, so it is left out. */
-const roundsTo = (value: number, written: string): boolean =>
+export const roundsTo = (value: number, written: string): boolean =>
   Math.abs(Math.abs(value) - Number(written)) <= 0.500001 * 10 ** -(written.split('.')[1]?.length ?? 0)

@@ -1,5 +1,5 @@
 // A PDF as text, page by page.
-import { extractLinks, extractText, getDocumentProxy, getMeta } from 'unpdf'
+import { getDocumentProxy, getMeta } from 'unpdf'
 import { packagePath } from '../../../package-path.ts'
 import { addressOf } from '../addresses.ts'
 import type { ReadableText } from '../readable.ts'
@@ -14,10 +14,18 @@ export async function readPdf(bytes: Uint8Array, mostPages: number): Promise<Rea
   })
   if (pdf.numPages > mostPages) throw new Error(`it has ${pdf.numPages} pages, and the limit is ${mostPages}`)
   const { info } = await getMeta(pdf)
-  const { text: pages } = await extractText(pdf)
-  const { links } = await extractLinks(pdf)
+  const pages: string[] = []
+  const links: string[] = []
+  // One at a time: all at once, a book's pages take several times the memory.
+  for (let number = 1; number <= pdf.numPages; number++) {
+    const page = await pdf.getPage(number)
+    const { items } = await page.getTextContent()
+    pages.push(items.map(item => ('str' in item ? item.str + (item.hasEOL ? '\n' : '') : '')).join(''))
+    for (const { url } of await page.getAnnotations()) if (url) links.push(url)
+    page.cleanup()
+  }
   return {
-    title: `${info.Title ?? ''}`,
+    title: `${info.Title || (pages[0]?.trim().split('\n')[0] ?? '')}`,
     date: /^D:(\d{4})(\d\d)(\d\d)/.exec(info.CreationDate)?.slice(1).join('-'),
     pages: pdf.numPages,
     text: rejoined(
