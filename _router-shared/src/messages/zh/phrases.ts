@@ -23,6 +23,7 @@ export const PHRASES: Record<string, string> = {
   'Experience in use': '实际使用经验',
   'Other words': '换用其他搜索词',
   'Question the premise': '质疑前提',
+  'The direct source': '直接查证',
   'Contrary evidence': '相反的证据',
 
   // Why a message was routed as it was.

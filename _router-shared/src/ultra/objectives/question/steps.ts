@@ -1,9 +1,9 @@
 // What the phases do in a question's run.
-import { Type } from '@sinclair/typebox'
+import { type Static, Type } from '@sinclair/typebox'
 import { because } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import type { Approach, Plan, RoundSummary } from '../../ledger/records.ts'
-import { type RunState, tokensOf } from '../../ledger/state.ts'
+import { outputOf, type RunState, tokensOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { suggestedLately } from '../../search/approaches.ts'
 import { defineTask } from '../../search/plan-round.ts'
@@ -24,7 +24,10 @@ import { smallerLeads, wasTooLarge } from './smaller-leads.ts'
 /** A round that yields less than this share of the best round's claims per token ends the run. */
 const WORTHWHILE = 0.25
 
-const QuestionsSchema = closed({ questions: Type.Array(text(), { minItems: 1, maxItems: 8 }) })
+const QuestionsSchema = closed({
+  questions: Type.Array(text(), { minItems: 1, maxItems: 8 }),
+  where: Type.Optional(text('Only if one look-up or one experiment can settle them all: which, in a sentence')),
+})
 
 const CONTRARY: Approach = {
   title: 'Contrary evidence',
@@ -37,7 +40,14 @@ export function questionSteps(run: Run): Steps {
   const earlier = earlierFindings(run)
   return {
     reviewer: 'skeptic',
-    split: { duty: axes },
+    split: {
+      duty: axes,
+      // A simple question needs no librarian to split it.
+      known() {
+        const { where } = outputOf<Static<typeof QuestionsSchema>>(state, defineTask(1)) ?? {}
+        return where ? { notes: '', leads: [{ title: 'The direct source', detail: where }] } : undefined
+      },
+    },
     approaches: {
       stock,
       // A researcher without a gap to fill would only find the same again.
