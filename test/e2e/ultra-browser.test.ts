@@ -141,23 +141,23 @@ describe('runs in a browser', needsBrowser, () => {
     await see('is paused, so this is kept for its resume')
     assert.equal(runIn(stage.workspace).state.activeMs, activeMs)
 
-    let letJudgeRule: () => void
+    let letVerifierFinish: () => void
     const steered = new Promise<void>(resolve => {
-      letJudgeRule = resolve
+      letVerifierFinish = resolve
     })
     stage.model.requests.length = 0
     stage.model.respond = async request => {
-      if (dutyOf(request.system) === 'rule') await steered
+      if (dutyOf(request.system) === 'attack') await steered
       return dutyOf(request.system)
         ? scriptedModel(criteriaDemo)(request)
         : { status: 402, error: 'Insufficient Balance' }
     }
     await send('/ultra resume')
-    await see(/Running · integrate .* best so far: 1\/1/)
+    await see(/Running · verify .* best so far: 1\/1/)
     page = await follow('Open the live page')
     await send('/ultra steer Add a --tsv flag too')
     await see('too late for the researchers')
-    letJudgeRule()
+    letVerifierFinish()
     await see('The command takes --csv')
     await see(/not acted on.*Add a --tsv flag too/)
     await see(/^Verified · Acceptance checks: 1 of 1 passed · applied/)

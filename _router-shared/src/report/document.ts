@@ -146,7 +146,7 @@ export interface Verdict {
 export const TASK_SHOWN = 240
 
 /** The top of a report. */
-export interface Overview {
+export interface ReportTop {
   title: string
   task: string
   verdict: Verdict
@@ -154,7 +154,7 @@ export interface Overview {
   now?: Section
 }
 
-export interface Report extends Overview {
+export interface Report extends ReportTop {
   sections: Section[]
   footer: string
 }

@@ -5,13 +5,13 @@ import type { RunState } from '../ultra/ledger/state.ts'
 import { drawFiles } from './draw.ts'
 import { openJournals } from './journals.ts'
 import { openPace } from './pace.ts'
-import { type Reader, viewOf } from './view.ts'
+import { type ViewOptions, viewOf } from './view.ts'
 
 export interface ReportWriter {
   /** Call once the event is in the log and in the state. */
   onEvent(event: Logged, state: RunState): void
   /** Draws the latest state and leaves no timer. Never rejects. */
-  flush(reader?: Reader): Promise<void>
+  flush(options?: ViewOptions): Promise<void>
 }
 
 const FIRST_DRAW_MS = 250
@@ -42,10 +42,10 @@ export function openReportWriter(dir: string, onProblem: (error: Error) => void 
     }
   }
 
-  async function draw(reader?: Reader): Promise<void> {
+  async function draw(options?: ViewOptions): Promise<void> {
     isStale = false
     if (!append) catchUp()
-    if (latest) await pace.timed(() => drawFiles(dir, viewOf(latest as RunState, reader), written)).catch(onProblem)
+    if (latest) await pace.timed(() => drawFiles(dir, viewOf(latest as RunState, options), written)).catch(onProblem)
     restUntil = performance.now() + Math.max(LEAST_REST_MS, pace.restMs())
   }
 
@@ -74,11 +74,11 @@ export function openReportWriter(dir: string, onProblem: (error: Error) => void 
       isStale ||= !QUIET.has(event.type)
       schedule()
     },
-    async flush(reader) {
+    async flush(options) {
       while (drawing) await drawing
       clearTimeout(timer)
       timer = undefined
-      drawing = draw(reader)
+      drawing = draw(options)
       await drawing
       drawing = undefined
       // Only if an event came in meanwhile.

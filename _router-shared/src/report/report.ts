@@ -2,7 +2,7 @@
 
 import { timestamp } from '../messages/numbers.ts'
 import { oneLine } from '../text.ts'
-import { code, type Overview, type Report, type Section, TASK_SHOWN, type Verdict } from './document.ts'
+import { code, type Report, type ReportTop, type Section, TASK_SHOWN, type Verdict } from './document.ts'
 import { ensembleSection, tokensSection } from './sections/cost.ts'
 import { auditSection, changeSection, verificationSection } from './sections/evidence.ts'
 import { leaderboardSection } from './sections/leaderboard.ts'
@@ -42,7 +42,7 @@ function verdictToShow(view: View): Verdict {
   }
 }
 
-export const overviewOf = (view: View): Overview => ({
+export const overviewOf = (view: View): ReportTop => ({
   title: view.say('run', view.state.id),
   task: view.state.brief.task,
   verdict: verdictToShow(view),

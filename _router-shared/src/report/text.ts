@@ -13,16 +13,17 @@ import { withMoney } from './sections/cost.ts'
 import { activities, activityText, isGoing } from './sections/now.ts'
 import { objectiveFacts, termsFacts, termsLine } from './sections/terms.ts'
 import { inRunFolder, verdictOf } from './sections/verdict.ts'
-import { bestText, concealer, factLine, openCommand, type Reader, type View, viewOf } from './view.ts'
+import { bestText, concealer, factLine, openCommand, type View, type ViewOptions, viewOf } from './view.ts'
 
 const AUDIT_CHARACTERS = 600
 
 const bullets = (view: View, facts: Fact[]): string[] => facts.map(fact => `- ${factLine(view, fact)}`)
 
-export const startNotice = (state: RunState, reader?: Reader): string => openingNotice(viewOf(state, reader), 'started')
+export const startNotice = (state: RunState, options?: ViewOptions): string =>
+  openingNotice(viewOf(state, options), 'started')
 
-export const resumeNotice = (state: RunState, reader?: Reader): string =>
-  openingNotice(viewOf(state, reader), 'resumed')
+export const resumeNotice = (state: RunState, options?: ViewOptions): string =>
+  openingNotice(viewOf(state, options), 'resumed')
 
 function openingNotice(view: View, how: 'started' | 'resumed'): string {
   const { state, surface, say, rich } = view
@@ -110,5 +111,5 @@ export function summaryText(view: View): string {
 }
 
 /** For a run that no process is driving. */
-export const finalSummary = (state: RunState, reader?: Reader): string =>
-  summaryText(viewOf(state, { ...reader, driven: false }))
+export const finalSummary = (state: RunState, options?: ViewOptions): string =>
+  summaryText(viewOf(state, { ...options, driven: false }))

@@ -31,7 +31,7 @@ export interface RunningJob {
 }
 
 /** What the log does not tell. */
-export interface Reader {
+export interface ViewOptions {
   surface?: Surface
   /** The workspace, as paths are to be shown. */
   root?: string
@@ -51,7 +51,7 @@ export interface Reader {
   isLive?: boolean
 }
 
-export interface View extends RichVoice, Reader {
+export interface View extends RichVoice, ViewOptions {
   state: RunState
   kind: KindReport
   surface: Surface
@@ -72,14 +72,14 @@ function richVoiceOf(language: Language): RichVoice {
   }
 }
 
-export const viewOf = (state: RunState, reader?: Reader): View => ({
+export const viewOf = (state: RunState, options?: ViewOptions): View => ({
   ...richVoiceOf(state.language),
   state,
   kind: kindOf(state).report,
   surface: 'dsh',
   root: '.',
   driven: true,
-  ...reader,
+  ...options,
 })
 
 export const command = ({ surface, state, root }: View, verb: 'apply' | 'undo' | 'resume'): Inline =>

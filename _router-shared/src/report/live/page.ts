@@ -8,7 +8,7 @@ import morphdom from 'morphdom/dist/morphdom-umd.min.js' with { type: 'text' }
 import { SOURCES } from '../../ultra/ledger/files.ts'
 import { code } from '../document.ts'
 import { openPace } from '../pace.ts'
-import { blockWriter, type Canvas, type Parts } from '../page/blocks.ts'
+import { blockWriter, type Canvas, type LazyParts } from '../page/blocks.ts'
 import { mainOf, PAGE_POLICY, type PageParts, pageOf, topOf } from '../page/html.ts'
 import { tag } from '../page/markup.ts'
 import { overviewOf, reportOf } from '../report.ts'
@@ -33,7 +33,7 @@ export interface LivePage {
 export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
   /** What each open page has been sent. */
   const readers = new Map<ServerResponse, Partial<PageParts>>()
-  const parts: Parts = new Map()
+  const parts: LazyParts = new Map()
   const [tickPace, mainPace] = [openPace(), openPace()]
   let drawn: { main: string; seq: number; stage: string } | undefined
   let timer: NodeJS.Timeout | undefined

@@ -9,7 +9,7 @@ import { details, escapeHtml, prose, tag } from './markup.ts'
 import { passageOf, wholeTextAddress } from './quotation.ts'
 
 /** What the live page fetches only when a reader opens it, by name. */
-export type Parts = Map<string, () => Promise<string>>
+export type LazyParts = Map<string, () => Promise<string>>
 
 export interface Canvas {
   view: View
@@ -18,7 +18,7 @@ export interface Canvas {
   /** Applied to every text before it is escaped. */
   conceal(text: string): string
   /** Without it, everything is drawn in place. */
-  parts?: Parts
+  parts?: LazyParts
 }
 
 export function blockWriter({ view, dir, conceal, parts }: Canvas) {

@@ -1,6 +1,6 @@
 // A report as a page: report.html, which runs no script and loads nothing, and the live page.
 import { oneLine } from '../../text.ts'
-import { type Block, type Overview, type Report, TASK_SHOWN } from '../document.ts'
+import { type Block, type Report, type ReportTop, TASK_SHOWN } from '../document.ts'
 import { blockWriter, type Canvas, sectionId } from './blocks.ts'
 import codeStyle from './code.css'
 import lineageStyle from './lineage.css'
@@ -18,7 +18,7 @@ export interface PageParts {
   main: string
 }
 
-export async function topOf(overview: Overview, canvas: Canvas): Promise<Omit<PageParts, 'main'>> {
+export async function topOf(overview: ReportTop, canvas: Canvas): Promise<Omit<PageParts, 'main'>> {
   const { text, blocks, sections } = blockWriter(canvas)
   const { title, task, verdict, gauges, now } = overview
   const { tone, status, headline, facts } = verdict

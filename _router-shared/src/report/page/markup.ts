@@ -7,17 +7,17 @@ markdown.validateLink = url => /^https?:\/\//i.test(url)
 
 export const { escapeHtml } = markdown.utils
 
-type Attributes = Record<string, string | boolean | undefined>
+type TagAttributes = Record<string, string | boolean | undefined>
 
 /** `content` is HTML. A string in place of the attributes is the class. */
-export function tag(name: string, content: string, attributes: string | Attributes = {}): string {
+export function tag(name: string, content: string, attributes: string | TagAttributes = {}): string {
   const written = Object.entries(typeof attributes === 'string' ? { class: attributes } : attributes).map(
     ([key, value]) => (!value ? '' : value === true ? ` ${key}` : ` ${key}="${escapeHtml(value)}"`),
   )
   return `<${name}${written.join('')}>${content}</${name}>`
 }
 
-export const details = (summary: string, content: string, attributes?: string | Attributes): string =>
+export const details = (summary: string, content: string, attributes?: string | TagAttributes): string =>
   tag('details', tag('summary', summary) + content, attributes)
 
 export const prose = (text: string): string => tag('div', markdown.render(text), 'prose')
