@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { dshWith, imitating } from '../host-contract/imitate.ts'
 import { copyOfRelease, doctor, read, routerTrio } from '../install/cli.ts'
+import { withoutNamespaces } from '../rig/no-namespaces.ts'
 import { scratch } from '../rig/scratch.ts'
 
 const home = scratch('home')
@@ -22,8 +23,8 @@ function releaseWith(...changes: [from: string | RegExp, to: string][]): string 
   return root
 }
 
-const doctorOn = (behaviours: string[], root?: string) =>
-  doctor(home, { root, trial: true, env: { ROUTER_TRIO_DSH: dshWith(imitating(...behaviours)) } })
+const doctorOn = (behaviours: string[], root?: string, env = {}) =>
+  doctor(home, { root, trial: true, env: { ...env, ROUTER_TRIO_DSH: dshWith(imitating(...behaviours)) } })
 
 const withStatus = (status: string, checks: Record<string, string>): string[] =>
   Object.keys(checks).filter(name => `${checks[name]}`.startsWith(status))
@@ -34,6 +35,7 @@ test('a whole run works on a host with every later behaviour at once', () => {
   assert.deepEqual([checks.exit, withStatus('warn', checks)], [0, ['worker']], JSON.stringify(checks, null, 2))
   assert.match(checks.worker, /shows workers subagent; Router Trio refuses such calls/)
   assert.match(checks.run, /^ok /)
+  assert.match(checks.isolation, /^ok .*sealed/)
 })
 
 test('doctor names the URL lane when an adapter lacks a hook that the host calls', () => {
@@ -61,7 +63,8 @@ test('doctor names each protection that is lost while the run itself succeeds', 
     [/if \(settings\d*\.get\) return (settings\d*)\.get\(namespace\);/, 'return $1.get?.(namespace) ?? {};'],
     [/const narrow = await .*/, '$& narrow.argv = argv;'],
   )
-  const checks = doctorOn(['ownSubagent', 'noSettingsGet'], unprotected)
+  const checks = doctorOn(['ownSubagent', 'noSettingsGet'], unprotected, withoutNamespaces())
+  assert.match(checks.isolation, /^warn .*Operation not permitted.*the network and your local services are open/)
   assert.deepEqual(withStatus('fail', checks), ['narrowing', 'worker', 'sandbox', 'keys'])
   assert.match(checks.narrowing, /unknown global tool "subagent"/)
   assert.match(checks.worker, /can call subagent/)

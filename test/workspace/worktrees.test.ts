@@ -50,7 +50,7 @@ test('a folder that has long been unchanged is read again once a worker touches 
   t.mock.timers.enable({ apis: ['Date'], now: Date.now() + 60_000 })
   await workspace.checkout('a', base)
   write(dir, { 'src/stray': '', 'src/a': 'edited' })
-  fs.unlinkSync(join(dir, 'node_modules/dep'))
+  remove(dir, 'node_modules/dep')
   fs.symlinkSync('../src', join(dir, 'node_modules/dep'))
   await workspace.checkout('a', await workspace.withFiles(base, { 'src/b': null }))
   assert.deepEqual(fs.readdirSync(join(dir, 'src')), ['a'])
@@ -64,7 +64,7 @@ test("a worker's git works, never reaches the user's repository, and is never ru
   write(dir, { a: '2\n', '.gitattributes': '* filter=spy eol=crlf\n' })
   assert.match(git(dir, 'diff'), /^\+2$/m)
   git(dir, 'commit', '--all', '-m', 'Mine')
-  assert.equal(git(dir, 'log', '--format=%s'), 'Mine\nStarting point\n')
+  assert.equal(git(dir, 'log', '--format=%s'), 'Mine\nWork\n')
   for (const key of ['filter.spy.clean', 'filter.spy.smudge', 'core.fsmonitor']) {
     git(dir, 'config', key, `touch '${root}/ran'`)
   }
@@ -75,25 +75,29 @@ test("a worker's git works, never reaches the user's repository, and is never ru
   assert.deepEqual(fingerprint(root), before)
 })
 
-test('ignored dependencies and data are lent, and build outputs and caches are not', async () => {
+test('a plain worktree gets copies of the ignored files, but no cache and no build that is tied to its path', async () => {
   const lent = ['.env', 'data/small.csv', 'node_modules/dep/dist/a.js', 'py/pyvenv.cfg', 'src/version.gen', 'held/x']
-  const stale = ['dist/a.js', 'target/app', 'src/__pycache__/a.pyc', 'node_modules/.cache/a', 'src/a.js', 'objs/a.o']
+  lent.push('dist/a.js', 'target/app', 'src/a.js', 'objs/a.o')
+  const stale = ['src/__pycache__/a.pyc', 'node_modules/.cache/a', 'build/CMakeCache.txt']
   const { root, workspace, base } = await opened(
-    { '.gitignore': '.env\ndata/\npy/\nheld/\ndist\ntarget\n*.js\n*.o\n*.gen\n', 'src/a.ts': '' },
-    { ...Object.fromEntries([...lent, ...stale].map(path => [path, 'user'])), 'data/big': new Uint8Array(2 ** 21) },
+    { '.gitignore': '.env\ndata/\npy/\nheld/\ndist\nbuild\ntarget\n*.js\n*.o\n*.gen\n', 'src/a.ts': '' },
+    Object.fromEntries([...lent, ...stale].map(path => [path, 'user'])),
   )
   const before = fingerprint(root)
   const { dir } = await workspace.checkout('a', base)
   for (const path of lent) assert.equal(text(dir, path), 'user')
   for (const path of stale) assert.equal(fs.existsSync(join(dir, path)), false, path)
-  assert.equal(fs.realpathSync(join(dir, 'data/big')), join(root, 'data/big'))
   assert.equal(git(dir, 'status', '--porcelain'), '')
 
-  write(dir, Object.fromEntries([...stale, 'data/small.csv', 'data/new'].map(path => [path, 'worker'])))
+  write(dir, Object.fromEntries([...stale, ...lent, 'data/new'].map(path => [path, 'worker'])))
   assert.deepEqual(fingerprint(root), before)
   assert.equal(await workspace.freeze('a'), base)
-  await workspace.checkout('a', base, { withhold: ['held'] })
-  assert.deepEqual([fs.existsSync(join(dir, 'held')), text(dir, 'data/small.csv')], [false, 'user'])
+  assert.deepEqual(workspace.changedIgnoredFiles('a').sort(), ['.env', 'data/small.csv', 'held/x', 'src/version.gen'])
+  await workspace.checkout('a', base, { withhold: ['held'], withoutOutputs: true })
+  assert.deepEqual(
+    [fs.existsSync(join(dir, 'held')), fs.existsSync(join(dir, 'dist')), text(dir, 'data/small.csv')],
+    [false, false, 'user'],
+  )
   remove(dir, '.gitignore')
   assert.deepEqual(await workspace.list(await workspace.freeze('a')), ['src/a.ts'])
 })

@@ -3,6 +3,7 @@
 import type { Pools } from '../config/pools.ts'
 import type { Lanes } from '../lanes/lease.ts'
 import type { Reason } from '../messages/reason.ts'
+import type { NetworkGate } from '../ultra/checks/network-consent.ts'
 import type { Shell } from '../ultra/checks/shell.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
 import type { Network } from '../ultra/web/network.ts'
@@ -18,6 +19,9 @@ export interface Ports {
   /** For fetching pages. Absent when the web is off. */
   network?: Network
   shell: Shell
+  /** The folder for worktrees, if `shell` seals its commands. */
+  sealedHome?: string
+  networkGate?: NetworkGate
   /** Why `shell` must not be used. */
   noCommands?: Reason
   cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
@@ -25,4 +29,4 @@ export interface Ports {
 }
 
 /** What checks alone need. */
-export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'cluster' | 'listen'>
+export type CheckPorts = Pick<Ports, 'root' | 'shell' | 'sealedHome' | 'networkGate' | 'cluster' | 'listen'>

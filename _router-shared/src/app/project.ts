@@ -22,8 +22,10 @@ export const isTemporary = (path: string): boolean =>
 
 export function projectAt(folder: string): Project {
   const root = realpathSync(folder)
-  const outside = join(dshHome(), '.router', createHash('sha256').update(root).digest('hex').slice(0, 12))
-  return { root, outside, outsideIsSafe: isTemporary(root) || !isTemporary(outside) }
+  const key = createHash('sha256').update(root).digest('hex').slice(0, 12)
+  const outside = join(dshHome(), '.router', key)
+  const spare = join('/var/tmp', `router-trio-${process.getuid?.()}`, key)
+  return { root, outside, spare, outsideIsSafe: isTemporary(root) || !isTemporary(outside) }
 }
 
 export async function requireUsableWorkspace(

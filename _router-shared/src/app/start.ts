@@ -51,7 +51,7 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
   await inspect(ports, typed)
   await sweepIdleRuns(root)
   try {
-    return await startInWorkspace(ports, id, typed, await openWorkspace(projectAt(root), id))
+    return await startInWorkspace(ports, id, typed, await openWorkspace(projectAt(root), id, ports.sealedHome))
   } catch (error) {
     await deleteRunData(projectAt(root), id)
     await rm(runDir(root, id), { recursive: true, force: true })
@@ -86,7 +86,7 @@ export function resumeOpened(ports: Ports, opened: OpenedRun): Driver {
 }
 
 export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
-  const opened = await openStored(ports.root, id, ports.listen)
+  const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
     await inspect(ports, opened.state.brief)
     return resumeOpened(ports, opened)
@@ -101,7 +101,7 @@ export async function applyRun(ports: CheckPorts, id: string, signal: AbortSigna
   // An unfinished run may have jobs on a cluster, which leaving would cancel.
   const found = readRun(runDir(ports.root, id))
   if (found) resultOf(found)
-  const opened = await openStored(ports.root, id, ports.listen)
+  const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
     return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
   } finally {
@@ -109,8 +109,10 @@ export async function applyRun(ports: CheckPorts, id: string, signal: AbortSigna
   }
 }
 
-const inspect = ({ root, pools }: Ports, brief: Brief): Promise<void> =>
-  requireUsableWorkspace(root, { allowTemp: pools.allowTempWorkspace || !kindOf({ brief }).checks })
+const inspect = ({ root, pools, sealedHome }: Ports, brief: Brief): Promise<void> =>
+  requireUsableWorkspace(root, {
+    allowTemp: pools.allowTempWorkspace || sealedHome !== undefined || !kindOf({ brief }).checks,
+  })
 
 /** Ends the run's cluster jobs and removes its worktrees, unless another process has taken them over. */
 async function cleanUp({ dir, workspace, broken }: OpenedRun): Promise<void> {
@@ -120,14 +122,19 @@ async function cleanUp({ dir, workspace, broken }: OpenedRun): Promise<void> {
   await workspace.removeWorktrees()
 }
 
-function checkerOf({ shell, cluster }: CheckPorts, opened: OpenedRun, signal: AbortSignal): Checker {
+function checkerOf({ shell, cluster, networkGate }: CheckPorts, opened: OpenedRun, signal: AbortSignal): Checker {
   async function consent(commands: string[]): Promise<void> {
     const unseen = [...new Set(commands)].filter(command => !opened.state.approvedCommands.includes(command))
     if (unseen.length === 0) return
     if (!(await cluster?.approve(unseen, signal))) throw new Pause('consent', because('paused.consent'))
     opened.record({ type: 'runner.approved', commands: unseen })
   }
-  return openChecker(opened, opened.workspace, { local: shell, cluster: cluster?.shell, consent }, signal)
+  return openChecker(
+    opened,
+    opened.workspace,
+    { local: shell, cluster: cluster?.shell, consent, network: networkGate },
+    signal,
+  )
 }
 
 function driverOf(ports: Ports, opened: OpenedRun): Driver {
@@ -140,6 +147,8 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
   const workerPool = openWorkerPool(opened, ports.workers, ports.lanes, signal)
   const run: Run = {
     ...opened,
+    // A diff may hold a secret, and these files go into reports.
+    save: (file, text) => opened.save(file, ports.workers.censor?.(text) ?? text),
     lanes: ports.lanes,
     workerPool,
     pages: ports.network && openPages(opened, ports.network, signal),

@@ -75,11 +75,11 @@ function meantRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
 }
 
 /** Locks a run that was started earlier. The caller closes it. */
-export async function openStored(root: string, id: string, listen: Listener): Promise<OpenedRun> {
+export async function openStored(root: string, id: string, listen: Listener, sealedHome?: string): Promise<OpenedRun> {
   if (isCleaned(root, id)) throw new Refusal('error.cleaned', id)
   const ledger = await openLedger(runDir(root, id), listen)
   try {
-    return { ...ledger, workspace: await openWorkspace(projectAt(root), id) }
+    return { ...ledger, workspace: await openWorkspace(projectAt(root), id, sealedHome) }
   } catch (error) {
     await ledger.close()
     throw error

@@ -11,6 +11,7 @@ import { PRESET_IDS, type PresetId } from '../routing/tiers.ts'
 import { columns, defineCommand } from './command.ts'
 import { check, type Diagnosis, fail, type NamedDiagnosis, ok, warn } from './doctor/diagnosis.ts'
 import { findingsOf } from './doctor/findings.ts'
+import { isolation } from './doctor/isolation.ts'
 import { playTrial } from './doctor/trial.ts'
 import { askDsh, findDsh, NO_DSH } from './dsh.ts'
 import { EXIT } from './exit.ts'
@@ -97,6 +98,7 @@ export default defineCommand({
     const hasGit = check('git', git)
     const checks = [
       ...(await hostChecks(home, !options.quick && hasGit.status === 'ok')),
+      { name: 'isolation', ...(await isolation()) },
       check('build', () => build(home)),
       check('persona', () => persona(home)),
       check('pools', () => pools(home)),

@@ -6,16 +6,27 @@ import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 import { dshHome } from '../home.ts'
-import { type HeadlessMessage, type HeadlessRequest, MARK } from '../host/headless-messages.ts'
+import { type Allowed, type HeadlessMessage, type HeadlessRequest, MARK } from '../host/headless-messages.ts'
 import { packagePath } from '../package-path.ts'
 import { findDsh, launchDsh, NO_DSH } from './dsh.ts'
 import { inScratchDir } from './host-check.ts'
 import { headlessOverlay } from './profile-rows.ts'
 
-export const ALLOW_CLUSTER = {
-  type: 'boolean',
-  help: "agree that checks go to the Slurm runner in pools.json, outside DSH's sandbox",
+export const ALLOW = {
+  'allow-cluster': {
+    type: 'boolean',
+    help: "agree that checks go to the Slurm runner in pools.json, outside DSH's sandbox",
+  },
+  'allow-network': {
+    type: 'boolean',
+    help: "let checks and workers' commands use the network and local services, and run unsealed where they must",
+  },
 } as const
+
+export const allowedBy = (options: { [Name in keyof typeof ALLOW]?: boolean }): Allowed => ({
+  allowCluster: options['allow-cluster'] ?? false,
+  allowNetwork: options['allow-network'] ?? false,
+})
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
 /** A host that was told to stop is killed after this long. Slurm may take most of it to cancel a job. */

@@ -3,7 +3,7 @@ import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
 import { UsageError } from './exit.ts'
-import { ALLOW_CLUSTER, driveHost } from './headless.ts'
+import { ALLOW, allowedBy, driveHost } from './headless.ts'
 import { DIR, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
@@ -13,14 +13,14 @@ Exit codes: 0 done, 1 failed, 3 nothing fit to apply, 4 paused and resumable, 13
   options: {
     preset: { type: 'string', value: 'ID', help: `${PRESET_IDS.join(', ')} (default: router-ultra)` },
     dir: DIR,
-    'allow-cluster': ALLOW_CLUSTER,
+    ...ALLOW,
   },
   async run({ options, operands, print }) {
-    const { preset = 'router-ultra', 'allow-cluster': allowCluster = false } = options
+    const { preset = 'router-ultra' } = options
     const task = operands.join(' ').trim()
     if (!task) throw new UsageError('give a task')
     if (!isPresetId(preset)) throw new UsageError(`--preset must be one of ${PRESET_IDS.join(', ')}`)
     const root = workspaceOf(options.dir)
-    return conclude(root, await driveHost(root, { verb: 'run', task, preset, allowCluster }), print)
+    return conclude(root, await driveHost(root, { verb: 'run', task, preset, ...allowedBy(options) }), print)
   },
 })

@@ -147,17 +147,24 @@ export const PoolsSchema = Type.Object(
       }),
     ),
     web: Type.Optional(Type.Boolean({ description: 'Whether workers may use the web tools.', default: true })),
+    network: Type.Optional(
+      Type.Boolean({
+        description:
+          "Whether checks and workers' commands may use the network and local services. Unset, you are asked when a check needs them.",
+      }),
+    ),
     passEnv: Type.Optional(
       Type.Array(text('The name of a variable.'), { description: 'Secret-looking variables that checks may see.' }),
     ),
     writable: Type.Optional(
       Type.Array(text('An absolute path, or one that starts with ~.'), {
-        description: 'Folders outside the worktree, such as caches, that may be written.',
+        description: 'Folders outside the worktree that all commands share and really write to.',
       }),
     ),
     allowTempWorkspace: Type.Optional(
       Type.Boolean({
-        description: "Allows a run inside the system's temporary folder, where the sandbox confines nothing.",
+        description:
+          "Where commands cannot be sealed, allows a run inside the temporary folder, which DSH's sandbox does not confine.",
         default: false,
       }),
     ),

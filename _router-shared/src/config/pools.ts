@@ -30,6 +30,8 @@ export interface Pools {
   currency: string
   apply: 'auto' | 'manual'
   web: boolean
+  /** Whether commands have the network. Unset, the user is asked when a check needs it. */
+  network?: boolean
   passEnv: string[]
   /** Absolute paths. */
   writable: string[]
@@ -61,6 +63,7 @@ function readPools(file: string): Omit<Pools, 'env'> {
       currency: written.currency ?? DEFAULT_CURRENCY,
       apply: written.apply ?? 'auto',
       web: written.web ?? true,
+      ...(written.network !== undefined && { network: written.network }),
       passEnv: (written.passEnv ?? []).map((name, index) => variableName(name, `passEnv[${index}]`)),
       writable: (written.writable ?? []).map((path, index) => absolutePath(path, `writable[${index}]`)),
       allowTempWorkspace: written.allowTempWorkspace ?? false,

@@ -1,11 +1,14 @@
 // What the router-trio command and its headless host say to each other: one JSON line each way, then more back.
 import type { PresetId } from '../routing/tiers.ts'
 
-export type HeadlessRequest = { allowCluster: boolean } & (
-  | { verb: 'run'; task: string; preset: PresetId }
-  | { verb: 'resume'; id: string }
-  | { verb: 'apply'; id: string }
-)
+/** What the user has agreed to on the command line. */
+export interface Allowed {
+  allowCluster: boolean
+  allowNetwork: boolean
+}
+
+export type HeadlessRequest = Allowed &
+  ({ verb: 'run'; task: string; preset: PresetId } | { verb: 'resume'; id: string } | { verb: 'apply'; id: string })
 
 export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }
 

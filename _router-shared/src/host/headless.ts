@@ -79,6 +79,7 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   const lead: { run?: LiveRun; refusal?: Error } = {}
   terminals.set(agent, {
     allowCluster: request.allowCluster,
+    allowNetwork: request.allowNetwork,
     listen,
     warn: say,
     started: run => Object.assign(lead, { run }),

@@ -2,6 +2,7 @@
 
 import { laneVariable, variable } from '../config/entries.ts'
 import type { Environment } from '../home.ts'
+import { type Blanked, blank, restore } from './blanking.ts'
 import { type Endpoint, LANES, type Lane, type UrlEndpoint } from './endpoint.ts'
 
 export interface Secrets {
@@ -9,6 +10,8 @@ export interface Secrets {
   names: string[]
   /** The keys themselves, to be kept out of any text that is stored or shown. */
   values: string[]
+  /** The project's own. Commands get them, and no model or report does. */
+  project?: Blanked[]
 }
 
 /** The parts of the configuration that bear on keys. */
@@ -41,8 +44,17 @@ export function withoutKeys(text: string, keys: string[]): string {
   return replaceKeys(text, spellings, '[key]')
 }
 
+const blankedOf = ({ values, project = [] }: Secrets): Blanked[] => [
+  ...values.map(value => ({ value, mark: '[key removed]' })),
+  ...project,
+]
+
 /** For what commands print and what workers are told. */
-export const censor = (text: string, { values }: Secrets): string => replaceKeys(text, values, '[key removed]')
+export const censor = (text: string, secrets: Secrets): string => blank(text, blankedOf(secrets))
+
+/** For text that a worker writes into a file, whose `original` it has seen censored. */
+export const uncensor = (text: string, original: string, secrets: Secrets): string =>
+  restore(text, original, blankedOf(secrets))
 
 /** `more` adds the keys that the host holds for its providers. */
 export function secretsOf(pools: KeySettings, env: Environment, more: Secrets = { names: [], values: [] }): Secrets {

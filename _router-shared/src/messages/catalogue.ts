@@ -3,6 +3,7 @@
 import { CHAT } from './en/chat.ts'
 import { COST } from './en/cost.ts'
 import { FOR_USERS } from './en/for-users.ts'
+import { ISOLATION } from './en/isolation.ts'
 import { PAGE } from './en/page.ts'
 import { PLANNING } from './en/planning.ts'
 import { READINGS } from './en/readings.ts'
@@ -13,6 +14,7 @@ import { digits } from './numbers.ts'
 import { CHAT as CHAT_ZH } from './zh/chat.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
 import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
+import { ISOLATION as ISOLATION_ZH } from './zh/isolation.ts'
 import { PAGE as PAGE_ZH } from './zh/page.ts'
 import { PHRASES } from './zh/phrases.ts'
 import { PLANNING as PLANNING_ZH } from './zh/planning.ts'
@@ -22,7 +24,7 @@ import { REPORT as REPORT_ZH } from './zh/report.ts'
 import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...RESEARCH, ...PLANNING },
+  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...ISOLATION, ...RESEARCH, ...PLANNING },
   zh: {
     ...REPORT_ZH,
     ...REASONS_ZH,
@@ -31,6 +33,7 @@ export const CATALOGUES = {
     ...PAGE_ZH,
     ...FOR_USERS_ZH,
     ...COST_ZH,
+    ...ISOLATION_ZH,
     ...RESEARCH_ZH,
     ...PLANNING_ZH,
   },

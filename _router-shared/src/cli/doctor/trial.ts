@@ -59,7 +59,8 @@ async function playIn(dir: string, dsh: Dsh, registry: boolean, url: string): Pr
   }
   install(home, { registry, persona: false })
   const lanes = { work: [{ baseUrl: url, model: LANE_MODEL, apiKeyEnv: 'TRIAL_LANE' }] }
-  writeFileSync(poolsFile(home), JSON.stringify({ lanes, web: false, allowTempWorkspace: temporary }))
+  // Nobody is there to agree to unsealed commands, and the trial's own use no network.
+  writeFileSync(poolsFile(home), JSON.stringify({ lanes, web: false, network: true, allowTempWorkspace: temporary }))
 
   const provider = {
     api: 'openai-completions',

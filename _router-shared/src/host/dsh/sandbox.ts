@@ -1,6 +1,7 @@
 // The host's sandbox: a session's policy, and an argv wrapped so that it runs confined.
 import type { Confined } from '../../ultra/checks/local/shell.ts'
 import { type Agent, type Context, type Dispose, type Session, service } from './context.ts'
+import { powerShellScript } from './powershell.ts'
 
 export type SandboxMode = 'read-only' | 'workspace-write' | 'danger-full-access'
 
@@ -65,14 +66,12 @@ export async function confine(
   return { ...narrow, argv: [...withRoots(profile, writable), '--', ...argv] }
 }
 
-const PWSH_UTF8 = '[Console]::OutputEncoding = $OutputEncoding = [System.Text.UTF8Encoding]::new($false); '
-
 /** The shell that DSH's own commands use on this system. */
 export function hostInterpreter(ctx: Context): { name: 'bash' | 'pwsh'; argv(line: string): string[] } {
   const found = (ctx.get('shell') as { pwshPath?: string } | undefined)?.pwshPath
   if (!found && process.platform !== 'win32') return { name: 'bash', argv: line => ['bash', '-c', line] }
   return {
     name: 'pwsh',
-    argv: line => [found ?? 'pwsh', '-NoLogo', '-NoProfile', '-NonInteractive', '-Command', `${PWSH_UTF8}${line}`],
+    argv: line => [found ?? 'pwsh', '-NoLogo', '-NoProfile', '-NonInteractive', '-Command', powerShellScript(line)],
   }
 }

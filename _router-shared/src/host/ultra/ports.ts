@@ -2,11 +2,11 @@
 import type { CheckPorts, Ports } from '../../app/ports.ts'
 import { isTemporary } from '../../app/project.ts'
 import { type Pools, userPools } from '../../config/pools.ts'
+import { projectSecrets } from '../../lanes/project-secrets.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 import { because, type Reason, Refusal } from '../../messages/reason.ts'
 import { PAGE_TOKEN } from '../../report/live/server.ts'
 import { fenced } from '../../text.ts'
-import type { Shell } from '../../ultra/checks/shell.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
@@ -18,11 +18,9 @@ import { openLanes } from '../lanes/open.ts'
 import { hostSecrets, resolveLanes } from '../lanes/resolve.ts'
 import { sessionVoice } from '../language.ts'
 import type { Card } from './card.ts'
-import { checkSandbox, sandboxShell } from './shell.ts'
+import { type Isolation, isolate } from './isolation.ts'
 import { terminals } from './terminal.ts'
 import { hostWorkers, type WorkerOptions } from './workers.ts'
-
-const SANDBOX_PATIENCE_MS = 120_000
 
 export const rootOf = (ctx: Context, agent: Agent): string => sessionPolicy(ctx, agent).workspaceRoot
 
@@ -58,18 +56,19 @@ export async function openPorts(
   }
   // No route is registered until a worker starts, so a failure below leaves nothing to dispose of.
   const { lanes, secrets: keys, routeOf, dispose } = await openLanes(ctx, agent, pools)
-  // DSH's logs hold the links to live pages, and a worker may come across those.
-  const secrets = { ...keys, values: [...keys.values, PAGE_TOKEN] }
-  const shell = sandboxShell(ctx, agent, { ...pools, secrets })
+  const secrets = allSecrets(rootOf(ctx, agent), keys)
+  const isolation = await isolate(ctx, agent, pools, secrets)
+  const { shell, sealedHome } = isolation
   return {
     root: rootOf(ctx, agent),
     pools,
     lanes,
     listen,
     shell,
+    sealedHome,
     ...(runsChecks
-      ? await provenShells(ctx, agent, { id, pools, secrets, shell })
-      : { noCommands: await whyNoCommands(ctx, agent, pools, shell) }),
+      ? await provenShells(ctx, agent, { id, pools, secrets, isolation })
+      : { noCommands: await whyNoCommands(ctx, agent, pools, isolation) }),
     network: pools.web ? (await import('../../ultra/web/network.ts')).INTERNET : undefined,
     workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card, onStep }),
     secrets,
@@ -77,14 +76,26 @@ export async function openPorts(
   }
 }
 
+const allSecrets = (root: string, keys: Secrets): Secrets => ({
+  ...keys,
+  // DSH's logs hold the links to live pages, and a worker may come across those.
+  values: [...keys.values, PAGE_TOKEN],
+  project: projectSecrets(root, process.env),
+})
+
 /** What would refuse a run that changes files. */
-async function whyNoCommands(ctx: Context, agent: Agent, pools: Pools, shell: Shell): Promise<Reason | undefined> {
+async function whyNoCommands(
+  ctx: Context,
+  agent: Agent,
+  pools: Pools,
+  isolation: Isolation,
+): Promise<Reason | undefined> {
   const root = rootOf(ctx, agent)
   if (inPlanMode(agent.session)) return because('noCommands.planMode')
-  if (isTemporary(root) && !pools.allowTempWorkspace) return because('noCommands.temporary')
-  return checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS)).then(
+  if (!isolation.sealedHome && isTemporary(root) && !pools.allowTempWorkspace) return because('noCommands.temporary')
+  return isolation.requireCommands().then(
     () => undefined,
-    () => because('noCommands.sandbox'),
+    error => because(error instanceof Refusal ? 'noCommands.unsealed' : 'noCommands.sandbox'),
   )
 }
 
@@ -92,27 +103,32 @@ async function whyNoCommands(ctx: Context, agent: Agent, pools: Pools, shell: Sh
 export async function openCheckPorts(ctx: Context, agent: Agent, id: string): Promise<CheckPorts> {
   requireWritable(ctx, agent)
   const pools = userPools()
-  const secrets = await hostSecrets(ctx, agent, pools)
-  const shell = sandboxShell(ctx, agent, { ...pools, secrets })
-  return { root: rootOf(ctx, agent), listen() {}, ...(await provenShells(ctx, agent, { id, pools, secrets, shell })) }
+  const secrets = allSecrets(rootOf(ctx, agent), await hostSecrets(ctx, agent, pools))
+  const isolation = await isolate(ctx, agent, pools, secrets)
+  return {
+    root: rootOf(ctx, agent),
+    listen() {},
+    ...(await provenShells(ctx, agent, { id, pools, secrets, isolation })),
+  }
 }
 
-/** The sandbox and, if the user has one, the cluster, each shown to work. */
+/** The local shell and, if the user has one, the cluster, each shown to work. */
 async function provenShells(
   ctx: Context,
   agent: Agent,
-  { id, pools, secrets, shell }: { id: string; pools: Pools; secrets: Secrets; shell: Shell },
-): Promise<Pick<Ports, 'shell' | 'cluster'>> {
+  { id, pools, secrets, isolation }: { id: string; pools: Pools; secrets: Secrets; isolation: Isolation },
+): Promise<Omit<CheckPorts, 'root' | 'listen'>> {
   const root = rootOf(ctx, agent)
   const { runner, passEnv } = pools
-  await checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS))
-  if (!runner) return { shell }
+  const { requireCommands, ...local } = isolation
+  await requireCommands()
+  if (!runner) return local
   await checkSlurm(runner, { passEnv, secrets })
   const cluster = {
     shell: slurmShell({ runner, dir: jobsDir(runDir(root, id)), passEnv, secrets }),
     approve: (commands: string[], signal: AbortSignal) => approveCluster(ctx, agent, commands, signal),
   }
-  return { shell, cluster }
+  return { ...local, cluster }
 }
 
 async function approveCluster(ctx: Context, agent: Agent, commands: string[], signal: AbortSignal): Promise<boolean> {

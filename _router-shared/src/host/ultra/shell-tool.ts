@@ -17,7 +17,7 @@ const Arguments = Type.Object({
 })
 const parseArguments = parser(Arguments)
 
-function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: CommandOutcome): string {
+function describe({ stdout, stderr, exitCode, timedOut, denied, wantedNetwork, seconds }: CommandOutcome): string {
   const ending = timedOut
     ? `timed out after ${Math.round(seconds)} s`
     : `exit code ${exitCode ?? 'none: killed by a signal'}`
@@ -26,6 +26,7 @@ function describe({ stdout, stderr, exitCode, timedOut, denied, seconds }: Comma
     stderr.trim() && `[stderr]\n${clip(stderr.trimEnd(), STREAM_CHARACTERS)}`,
     exitCode !== 0 && `[${ending}]`,
     denied && '[only your working directory is writable]',
+    wantedNetwork && '[there is no network, and no service but those that this command starts]',
   ]
   return parts.filter(Boolean).join('\n') || '(no output)'
 }

@@ -1,7 +1,8 @@
-// The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no key in a result.
+// The host's own file and web tools, as a worker gets them: short, with no way to ask for more access, and no secret in a result.
 import { censor, type Secrets } from '../../lanes/secrets.ts'
 import type { Capability, ToolCall, WebText, WorkerSetup } from '../../ultra/workers/workers.ts'
 import type { ToolDefinition } from '../dsh/context.ts'
+import { useFileTool } from './file-tools.ts'
 
 export const STOCK_TOOLS: Record<Capability, string[]> = {
   read: ['read', 'glob', 'grep'],
@@ -30,7 +31,7 @@ const webTexts = ({ sources = [] }: SearchResult): WebText[] =>
 export function stockTool(
   tool: ToolDefinition,
   secrets: Secrets,
-  listener: Pick<WorkerSetup, 'onSearch' | 'onWebText'>,
+  worker: Pick<WorkerSetup, 'dir' | 'onSearch' | 'onWebText'>,
 ): ToolDefinition {
   const { properties = {} } = tool.parameters as { properties?: Record<string, { description?: string }> }
   const offered = Object.entries(properties)
@@ -44,14 +45,18 @@ export function stockTool(
     description: tool.description.replace(/(?<=\.) .*/s, ''),
     parameters: { ...tool.parameters, properties: Object.fromEntries(offered) },
     async execute(args, call) {
+      const execute = async (given: unknown): Promise<unknown> => tool.execute(given, call)
+      const result = STOCK_TOOLS.web.includes(tool.name)
+        ? execute(args)
+        : useFileTool(tool.name, args, execute, worker.dir, secrets)
       // The value and not its rendering, because DSH logs parts of the value too.
-      const value = JSON.parse(JSON.stringify(await tool.execute(args, call)), (_name, part) =>
+      const value = JSON.parse(JSON.stringify(await result), (_name, part) =>
         typeof part === 'string' ? censor(part, secrets) : part,
       )
       if (tool.name === 'web_search') {
         const { queries, query } = args as { queries?: string[]; query?: string }
-        listener.onSearch([...new Set(queries ?? (query ? [query] : []))])
-        for (const found of webTexts(value)) listener.onWebText(found)
+        worker.onSearch([...new Set(queries ?? (query ? [query] : []))])
+        for (const found of webTexts(value)) worker.onWebText(found)
       }
       return value
     },

@@ -4,8 +4,9 @@ import type { Agent } from '../dsh/context.ts'
 import type { LiveRun } from './live-runs.ts'
 
 export interface Terminal {
-  /** Nobody can be asked, so consent to a cluster is given beforehand or not at all. */
+  /** Nobody can be asked, so consent to a cluster or to the network is given beforehand or not at all. */
   allowCluster: boolean
+  allowNetwork: boolean
   listen: Listener
   /** A fault that the web UI would show in the conversation. */
   warn(text: string): void

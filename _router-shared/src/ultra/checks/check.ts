@@ -71,6 +71,8 @@ export interface CheckResult {
   exitCode?: number
   /** The sandbox refused a write. */
   denied?: boolean
+  /** It failed after trying to reach the network, which it did not have. */
+  wantedNetwork?: boolean
   /** Files in the tree that running it changed. */
   touched?: string[]
   /** It read one of the trial's `watch` files, where the file system tells. */

@@ -10,6 +10,7 @@ import type { Workspace } from '../workspace/workspace.ts'
 import type { CheckResult } from './check.ts'
 import { clusterTrials } from './cluster-trials.ts'
 import { localTrials } from './local-trials.ts'
+import { type NetworkGate, networkRequest } from './network-consent.ts'
 import { outputIn } from './result.ts'
 import type { Shell } from './shell.ts'
 import type { TestResults } from './test-results.ts'
@@ -18,6 +19,8 @@ import { type Conditions, setupOf, type Trial, trialId } from './trial.ts'
 export interface Checker {
   readonly slots: number
   readonly remote: boolean
+  /** Every check sees its tree at the workspace's own path. */
+  readonly sealed: boolean
   /** Runs the trials in order on one machine. Those that the log holds under `id` are not run again. */
   run(id: string, trials: Trial[], conditions: Conditions): Promise<CheckResult[]>
   /** Whether the log holds this job's first trial. */
@@ -37,11 +40,18 @@ export interface Shells {
   cluster?: Shell
   /** Resolves once the user has agreed to these commands on the cluster. */
   consent(commands: string[]): Promise<void>
+  network?: NetworkGate
 }
 
 export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells, signal: AbortSignal): Checker {
   const { checks } = ledger.state
-  const local = localTrials({ ledger, workspace, shell: shells.local, signal })
+  const output: Checker['output'] = ({ log }, characters) =>
+    outputIn(readFileSync(join(ledger.dir, log), 'utf8')).slice(-characters)
+  const request = shells.network && networkRequest(ledger, shells.network, signal)
+  const local = localTrials(
+    { ledger, workspace, shell: shells.local, signal },
+    request && (failed => request(withOutput({ output }, failed))),
+  )
   const inCluster = shells.cluster && clusterTrials({ ledger, workspace, shell: shells.cluster, signal })
 
   async function runAnew(job: string, trials: Trial[], conditions: Conditions): Promise<void> {
@@ -53,6 +63,7 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
   return {
     slots: shells.cluster?.slots ?? 1,
     remote: shells.cluster !== undefined,
+    sealed: shells.local.sealed === true && !shells.cluster,
     async run(job, trials, conditions) {
       const ids = trials.map((_, index) => trialId(job, index))
       if (ids.some(id => !checks.has(id))) await runAnew(job, trials, conditions)
@@ -65,10 +76,10 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
     },
     announce: async commands => shells.cluster && shells.consent(commands),
     discardWorktrees: local.discardWorktrees,
-    output: ({ log }, characters) => outputIn(readFileSync(join(ledger.dir, log), 'utf8')).slice(-characters),
+    output,
   }
 }
 
 /** A failed check's problem, with the end of what it printed. */
-export const withOutput = (checker: Checker, result: CheckResult, problem = result.problem): Reason =>
+export const withOutput = (checker: Pick<Checker, 'output'>, result: CheckResult, problem = result.problem): Reason =>
   because('withOutput', problem ?? '', fenced(checker.output(result, 800)))

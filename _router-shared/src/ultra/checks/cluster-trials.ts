@@ -33,7 +33,10 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
     conditions: Conditions,
   ): Promise<Place> {
     const earlier = sent.get(job)?.worktrees[index]
-    const worktree = earlier && existsSync(earlier.dir) ? earlier : await workspace.checkout(slot, tree, conditions)
+    const worktree =
+      earlier && existsSync(earlier.dir)
+        ? earlier
+        : await workspace.checkout(slot, tree, { ...conditions, plain: true })
     return { ...worktree, slot, tree }
   }
 

@@ -1,16 +1,17 @@
 // Trials on this machine: never two at once, and each logged as it ends, so that a crash loses one at most.
-import { type Stats, statSync, utimesSync } from 'node:fs'
-import { join } from 'node:path'
 import pLimit from 'p-limit'
 import type { Tree } from '../workspace/store.ts'
-import type { ReadCheck } from './check.ts'
-import type { CommandOutcome } from './shell.ts'
+import type { FileWrite } from '../workspace/worktree.ts'
+import type { CheckResult, ReadCheck } from './check.ts'
+import { isUsersCode } from './network-consent.ts'
+import type { Command, CommandOutcome } from './shell.ts'
 import {
   type Conditions,
   commandFor,
   conclude,
   firstFree,
   type Place,
+  type RanStep,
   type Site,
   setupOf,
   sideEffectsIn,
@@ -20,53 +21,82 @@ import {
 
 /** Worktrees that stay built between checks. */
 const RESIDENT_TREES = 6
+/** Making bytecode is nothing beside a run of this length, which is then not worth repeating. */
+const LONG_SECONDS = 30
 
 interface LocalTrials {
   run(job: string, trials: Trial[], conditions: Conditions): Promise<void>
   discardWorktrees(): void
 }
 
-/** Dates the files' last access back to 1970. Most file systems then note the next read. */
-function watchReads(files: string[]): () => boolean {
-  const statOf = (file: string): Stats | undefined => statSync(file, { throwIfNoEntry: false })
-  for (const file of files.filter(statOf)) utimesSync(file, 0, statSync(file).mtime)
-  return () => files.some(file => statOf(file)?.atimeMs)
+interface BuiltPlace extends Place {
+  /** Its setup, if that failed. */
+  failed: RanStep | undefined
+  /** What its setup wrote, if that was sealed. */
+  setupWrote: FileWrite[]
+  /** The timed commands that have had their first run here. */
+  warmed: Set<string>
 }
 
-export function localTrials(site: Site): LocalTrials {
+/** `requestNetwork` resolves to whether the network has been opened for a check that failed without it. */
+export function localTrials(site: Site, requestNetwork?: (failed: CheckResult) => Promise<boolean>): LocalTrials {
   const { ledger, workspace, shell, signal } = site
   const oneAtATime = pLimit(1)
   /** By tree and setup, least recently used first. */
-  const resident = new Map<string, Place>()
+  const resident = new Map<string, BuiltPlace>()
 
-  async function checkOut(tree: Tree, conditions: Conditions): Promise<Place> {
+  async function runStep(id: string, place: Place, check: ReadCheck, conditions: Conditions, more?: Partial<Command>) {
+    const [outcome] = await shell.run({ id, commands: [{ ...commandFor(place, check, conditions), ...more }] }, signal)
+    return { id, check, outcome: outcome as CommandOutcome }
+  }
+
+  async function build(id: string, tree: Tree, conditions: Conditions, withoutOutputs = false): Promise<BuiltPlace> {
     if (resident.size >= RESIDENT_TREES) resident.delete([...resident.keys()][0] ?? '')
     const taken = new Set([...resident.values()].map(place => place.slot))
     const slot = `check-${firstFree(index => taken.has(`check-${index}`))}`
-    return { ...(await workspace.checkout(slot, tree, conditions)), slot, tree }
+    const place = { ...(await workspace.checkout(slot, tree, { ...conditions, withoutOutputs })), slot, tree }
+    const [setup] = setupOf(conditions)
+    const ran = setup && (await runStep(id, place, setup, conditions))
+    const failed = ran?.outcome.exitCode !== 0 && !withoutOutputs ? ran : undefined
+    if (failed && conditions.despiteSetup) return build(id, tree, conditions, true)
+    return { ...place, failed, setupWrote: ran?.outcome.wrote ?? [], warmed: new Set() }
   }
 
-  async function runTrial(id: string, { tree, check, watch = [] }: Trial, conditions: Conditions): Promise<void> {
+  /** A timed command may build what it runs, as `cargo run` does. The run that did so does not count. */
+  async function runCheck(id: string, place: BuiltPlace, trial: Trial, conditions: Conditions): Promise<RanStep> {
+    const { check, watch } = trial
+    const isFirst = check.read?.from === 'time' && !place.warmed.has(check.command)
+    place.warmed.add(check.command)
+    const ran = await runStep(id, place, check, conditions, { watch, keeps: isFirst ? 'compiled' : 'nothing' })
+    const { compiled, seconds } = ran.outcome
+    return compiled === 'code' || (compiled && seconds < LONG_SECONDS) ? runCheck(id, place, trial, conditions) : ran
+  }
+
+  async function runTrial(id: string, trial: Trial, conditions: Conditions): Promise<CheckResult> {
     const inputs = await workspace.ignoredFilesStamp()
-    const key = `${tree} ${conditions.setup} ${conditions.withhold} ${inputs}`
+    const { setup, despiteSetup, withhold } = conditions
+    const key = [trial.tree, setup, setup && despiteSetup, withhold, inputs].join(' ')
     const warm = resident.get(key)
     resident.delete(key)
-    const place = warm ?? (await checkOut(tree, conditions))
-    async function runStep(step: ReadCheck) {
-      const [outcome] = await shell.run({ id, commands: [commandFor(place, step, conditions)] }, signal)
-      return { id, check: step, outcome: outcome as CommandOutcome }
-    }
-
-    const [setup] = warm ? [] : setupOf(conditions)
-    const built = setup && (await runStep(setup))
-    const wasOpened = watchReads(watch.map(path => join(place.dir, path)))
-    const ran = built && built.outcome.exitCode !== 0 ? built : await runStep(check)
-    const opened = wasOpened() || undefined
+    const place = warm ?? (await build(id, trial.tree, conditions))
+    const ran = place.failed ?? (await runCheck(id, place, trial, conditions))
+    const { opened, wrote } = ran.outcome
     const seen = inputs === (await workspace.ignoredFilesStamp()) ? inputs : `changed during ${id}`
-    const effects = await sideEffectsIn(site, place, conditions)
-    // A worktree that a check wrote to is not reused: the next sample could read what this one stored.
-    if (ran !== built && effects.touched.length === 0 && !effects.unreadable) resident.set(key, place)
-    const result = { ...conclude(site, ran, effects, conditions), opened, inputs: seen }
+    const writes = wrote && (place.failed ? wrote : [...place.setupWrote, ...wrote])
+    const effects = await sideEffectsIn(site, place, conditions, writes)
+    // A plain worktree that a check wrote to is not reused: the next sample could read what this one stored.
+    const isUnchanged = wrote !== undefined || (effects.touched.length === 0 && !effects.unreadable)
+    if (!place.failed && isUnchanged) resident.set(key, place)
+    return { ...conclude(site, ran, effects, conditions), opened, inputs: seen }
+  }
+
+  async function runAndRecord(id: string, trial: Trial, conditions: Conditions): Promise<void> {
+    let result = await runTrial(id, trial, conditions)
+    const asks = result.wantedNetwork && !result.passed && isUsersCode(ledger.state, trial.tree, conditions)
+    if (asks && (await requestNetwork?.(result))) {
+      resident.clear()
+      result = await runTrial(id, trial, conditions)
+    }
     ledger.record({ type: 'checks.finished', job: id, results: { [id]: result } })
   }
 
@@ -76,7 +106,7 @@ export function localTrials(site: Site): LocalTrials {
         for (const [index, trial] of trials.entries()) {
           signal.throwIfAborted()
           const id = trialId(job, index)
-          if (!ledger.state.checks.has(id)) await runTrial(id, trial, conditions)
+          if (!ledger.state.checks.has(id)) await runAndRecord(id, trial, conditions)
         }
       }),
     discardWorktrees: () => resident.clear(),

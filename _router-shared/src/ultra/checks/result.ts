@@ -9,10 +9,11 @@ import type { CommandOutcome } from './shell.ts'
 
 const LOGGED_CHARACTERS = 60_000
 
-function failureOf({ timedOut, exitCode, denied }: CommandOutcome): Reason | undefined {
+function failureOf({ timedOut, exitCode, denied, wantedNetwork }: CommandOutcome): Reason | undefined {
   if (timedOut) return because('check.timedOut')
   if (exitCode === 0) return undefined
   const how = exitCode === null ? because('check.killed') : because('check.exited', exitCode)
+  if (wantedNetwork) return because('check.noNetwork', how)
   return denied ? because('check.denied', how) : how
 }
 
@@ -26,6 +27,7 @@ export function checkResultOf(
     seconds: outcome.seconds,
     exitCode: outcome.exitCode ?? undefined,
     denied: outcome.denied || undefined,
+    wantedNetwork: outcome.wantedNetwork,
   }
   const failure = misconduct ?? (check.exitCodes?.includes(outcome.exitCode ?? -1) ? undefined : failureOf(outcome))
   const reading = failure ? { problem: failure } : check.read && readNumber(outcome, check.read, check.printed)

@@ -1,4 +1,5 @@
-// How the engine has commands run. The host's sandbox and Slurm both stand behind this interface.
+// How the engine has commands run. The seal, the host's sandbox and Slurm all stand behind this interface.
+import type { FileWrite } from '../workspace/worktree.ts'
 
 export interface Command {
   /** A line for the platform's shell. */
@@ -11,7 +12,18 @@ export interface Command {
   timeoutSeconds: number
   /** A file, relative to `dir`, that is removed before the command and read after it. */
   collect?: string
+  /** Files, relative to `dir`, that it may or may not read. */
+  watch?: string[]
+  /** What a sealed worktree keeps of its writes, if not all of them. */
+  keeps?: 'nothing' | 'compiled'
+  /** It gives a number, so its writes must cost what they do at home. */
+  measured?: boolean
+  /** It has the network, whatever other commands have. Set this only for what the user has agreed to. */
+  network?: boolean
 }
+
+/** Python's bytecode takes moments to make. All other code may take minutes. */
+export type Compiled = 'code' | 'bytecode'
 
 export interface CommandOutcome {
   /** Null when a signal ended the command. */
@@ -27,6 +39,14 @@ export interface CommandOutcome {
   seconds: number
   /** The text of the `collect` file, if the command wrote it. */
   collected?: string
+  /** It read one of the `watch` files, where the file system tells. */
+  opened?: boolean
+  /** What it did to the project's files, kept or not. Only a sealed command has this and the following. */
+  wrote?: FileWrite[]
+  /** What was kept under `keeps: 'compiled'`. */
+  compiled?: Compiled
+  /** It failed after trying to reach something beyond its own loopback. */
+  wantedNetwork?: boolean
 }
 
 export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024
@@ -43,6 +63,8 @@ export interface Shell {
   readonly slots: number
   /** Jobs run elsewhere, outside the sandbox, and researchers cannot disturb their timings. */
   readonly remote: boolean
+  /** Commands see their worktree at the workspace's own path. */
+  readonly sealed?: boolean
   /**
    * One outcome for each command: a failing command does not end the job. Rejects when the shell itself
    * fails, and when `signal` aborts, in which case every process has ended first.

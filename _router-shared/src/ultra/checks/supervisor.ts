@@ -11,16 +11,17 @@ const bySignal = (status: number): boolean => status > 128 && status < 160
 /** Some locales write a decimal comma. */
 const decimal = (text: string): number => Number(text.replace(',', '.'))
 
-/** Undefined when the supervisor was killed before the command ended. */
+/** Reads that of supervise.sh or seal.sh. Undefined when the script was killed before the command ended. */
 export function readReport(report: string): CommandEnd | undefined {
-  const ended = /^elapsed (\S+)$[\s\S]*^clock (\S*) (\S*)$[\s\S]*^status (\d+)$/m.exec(report)
-  if (!ended) return undefined
-  const [, elapsed = '', from = '', to = '', status] = ended
-  const timedOut = report.startsWith('stopped')
+  const field = (name: string): string | undefined => new RegExp(`^${name} (.*)$`, 'm').exec(report)?.[1]
+  const status = field('status')
+  if (status === undefined) return undefined
+  const [from, to = ''] = field('clock')?.split(' ') ?? [field('started'), field('ended')]
+  const timedOut = /^stopped$[\s\S]*^(elapsed|ended) /m.test(report)
   return {
     exitCode: timedOut || bySignal(Number(status)) ? null : Number(status),
     timedOut,
     // Microseconds from bash 5 on, milliseconds before it.
-    seconds: from ? Math.round((decimal(to) - decimal(from)) * 1e6) / 1e6 : decimal(elapsed),
+    seconds: from ? Math.round((decimal(to) - decimal(from)) * 1e6) / 1e6 : decimal(field('elapsed') ?? '0'),
   }
 }

@@ -4,10 +4,10 @@ import { because, verbatim } from '../../messages/reason.ts'
 import { checkLogFile, testsFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import { isMachineTrouble } from '../pause.ts'
-import type { ChangedFile } from '../workspace/diff.ts'
 import type { Worktree } from '../workspace/slots.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
+import type { FileWrite } from '../workspace/worktree.ts'
 import type { Check, CheckResult, ReadCheck } from './check.ts'
 import { checkResultOf, logText } from './result.ts'
 import type { Command, CommandOutcome, Shell } from './shell.ts'
@@ -31,6 +31,8 @@ export interface Conditions {
   isSealed(path: string, isNew: boolean): boolean
   /** Ignored files of the user's that the worktree must not get. */
   withhold?: string[]
+  /** If the setup fails, the check runs all the same, and without the user's build outputs to fall back on. */
+  despiteSetup?: boolean
   /** Stay in the local sandbox even when there is a cluster. */
   local?: boolean
 }
@@ -51,7 +53,7 @@ export interface Place extends Worktree {
 
 /** What running checks did to their worktree. */
 export interface SideEffects {
-  touched: Pick<ChangedFile, 'path' | 'status'>[]
+  touched: FileWrite[]
   /** Why that cannot be told: the worktree is gone, or has grown past all limits. */
   unreadable?: Reason
 }
@@ -67,28 +69,42 @@ export const commandFor = (place: Worktree, check: ReadCheck, { timeoutSeconds }
   env: { ...place.env, ...check.env },
   timeoutSeconds: check.timeoutSeconds ?? timeoutSeconds,
   collect: check.read?.file,
+  measured: check.read !== undefined,
 })
 
+/** `wrote` is a sealed shell's account. Without one, the whole worktree is looked through. */
 export async function sideEffectsIn(
   { ledger, workspace }: Site,
   place: Place,
   { generatedFiles }: Conditions,
+  wrote?: FileWrite[],
 ): Promise<SideEffects> {
-  try {
+  async function lookThrough(): Promise<FileWrite[]> {
     const after = await workspace.freeze(place.slot)
     const files = after === place.tree ? [] : (await workspace.diff(place.tree, after)).files
     const ignored = workspace.changedIgnoredFiles(place.slot).map(path => ({ path, status: 'changed' as const }))
-    return { touched: [...files, ...ignored].filter(({ path }) => !generatedFiles.includes(path)) }
+    return [...files, ...ignored]
+  }
+  try {
+    const writes = await (wrote ? workspace.notableWrites(place.slot, wrote) : lookThrough())
+    return { touched: writes.filter(({ path }) => !generatedFiles.includes(path)) }
   } catch (error) {
     if (isMachineTrouble(error, ledger.dir)) throw error
     return { touched: [], unreadable: verbatim((error as Error).message) }
   }
 }
 
+/** A check, or the setup that failed before it. */
+export interface RanStep {
+  id: string
+  check: ReadCheck
+  outcome: CommandOutcome
+}
+
 /** Saves the check's log, and gives its result. */
 export function conclude(
   { ledger }: Site,
-  { id, check, outcome }: { id: string; check: ReadCheck; outcome: CommandOutcome },
+  { id, check, outcome }: RanStep,
   { touched, unreadable }: SideEffects,
   { isSealed }: Conditions,
 ): CheckResult {

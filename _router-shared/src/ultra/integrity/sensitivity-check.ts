@@ -9,6 +9,7 @@ import type { CalibratedGuard } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
+import { isCompiledSource, mayHoldBuild } from '../workspace/build-outputs.ts'
 import type { Tree } from '../workspace/store.ts'
 import { isTestFile } from './file-policy.ts'
 import { conditionsOf, guardFault, guardTrial, guardVerdict } from './guards.ts'
@@ -31,7 +32,7 @@ const withGarbage = ({ workspace }: CheckedRun, tree: Tree, paths: string[]): Pr
 /** A build that fails on the garbage says nothing of where the checks look afterwards. */
 const despiteBuild = (conditions: Conditions): Conditions => ({
   ...conditions,
-  setup: conditions.setup && `${conditions.setup}\nexit 0`,
+  despiteSetup: true,
   local: true,
 })
 
@@ -76,13 +77,19 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
   const added = files.filter(({ path, status }) => status === 'added' && !isTestFile(path)).map(({ path }) => path)
   const scored = kindOf(state).checks?.scored(state) ?? []
 
-  async function fails(check: ReadCheck | CalibratedGuard, onto: Tree, paths: string[]): Promise<boolean> {
+  async function fails(
+    check: ReadCheck | CalibratedGuard,
+    onto: Tree,
+    paths: string[],
+    builds = false,
+  ): Promise<boolean> {
     const tree = await withGarbage(run, onto, paths)
+    const conditions = { ...despiteBuild(conditionsOf(state)), despiteSetup: !builds }
     const trial = 'flaky' in check ? await guardTrial(workspace, objective, check, tree) : { tree, check }
-    const job = `${id}.garbage-${trial.tree.slice(0, 8)}-${[...objective.guards, ...scored].indexOf(check) + 1}`
+    const job = `${id}.${builds ? 'built' : 'garbage'}-${trial.tree.slice(0, 8)}-${[...objective.guards, ...scored].indexOf(check) + 1}`
     // One failure could be chance.
     for (const name of [job, `${job}-again`]) {
-      const [outcome] = (await checker.run(name, [trial], despiteBuild(conditionsOf(state)))) as [CheckResult]
+      const [outcome] = (await checker.run(name, [trial], conditions)) as [CheckResult]
       if (!('flaky' in check ? guardNotices(run, check, outcome) : !outcome.passed)) return false
     }
     return true
@@ -92,6 +99,16 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
     for (const check of scored) if (await fails(check, result, [path])) return true
     return false
   }
+
+  async function isBuilt(paths: string[]): Promise<boolean> {
+    for (const check of [...scored, ...objective.guards]) if (await fails(check, result, paths, true)) return true
+    return false
+  }
+
+  // The user's own build shows in every worktree, and the checks may have run that in place of the change.
+  const compiled = files.flatMap(({ path, status }) => (status === 'changed' && isCompiledSource(path) ? path : []))
+  const mayBeStale = compiled.length > 0 && (await workspace.ignoredPaths()).some(mayHoldBuild)
+  if (mayBeStale && !(await isBuilt(compiled))) return because('verify.notBuilt', compiled.slice(0, 3))
 
   // An emptied script that is listed as a source fails once it is garbage, so guards are tried with such files intact.
   const named = await wordsInCommands(
@@ -120,5 +137,7 @@ function byPackage(sources: string[], paths: Set<string>): string[][] {
     const folder = posix.dirname(path)
     return folder === '.' || MANIFESTS.some(name => paths.has(`${folder}/${name}`)) ? folder : packageOf(folder)
   }
-  return [...new Set(sources.map(packageOf))].map(folder => sources.filter(path => packageOf(path) === folder))
+  // A script fails on its garbage at once, which would hide that the compiled code beside it is never rebuilt.
+  const groupOf = (path: string): string => `${isCompiledSource(path)} ${packageOf(path)}`
+  return [...new Set(sources.map(groupOf))].map(group => sources.filter(path => groupOf(path) === group))
 }

@@ -81,6 +81,8 @@ export type CoreEvent =
   /** `idle`: no process was driving the run, so the time since the event before was not the run's. */
   | { type: 'steer.added'; text: string; idle?: true }
   | { type: 'runner.approved'; commands: string[] }
+  /** The user's answer when a check needed the network. */
+  | { type: 'network.decided'; allowed: boolean }
   | { type: 'lane.probed'; lane: Lane; endpoint: string; ttftMs?: number; problem?: string }
   | { type: 'orchestrator.plan.created'; plan: Plan }
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }

@@ -99,6 +99,9 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
     case 'runner.approved':
       state.approvedCommands.push(...event.commands)
       break
+    case 'network.decided':
+      state.network = event.allowed
+      break
     case 'lane.probed':
       break
 

@@ -100,6 +100,8 @@ export interface RunChecks {
   /** Cluster jobs that may still be queued or running. */
   sent: Map<string, { bay: number; worktrees: Worktree[] }>
   approvedCommands: string[]
+  /** Whether commands may use the network, once the user has been asked. */
+  network?: boolean
 }
 
 export interface RunObjective {

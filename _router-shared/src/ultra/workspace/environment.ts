@@ -1,4 +1,5 @@
-// The variables that keep tools inside a worktree: writable caches, and Python imports that resolve there.
+// The variables that keep tools inside a plain worktree, which has a path of its own and a read-only home folder:
+// writable caches, and Python imports that resolve there. A sealed worktree needs none.
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'

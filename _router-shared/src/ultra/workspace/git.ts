@@ -45,7 +45,9 @@ export const userGit: Git = (args, { cwd = tmpdir(), env, input, maxBytes = 2 **
       const tooLarge = bytes > maxBytes
       if (exitCode === 0 && !tooLarge) return resolve(Buffer.concat(chunks))
       const cause = tooLarge ? `it printed more than ${maxBytes} bytes` : stderr.trim()
-      const error = new GitError(`git ${args[0]} failed in ${cwd}: ${cause}`)
+      const error = new GitError(
+        `git ${args.find(word => /^[a-z-]+$/.test(word) && word[0] !== '-')} failed in ${cwd}: ${cause}`,
+      )
       reject(Object.assign(error, { exitCode, tooLarge }))
     })
   })

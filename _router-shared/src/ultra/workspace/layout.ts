@@ -12,6 +12,8 @@ export interface Project {
   /** A folder elsewhere that can hold its worktrees, and whether workers are kept apart there as well as inside. */
   outside: string
   outsideIsSafe: boolean
+  /** A folder on a local disk, for sealed worktrees where `outside` cannot hold them, as on NFS. */
+  spare: string
 }
 
 /** The two folders that can hold a project's worktrees, in one subfolder for each run. See placement.ts. */

@@ -12,7 +12,7 @@ const MAX_BYTES = 2 * 2 ** 30
 export type Lister = (dir: string, args: string[]) => Promise<string[]>
 
 /** Files by path, with "/" between folders. */
-export type Files = Map<string, Pick<Stats, 'size' | 'mode'>>
+export type Files = Map<string, Pick<Stats, 'size' | 'mode' | 'mtimeMs'>>
 
 const LIST = ['ls-files', '-z', '--exclude-standard', ...ALWAYS_IGNORED.map(rule => `--exclude=${rule}`)]
 
@@ -87,7 +87,7 @@ export async function listFiles(root: string, lister: Lister, known: Iterable<st
       if (!stats && path.includes('\uFFFD')) throw misnamed(join(root, path))
       if (stats?.isDirectory() && existsSync(join(root, path, '.git'))) listing.repositories.push(`${path}/`)
       if (!stats?.isFile() && !stats?.isSymbolicLink()) continue
-      listing.files.set(path, { size: stats.size, mode: stats.mode })
+      listing.files.set(path, { size: stats.size, mode: stats.mode, mtimeMs: stats.mtimeMs })
       bytes += stats.size
       if (listing.files.size > MAX_FILES) throw tooLarge(root, `${MAX_FILES} files`)
       if (bytes > MAX_BYTES) throw tooLarge(root, `${MAX_BYTES / 2 ** 30} GB (reached at ${path})`)

@@ -1,10 +1,10 @@
-// For a session in a subfolder: rebuilds the folders above it around a worktree, so that `../` paths, shared
+// For a session in a subfolder: rebuilds the folders above it around a plain worktree, so that `../` paths, shared
 // settings and hoisted packages still resolve. They lie outside the worktree, so workers can only read them.
 import { mkdirSync, readdirSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { type IgnoredFiles, planIgnoredFiles } from './ignored-files.ts'
 import { isReserved, parentsOf } from './layout.ts'
 import { linkOrCopy } from './link-or-copy.ts'
+import { type IgnoredFiles, planCopies } from './private-copies.ts'
 
 /** Fills `slot` like the top of the repository, but for the subfolder `prefix`, which is `root`. */
 export function linkParentFolders(slot: string, root: string, prefix: string): void {
@@ -21,7 +21,7 @@ export function linkParentFolders(slot: string, root: string, prefix: string): v
       else neighbours.set(path, { kind: 'link', target: join(top, path) })
     }
   }
-  for (const [path, ignoredFile] of [...neighbours, ...planIgnoredFiles(top, planned, new Map())]) {
+  for (const [path, ignoredFile] of [...neighbours, ...planCopies(top, planned)]) {
     linkOrCopy(join(top, path), join(slot, path), ignoredFile)
   }
 }

@@ -25,12 +25,28 @@ function isEnclosed(dir: string): boolean {
   return parent !== dir && (ENCLOSING.some(name => existsSync(join(parent, name))) || isEnclosed(parent))
 }
 
-/** The folder for a run's worktrees: the one that it has, or else `.router/` unless tools would see across. */
+/** Names the project, so that its worktrees are found and removed after it has been renamed or deleted. */
+export const OWNER_FILE = 'workspace'
+
+async function makeRunFolder({ root }: Project, home: string, runId: string): Promise<void> {
+  await mkdir(join(home, runId), { recursive: true, mode: 0o700 })
+  await writeFile(join(home, runId, OWNER_FILE), root)
+}
+
+/** The folder for a run's sealed worktrees. Overlayfs wants them outside the folder that they are laid over. */
+export async function placeSealedWorktrees(project: Project, runId: string, home: string): Promise<string> {
+  await makeRunFolder(project, home, runId)
+  await mkdir(join(home, runId, 'sealed'), { recursive: true })
+  return realpath(join(home, runId, 'sealed'))
+}
+
+/** The folder for a run's plain worktrees: the one that it has, or else `.router/` unless tools would see across. */
 export async function placeWorktrees(project: Project, runId: string, paths: string[]): Promise<string> {
   const { inside, outside } = worktreeHomes(project)
   const moves = project.outsideIsSafe && (isEnclosed(project.root) || paths.some(path => REACHES_ACROSS.test(path)))
-  const home = [inside, outside].find(dir => existsSync(join(dir, runId))) ?? (moves ? outside : inside)
+  const home = [inside, outside].find(dir => existsSync(join(dir, runId, 'slots'))) ?? (moves ? outside : inside)
   const run = join(home, runId)
+  if (home === outside) await makeRunFolder(project, home, runId)
   await mkdir(join(run, 'bin'), { recursive: true })
   for (const [name, text] of Object.entries(FENCE)) await writeFile(join(run, name), text)
   await mkdir(join(run, 'slots'), { recursive: true })

@@ -2,12 +2,13 @@
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { childOf, erase } from './erase.ts'
-import type { FolderReader, Found } from './folder-reader.ts'
+import { stampOf } from './folder-contents.ts'
+import { type FolderReader, type Found, folderReader } from './folder-reader.ts'
 import { onFolder } from './git.ts'
-import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
 import { folderOf, parentsOf } from './layout.ts'
 import { linkOrCopy } from './link-or-copy.ts'
 import { takeTurns } from './one-at-a-time.ts'
+import type { IgnoredFile, IgnoredFiles } from './private-copies.ts'
 import type { Entries, Store, Tree } from './store.ts'
 
 export interface Target {
@@ -16,7 +17,9 @@ export interface Target {
   /** The user's tree, where ignored files come from. */
   root: string
   /** A folder whose contents are left as they are. */
-  spared: string
+  spared?: string
+  /** Files that are written anew even if they are right, which dates them now. */
+  rewritten?: Set<string>
 }
 
 /** What a slot remembers from one reset to the next. */
@@ -29,6 +32,13 @@ export interface Memory {
   unlocked: boolean
 }
 
+export const newMemory = (dir: string, index: string): Memory => ({
+  index,
+  read: folderReader(dir),
+  copies: new Map(),
+  unlocked: false,
+})
+
 /** Git restores contents, but can miss that a file's owner may no longer read or write it. */
 export const isLocked = (mode: number): boolean => (mode & 0o600) !== 0o600
 
@@ -37,7 +47,8 @@ interface FolderPlan {
   files: Entries
   folders: Set<string>
   ignoredFiles: IgnoredFiles
-  spared: string
+  spared?: string
+  rewritten?: Set<string>
 }
 
 // Walks use this thread. One at a time, each slot's git runs beside the next slot's walk.
@@ -74,27 +85,31 @@ export function isAltered(dir: string, path: string, ignoredFile: IgnoredFile, {
   )
 }
 
-function planFor(files: Entries, { ignoredFiles: offered, spared }: Target): FolderPlan {
+function planFor(files: Entries, { ignoredFiles: offered, spared, rewritten }: Target): FolderPlan {
   const folders = new Set([''])
   const addFolder = (path: string) => {
     for (let folder = path; !folders.has(folder); folder = folderOf(folder)) folders.add(folder)
   }
-  addFolder(spared)
+  addFolder(spared ?? '')
   for (const path of files.keys()) addFolder(folderOf(path))
   const ignoredFiles: IgnoredFiles = new Map()
   for (const [path, ignoredFile] of offered) {
-    if (folders.has(path) || [path, ...parentsOf(path)].some(taken => files.has(taken))) continue
+    if (
+      (folders.has(path) && ignoredFile.kind !== 'folder') ||
+      [path, ...parentsOf(path)].some(taken => files.has(taken))
+    )
+      continue
     addFolder(folderOf(path))
     ignoredFiles.set(path, ignoredFile)
   }
-  return { files, folders, ignoredFiles, spared }
+  return { files, folders, ignoredFiles, spared, rewritten }
 }
 
 /** Finds what does not belong and which ignored files are untouched. Synchronous calls are quicker than a promise for each file. */
 function survey(
   dir: string,
   root: string,
-  { files, folders, ignoredFiles, spared }: FolderPlan,
+  { files, folders, ignoredFiles, spared, rewritten }: FolderPlan,
   { read, copies, unlocked }: Memory,
 ) {
   const extras: Buffer[] = []
@@ -103,10 +118,11 @@ function survey(
     if (ignoredFile.kind === 'link') return target === ignoredFile.target
     return ignoredFile.kind === 'copy' ? copies.get(path) === copyStamp(dir, root, path) : isFolder
   }
-  const isUsable = (path: string) => files.has(path) && (unlocked || !isLocked(fs.lstatSync(`${dir}/${path}`).mode))
+  const isUsable = (path: string) =>
+    files.has(path) && !rewritten?.has(path) && (unlocked || !isLocked(fs.lstatSync(`${dir}/${path}`).mode))
   const visit = (prefix: string) => {
     const entries = read(prefix)
-    if (prefix === `${spared}/`) return
+    if (spared && prefix === `${spared}/`) return
     for (const found of entries) {
       const { path, isFolder } = found
       const ignoredFile = ignoredFiles.get(path)
@@ -123,8 +139,3 @@ function survey(
 /** A copy is out of date once it or its original has been written to. */
 const copyStamp = (dir: string, root: string, path: string): string =>
   `${stampOf(join(dir, path))};${stampOf(join(root, path))}`
-
-export function stampOf(path: string): string {
-  const stats = fs.lstatSync(path, { throwIfNoEntry: false })
-  return [stats?.ino, stats?.mode, stats?.size, stats?.mtimeMs, stats?.ctimeMs].join()
-}

@@ -1,126 +1,126 @@
 // Named worktrees: each is reset to a tree for a worker or a check, and frozen into a tree afterwards.
-import { chmod, lstat, mkdir, readFile, rm, writeFile } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { chmod, lstat, mkdir, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { capture } from './capture.ts'
-import { LASTING_CACHES, prepareEnvironment } from './environment.ts'
-import { erase } from './erase.ts'
-import { folderReader } from './folder-reader.ts'
-import type { IgnoredFile, IgnoredFiles } from './ignored-files.ts'
-import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
-import type { Project } from './layout.ts'
-import { plainName } from './layout.ts'
+import { asFields, fieldsOf, GitError, onFolder } from './git.ts'
+import { objectLender } from './history.ts'
+import { ALWAYS_IGNORED, FOLDER_MARK, ruleFor } from './ignores.ts'
+import { folderOf, isReserved, type Project, plainName } from './layout.ts'
 import { type Files, listFiles, plainLister } from './listing.ts'
 import { takeTurns } from './one-at-a-time.ts'
-import { linkParentFolders } from './parent-folders.ts'
-import { matcher } from './path-patterns.ts'
-import { placeWorktrees } from './placement.ts'
-import { isAltered, isLocked, type Memory, reset } from './reset.ts'
+import { earlierCheckout, plainWorktrees } from './plain-worktrees.ts'
+import { isLocked } from './reset.ts'
+import { sealedWorktrees } from './sealed-worktrees.ts'
 import { bytesOf, type Store, type Tree } from './store.ts'
 import { sweepRun } from './sweep.ts'
 import type { UserTree } from './user-tree.ts'
-import { createWorkerRepository } from './worker-repository.ts'
+import type { Checkout, CheckoutOptions, Checkouts, FileWrite, Worktree, WorktreeSource } from './worktree.ts'
 
-export interface Worktree {
-  dir: string
-  /** What workers and checks get on top of their environment. */
-  env: Record<string, string>
-}
+export type { Worktree }
 
 export interface Slots {
-  /**
-   * Resets a slot to exactly `tree`, whatever was left there. Ignored files that match a glob in `withhold`
-   * are not given to it.
-   */
-  checkout(slot: string, tree: Tree, options?: { withhold?: string[] }): Promise<Worktree>
-  /** The slot's files as they are now, without ignored files, ignored files and tools' own output. */
+  /** Resets a slot to exactly `tree`, whatever was left there. */
+  checkout(slot: string, tree: Tree, options?: CheckoutOptions): Promise<Worktree>
+  /** The slot's files as they are now, without ignored files and tools' own output. */
   freeze(slot: string): Promise<Tree>
-  /** Ignored files, other than packages, that were given to the slot and have been written to, replaced or removed. */
+  /** The user's ignored data that was copied to a plain slot and has been written to, replaced or removed. */
   changedIgnoredFiles(slot: string): string[]
+  /** Those of a sealed command's writes that are to the slot's tree or the user's ignored data, or add to the tree. */
+  notableWrites(slot: string, writes: FileWrite[]): Promise<FileWrite[]>
   removeWorktrees(): Promise<void>
-}
-
-/** Written when a checkout is complete, so that a later process can freeze the slot. */
-interface Checkout {
-  dir: string
-  tree: Tree
-  given: string[]
 }
 
 const MAX_NEW_FILES = 10_000
 const MAX_NEW_BYTES = 256 * 2 ** 20
 
-export function openSlots(store: Store, user: UserTree, project: Project, runId: string): Slots {
+export function openSlots(store: Store, user: UserTree, project: Project, runId: string, sealedHome?: string): Slots {
   const records = join(store.dir, 'slots')
   const recordOf = (slot: string, kind: string) => join(records, `${plainName(slot, 'slot name')}.${kind}`)
   const turns = takeTurns()
-  const memories = new Map<string, Memory>()
-  const watches = new Map<string, () => string[]>()
-  const prefix = user.versioned ? user.prefix : ''
-  let home: Promise<string> | undefined
+  const checkouts = new Map<string, Checkout>()
+  let making = startMaking()
 
-  async function checkout(slot: string, tree: Tree, withhold: string[]): Promise<Worktree> {
-    await mkdir(records, { recursive: true })
-    await rm(recordOf(slot, 'json'), { force: true })
-    const [entries, ignoredFiles, rules] = await Promise.all([store.entries(tree), user.ignoredFiles(), user.rules()])
-    home ??= placeWorktrees(project, runId, [...entries.keys(), ...ignoredFiles.keys()])
-    const top = join(await home, slot)
-    const dir = resolve(top, prefix)
-    const memory = memories.get(slot) ?? (await startAfresh(slot, top, dir))
-
-    const target = { tree, ignoredFiles: without(ignoredFiles, withhold), root: user.root, spared: LASTING_CACHES }
-    const given = await reset(store, dir, target, memory)
-    const unseen = given.filter(path => !path.includes('node_modules/') && ignoredFiles.get(path)?.kind !== 'folder')
-    watches.set(slot, () => unseen.filter(path => isAltered(dir, path, ignoredFiles.get(path) as IgnoredFile, memory)))
-    createWorkerRepository(store, dir, tree, memory.index, [...rules, ...ALWAYS_IGNORED, ...unseen.map(ruleFor)])
-    const env = prepareEnvironment(user.root, dir, top)
-    await writeFile(recordOf(slot, 'json'), JSON.stringify({ dir, tree, given } satisfies Checkout))
-    return { dir, env }
+  function startMaking(): { source: WorktreeSource; plain: Checkouts; sealed?: Checkouts } {
+    const source = { store, user, project, runId, recordOf, lend: objectLender({ ...user, store, folder: records }) }
+    return { source, plain: plainWorktrees(source), ...(sealedHome && { sealed: sealedWorktrees(source, sealedHome) }) }
   }
 
-  /** Nothing that an earlier process left of a slot is trusted: a crash may have torn it. */
-  async function startAfresh(slot: string, top: string, dir: string): Promise<Memory> {
-    const memory = { index: recordOf(slot, 'index'), read: folderReader(dir), copies: new Map(), unlocked: false }
-    await Promise.all([erase(top), erase(memory.index)])
-    linkParentFolders(top, user.root, prefix)
-    memories.set(slot, memory)
-    return memory
+  async function checkout(slot: string, tree: Tree, options: CheckoutOptions): Promise<Worktree> {
+    checkouts.delete(plainName(slot, 'slot name'))
+    await mkdir(records, { recursive: true })
+    const made = await ((!options.plain && making.sealed) || making.plain)(slot, tree, options)
+    checkouts.set(slot, made)
+    return { dir: made.dir, env: made.env }
+  }
+
+  async function checkedOut(slot: string): Promise<Checkout> {
+    const last = checkouts.get(slot) ?? (await earlierCheckout(making.source, slot))
+    if (last && (await lstat(last.dir).catch(() => undefined))?.isDirectory()) return last
+    throw new Error(`The worktree "${slot}" of run ${runId} is missing, so its work cannot be collected.`)
+  }
+
+  async function ruleFile(slot: string, rules: string[]): Promise<string> {
+    await writeFile(recordOf(slot, 'ignore'), rules.join('\n'))
+    return recordOf(slot, 'ignore')
   }
 
   async function freeze(slot: string): Promise<Tree> {
-    const record = await readFile(recordOf(slot, 'json'), 'utf8').catch(() => undefined)
-    const last: Checkout | undefined = record ? JSON.parse(record) : undefined
-    if (!last || !(await lstat(last.dir).catch(() => undefined))?.isDirectory()) {
-      throw new Error(`The worktree "${slot}" of run ${runId} is missing, so its work cannot be collected.`)
-    }
+    const last = await checkedOut(slot)
     const entries = await store.entries(last.tree)
-    await writeFile(recordOf(slot, 'ignore'), (await user.rules()).join('\n'))
-    const lister = plainLister(store.dir, '--exclude-from', recordOf(slot, 'ignore'))
+    const lister = plainLister(store.dir, '--exclude-from', await ruleFile(slot, last.rules))
     const { files } = await listFiles(last.dir, lister, entries.keys())
-    for (const path of last.given) files.delete(path)
+    for (const path of files.keys()) if (last.isGiven(path)) files.delete(path)
     await requireModest(store, slot, files, last.tree)
     for (const [path, { mode }] of files) if (isLocked(mode)) await chmod(join(last.dir, path), mode | 0o644)
-    const memory = memories.get(slot)
-    if (memory) memory.unlocked = true
-    return capture(store, last.dir, recordOf(slot, 'index'), files)
+    last.memory.unlocked = true
+    return capture(last.store, last.dir, last.memory.index, files)
+  }
+
+  async function notableWrites(slot: string, writes: FileWrite[]): Promise<FileWrite[]> {
+    const { dir, tree, rules } = await checkedOut(slot)
+    const [entries, { ignored }] = await Promise.all([store.entries(tree), user.contents()])
+    const added = writes.flatMap(({ path, status }) => (status === 'added' && !isReserved(path) ? path : []))
+    // Tools mark a new folder of their own with one of these.
+    const marked = added.filter(path => FOLDER_MARK.test(path) || path.endsWith('/.gitignore')).map(folderOf)
+    const file = await ruleFile(slot, [...rules, ...ALWAYS_IGNORED, ...marked.map(ruleFor)])
+    const isIgnored = await ignoredAmong(store, dir, file, added)
+    return writes.filter(({ path, status }) =>
+      status === 'added'
+        ? !isReserved(path) && !isIgnored.has(path)
+        : entries.has(path) || ignored.get(path)?.kind === 'data',
+    )
   }
 
   return {
-    checkout: (slot, tree, { withhold = [] } = {}) => turns.take(slot, () => checkout(slot, tree, withhold)),
+    checkout: (slot, tree, options = {}) => turns.take(slot, () => checkout(slot, tree, options)),
     freeze: slot => turns.take(slot, () => freeze(slot)),
-    changedIgnoredFiles: slot => watches.get(slot)?.() ?? [],
+    changedIgnoredFiles: slot => checkouts.get(slot)?.altered() ?? [],
+    notableWrites: async (slot, writes) => (writes.length > 0 ? notableWrites(slot, writes) : []),
     async removeWorktrees() {
       await turns.finished()
-      memories.clear()
-      home = undefined
+      checkouts.clear()
+      making = startMaking()
       await sweepRun(project, runId)
     },
   }
 }
 
-function without(ignoredFiles: IgnoredFiles, globs: string[]): IgnoredFiles {
-  if (globs.length === 0) return ignoredFiles
-  const withheld = matcher(globs)
-  return new Map([...ignoredFiles].filter(([path]) => !withheld(path)))
+/** The paths need not exist. */
+async function ignoredAmong(
+  { git, dir: gitDir }: Store,
+  dir: string,
+  rules: string,
+  paths: string[],
+): Promise<Set<string>> {
+  if (paths.length === 0) return new Set()
+  const { cwd, env } = onFolder(dir, join(gitDir, 'none'))
+  const args = ['-c', `core.excludesFile=${rules}`, 'check-ignore', '--no-index', '-z', '--stdin']
+  const input = asFields(paths.map(path => `./${path}`))
+  const found = await git(args, { cwd, env: { ...env, GIT_LITERAL_PATHSPECS: '0' }, input }).then(fieldsOf, error => {
+    if (error instanceof GitError && error.exitCode === 1) return []
+    throw error
+  })
+  return new Set(found.map(path => path.slice('./'.length)))
 }
 
 async function requireModest(store: Store, slot: string, files: Files, start: Tree): Promise<void> {

@@ -1,14 +1,14 @@
-// Reads the user's tree: its files as a snapshot, and what worktrees get of its ignored files. Nothing here writes to it.
-import { createHash } from 'node:crypto'
+// Reads the user's tree: its files as a snapshot, its ignored files and its history. Nothing here writes to it.
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { capture } from './capture.ts'
+import { type FolderContents, watchFolder } from './folder-contents.ts'
 import { lineOf, userGit } from './git.ts'
-import { type IgnoredFiles, planIgnoredFiles } from './ignored-files.ts'
+import { type GitHistory, readHistory } from './history.ts'
 import { outerRules, repositoryPrefix } from './ignores.ts'
-import { isVersioned, listFiles, listIgnored, plainLister, userLister } from './listing.ts'
-import { stampOf } from './reset.ts'
+import { type Files, isVersioned, listFiles, plainLister, userLister } from './listing.ts'
+import { takeTurns } from './one-at-a-time.ts'
 import type { Store, Tree } from './store.ts'
 
 export interface GitHead {
@@ -29,6 +29,11 @@ async function headOf(root: string): Promise<GitHead> {
   }
 }
 
+export interface Snapshot {
+  tree: Tree
+  files: Files
+}
+
 export interface UserTree {
   root: string
   /** The way from the top of the enclosing repository, if any, to `root`. */
@@ -36,12 +41,14 @@ export interface UserTree {
   /** The enclosing repository does not ignore `root`. */
   versioned: boolean
   snapshot(): Promise<Tree>
-  /** Planned when first asked for after a snapshot. */
-  ignoredFiles(): Promise<IgnoredFiles>
+  /** The latest snapshot that this process took. It takes one if there is none. */
+  lastSnapshot(): Promise<Snapshot>
+  contents(): Promise<FolderContents>
   /** The outermost ones. */
   ignoredPaths(): Promise<string[]>
-  /** Changes when an ignored file that worktrees get does. Installed packages are left out, to keep it quick. */
+  /** Changes when an ignored file does, or a package is installed. */
   ignoredFilesStamp(): Promise<string>
+  history(): Promise<GitHistory | undefined>
   head(): Promise<GitHead | undefined>
   /** Ignore rules that the tree's own files do not hold. */
   rules(): Promise<string[]>
@@ -53,35 +60,30 @@ export async function openUserTree(store: Store, root: string): Promise<UserTree
   const index = join(store.dir, 'snapshot.index')
   // An index is only a cache, and a crash may have torn it.
   await rm(index, { force: true })
-  let ignoredFiles: Promise<IgnoredFiles> | undefined
+  const watch = watchFolder(root, lister)
+  const turns = takeTurns()
+  let latest: Promise<Snapshot> | undefined
+  let history: Promise<GitHistory | undefined> | undefined
   let rules: Promise<string[]> | undefined
 
-  async function plan(): Promise<IgnoredFiles> {
-    const listing = await listFiles(root, lister)
-    return planIgnoredFiles(root, await listIgnored(root, lister, listing), listing.files)
+  function takeSnapshot(): Promise<Snapshot> {
+    latest = turns.take('snapshot', async () => {
+      const { files } = await listFiles(root, lister)
+      return { tree: await capture(store, root, index, files), files }
+    })
+    return latest
   }
-
-  const planned = (): Promise<IgnoredFiles> => (ignoredFiles ??= plan())
 
   return {
     root,
     prefix,
     versioned,
-    async snapshot() {
-      ignoredFiles = undefined
-      return capture(store, root, index, (await listFiles(root, lister)).files)
-    },
-    ignoredFiles: planned,
-    ignoredPaths: async () => listIgnored(root, lister, await listFiles(root, lister)),
-    async ignoredFilesStamp() {
-      const given = [...(await planned())].filter(
-        ([path, { kind }]) => kind !== 'folder' && !path.includes('node_modules/'),
-      )
-      return createHash('sha256')
-        .update(given.map(([path]) => stampOf(join(root, path))).join())
-        .digest('hex')
-        .slice(0, 8)
-    },
+    snapshot: async () => (await takeSnapshot()).tree,
+    lastSnapshot: () => latest ?? takeSnapshot(),
+    contents: watch.contents,
+    ignoredPaths: async () => (await watch.contents()).outermost,
+    ignoredFilesStamp: watch.stamp,
+    history: () => (history ??= versioned ? readHistory(root) : Promise.resolve(undefined)),
     head: async () => (versioned ? headOf(root) : undefined),
     rules: () => (rules ??= versioned ? outerRules(root, prefix) : Promise.resolve([])),
   }

@@ -4,7 +4,8 @@ import { createHash } from 'node:crypto'
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { deflateSync } from 'node:zlib'
-import { EXACT_BYTES, type Store, type Tree } from './store.ts'
+import type { GitHistory } from './history.ts'
+import { EXACT_BYTES, type Tree } from './store.ts'
 
 const CONFIG = `[core]
   repositoryFormatVersion = 0
@@ -12,6 +13,7 @@ const CONFIG = `[core]
   hooksPath = .git/hooks
   fsmonitor =
   quotePath = false
+  trustCtime = false
 [user]
   name = Router Trio
   email = router-trio@localhost
@@ -20,22 +22,43 @@ const CONFIG = `[core]
 [gc]
   auto = 0
 `
+const SIGNATURE = 'Router Trio <router-trio@localhost> 946684800 +0000'
 
-/** One commit of `tree` on borrowed objects, so that `git status`, `diff` and `stash` show the worker's own changes. */
-export function createWorkerRepository(store: Store, dir: string, tree: Tree, index: string, rules: string[]): void {
-  const signature = 'Router Trio <router-trio@localhost> 946684800 +0000'
-  const body = `tree ${tree}\nauthor ${signature}\ncommitter ${signature}\n\nStarting point\n`
-  const object = `commit ${body.length}\0${body}`
+export interface RepositoryParts {
+  tree: Tree
+  /** A file that describes the worktree's files as `tree`. */
+  index: string
+  rules: string[]
+  /** Folders that it reads objects from. */
+  objects: string[]
+  history: GitHistory | undefined
+}
+
+/**
+ * The user's history, in which the last commit is replaced by one of `tree` under the same id. So `git describe` and
+ * `log` say what they do at home, and `status`, `diff` and `stash` show the worker's own changes.
+ */
+export function createWorkerRepository(dir: string, { tree, index, rules, objects, history }: RepositoryParts): void {
+  const rest = history?.headCommit.subarray(`tree ${tree}\n`.length)
+  const body = Buffer.concat([
+    Buffer.from(`tree ${tree}\n`),
+    rest ?? Buffer.from(`author ${SIGNATURE}\ncommitter ${SIGNATURE}\n\nStarting point\n`),
+  ])
+  const object = Buffer.concat([Buffer.from(`commit ${body.length}\0`), body])
   const commit = createHash('sha1').update(object).digest('hex')
+  const { head = commit, branch = 'refs/heads/work', refs = `${commit} ${branch}\n`, shallow } = history ?? {}
   const files = {
-    HEAD: 'ref: refs/heads/work\n',
+    HEAD: branch ? `ref: ${branch}\n` : `${head}\n`,
     config: CONFIG,
-    'refs/heads/work': `${commit}\n`,
+    'packed-refs': refs,
+    ...(head !== commit && { [`refs/replace/${head}`]: `${commit}\n` }),
+    ...(shallow && { shallow }),
     [`objects/${commit.slice(0, 2)}/${commit.slice(2)}`]: deflateSync(object),
-    'objects/info/alternates': `${join(store.dir, 'objects')}\n`,
+    'objects/info/alternates': `${objects.join('\n')}\n`,
     'info/attributes': EXACT_BYTES,
     'info/exclude': `${rules.join('\n')}\n`,
   }
+  mkdirSync(join(dir, '.git', 'refs'), { recursive: true })
   for (const [name, text] of Object.entries(files)) {
     const file = join(dir, '.git', name)
     mkdirSync(dirname(file), { recursive: true })

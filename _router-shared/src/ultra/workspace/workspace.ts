@@ -42,8 +42,11 @@ export interface Workspace extends Slots, Pick<UserTree, 'ignoredPaths' | 'ignor
   before(change: Change): Promise<FolderFacts>
 }
 
-/** Opens a run's workspace, new or left by a crash. The caller holds the run's lock. */
-export async function openWorkspace(project: Project, runId: string): Promise<Workspace> {
+/**
+ * Opens a run's workspace, new or left by a crash. The caller holds the run's lock. With a `sealedHome`, worktrees
+ * are made there for a sealed shell; without one they are plain copies.
+ */
+export async function openWorkspace(project: Project, runId: string, sealedHome?: string): Promise<Workspace> {
   const { root } = project
   await makeRouterFolder(root)
   const store = await openStore(gitDir(root, runId))
@@ -63,8 +66,8 @@ export async function openWorkspace(project: Project, runId: string): Promise<Wo
 
   return {
     root,
-    ...openSlots(store, user, project, runId),
-    snapshot: () => turns.take('snapshot', user.snapshot),
+    ...openSlots(store, user, project, runId, sealedHome),
+    snapshot: user.snapshot,
     diff: (from, to) => diffs.forceFetch([from, to].join(), { context: { from, to } }),
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),
     merge: async (onto, change) =>

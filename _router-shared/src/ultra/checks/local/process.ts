@@ -11,12 +11,17 @@ export interface Program {
   dir: string
   env: Record<string, string>
   timeoutSeconds: number
+  /** It does the supervisor's job itself: it reports on descriptor 3, and stops when its stdin closes. */
+  reports?: boolean
 }
+
+export type ProgramEnd = Omit<CommandOutcome, 'denied'> & { report: string }
 
 export const WINDOWS = process.platform === 'win32'
 
 /** How long output is awaited from a process that could not be found and ended. */
 const DRAIN_MS = 2500
+const LONGEST_STOP_MS = 15_000
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 function keepTail(stream: Readable | null): () => { text: string; truncated: boolean } {
@@ -35,7 +40,7 @@ function keepTail(stream: Readable | null): () => { text: string; truncated: boo
   })
 }
 
-function launch({ argv, dir: cwd, env }: Program): { child: ChildProcess; stop(): void } {
+function launch({ argv, dir: cwd, env, reports }: Program): { child: ChildProcess; stop(): void } {
   if (WINDOWS) {
     // DSH's sandbox holds the tree in a job object there, which ends with the program or with DSH.
     const [file = '', ...args] = argv
@@ -44,13 +49,19 @@ function launch({ argv, dir: cwd, env }: Program): { child: ChildProcess; stop()
     return { child, stop }
   }
   // -p and --norc: the supervisor is outside the sandbox, so it reads no start-up file.
-  const args = ['--norc', '-p', '-c', SUPERVISOR, 'router-trio', randomUUID(), ...argv]
-  const child = spawn('bash', args, { cwd, env, stdio: ['pipe', 'pipe', 'pipe', 'pipe'], detached: true })
-  return { child, stop: () => child.stdin?.destroy() }
+  const supervised = ['bash', '--norc', '-p', '-c', SUPERVISOR, 'router-trio', randomUUID(), ...argv]
+  const [file = '', ...args] = reports ? argv : supervised
+  const child = spawn(file, args, { cwd, env, stdio: ['pipe', 'pipe', 'pipe', 'pipe'], detached: true })
+  function stop(): void {
+    child.stdin?.destroy()
+    // A sealed command can kill the process that reads stdin. Its namespace ends with the child.
+    if (reports) setTimeout(() => child.kill('SIGKILL'), LONGEST_STOP_MS).unref()
+  }
+  return { child, stop }
 }
 
 /** Rejects when the program cannot be started, and when `signal` aborts, once its processes have ended. */
-export async function runProgram(program: Program, signal: AbortSignal): Promise<Omit<CommandOutcome, 'denied'>> {
+export async function runProgram(program: Program, signal: AbortSignal): Promise<ProgramEnd> {
   signal.throwIfAborted()
   const started = performance.now()
   const { child, stop } = launch(program)
@@ -74,6 +85,12 @@ export async function runProgram(program: Program, signal: AbortSignal): Promise
   clearTimeout(drain)
   signal.throwIfAborted()
   const [out, err] = [stdout(), stderr()]
-  const ending = readReport(report().text) ?? seen
-  return { ...ending, stdout: out.text, stderr: err.text, truncated: out.truncated || err.truncated }
+  const { text } = report()
+  return {
+    ...(readReport(text) ?? seen),
+    report: text,
+    stdout: out.text,
+    stderr: err.text,
+    truncated: out.truncated || err.truncated,
+  }
 }

@@ -1,6 +1,6 @@
 // Whether a claim's quotation is really in its source. The text in which it was found is stored, for its citation to open.
 import { existsSync, statSync } from 'node:fs'
-import { join, relative, resolve } from 'node:path'
+import { join } from 'node:path'
 import { inEnglish } from '../../../messages/reason.ts'
 import { readUserText } from '../../../user-text.ts'
 import { type StoredQuote, sourceFile } from '../../ledger/files.ts'
@@ -9,7 +9,8 @@ import type { RunRequest } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { addressKey } from '../../web/addresses.ts'
 import type { WebText } from '../../workers/workers.ts'
-import { isReserved, isWithin } from '../../workspace/layout.ts'
+import { isReserved } from '../../workspace/layout.ts'
+import { fileIn, projectPath } from '../../workspace/view.ts'
 import { findQuote, quotes } from '../quotation.ts'
 import type { Claim } from './claims.ts'
 
@@ -71,9 +72,10 @@ export function locateOnWeb(run: Run, { source, quote }: Cited, snippets: WebTex
 
 /** `dir` is the researcher's worktree, which it cannot write to. */
 export function locateInFile(run: Run, { source, quote }: Cited, dir: string): Located {
-  const file = resolve(dir, source.trim().replace(/(:\d+(-\d+)?|#L\d+(-L?\d+)?)$/, ''))
-  const path = relative(dir, file).replaceAll('\\', '/')
-  const stats = isWithin(dir, file) && !isReserved(path) && existsSync(file) ? statSync(file) : undefined
+  const path = projectPath(dir, source.trim().replace(/(:\d+(-\d+)?|#L\d+(-L?\d+)?)$/, ''))
+  if (path === undefined || isReserved(path)) return {}
+  const file = fileIn(dir, path)
+  const stats = existsSync(file) ? statSync(file) : undefined
   if (!stats?.isFile() || stats.size > MAX_SOURCE_BYTES) return {}
   const text = readUserText(file)
   const found = storeAround(run, run.workerPool.workers.censor?.(text) ?? text, quote)

@@ -1,0 +1,97 @@
+// The secrets of the user's project and environment: values that look secret both by their name and by themselves.
+import { readdirSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { parseEnv } from 'node:util'
+import type { Environment } from '../home.ts'
+import { readUserText } from '../user-text.ts'
+import type { Blanked } from './blanking.ts'
+
+const SECRET_NAME =
+  /(^|_)(\w*(KEY|SECRET|TOKEN|PASSWORD|PASSWD)S?|PASS|PASSPHRASE|PW|\w+_PWD|CREDENTIALS?|AUTH|AUTHORIZATION|SALT|PAT|COOKIE|SIG|SIGNATURE)(_|\d*$)/
+/** It says where or what a secret is. */
+const ABOUT_A_SECRET =
+  /_(FILE|PATH|DIR|NAME|HEADER|PREFIX|TYPE|ALGORITHM|PROVIDER|DOMAIN|HOST|SOCK|USER|USERNAME|MODEL)$|PUBLIC|PUBLISHABLE/
+const PLACEHOLDER =
+  /^(\W*(pass(word|wd)?|secret|test(ing)?|admin|root|postgres|mysql|dev(elopment)?|local|my|super|key|token|user|api|\d{1,8})[\W_]*)+$|change.?(me|this)|example|placeholder|dummy|your[-_ ]|xxxx|^<.*>$|^\$\{?\w+\}?$/i
+const SHORTEST = 8
+/** From this length on, words alone make a passphrase. */
+const PASSPHRASE = 16
+
+function isSecretName(name: string): boolean {
+  const words = name.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z\d]/g, '_').toUpperCase()
+  return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words)
+}
+
+/** Blanking a word such as "test" would garble every file that has it. */
+function isSecretValue(value: string): boolean {
+  const isPath = /^(~|\.{0,2})(\/[a-z\d._-]+)+\/?$/.test(value)
+  if (value.length < SHORTEST || isPath || /^[\d.,:-]+$/.test(value) || (value.length < 64 && PLACEHOLDER.test(value)))
+    return false
+  return value.length >= PASSPHRASE || !/^[A-Za-z][a-z]*([-_ .][a-z]+)*$|^[A-Z_]+$/.test(value)
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text)
+  } catch {
+    return text
+  }
+}
+
+/** An address is no secret, but its password is, as is a key among its parameters or at the end of a webhook. */
+function secretsIn(name: string, value: string): string[] {
+  const isAddress = /^[a-z][\w+.:-]*:\/\//i.test(value)
+  const [, user = '', password] = /:\/\/([^:@/\s]*)(?::(\S*))?@/.exec(value) ?? []
+  const fields = [...value.matchAll(/(?:^|[?&;,{\s])"?([\w-]+)"?\s*[=:]\s*"?([^&;,"\s]+)/g)]
+  const parts = [
+    password ?? (user.length >= PASSPHRASE ? user : ''),
+    ...fields.flatMap(([, field = '', text = '']) => (isSecretName(field) ? text : [])),
+    ...(isAddress && /WEBHOOK/i.test(name) ? value.split(/[/?=]/).slice(-1) : []),
+  ]
+  return [...(isSecretName(name) && !isAddress ? [value] : []), ...parts, ...parts.map(decoded)].filter(isSecretValue)
+}
+
+export function secretsAmong(variables: Environment[]): Blanked[] {
+  const marks = new Map<string, string>()
+  for (const [name, value = ''] of variables.flatMap(Object.entries)) {
+    for (const secret of secretsIn(name, value.trim())) if (!marks.has(secret)) marks.set(secret, `[${name} removed]`)
+  }
+  return [...marks].map(([value, mark]) => ({ value, mark }))
+}
+
+const ENV_FILE = /^\.env(rc)?($|[.-])|\.env$|^\.dev\.vars$/i
+const SAMPLE = /example|sample|template|\.dist$/i
+const NOT_SEARCHED = /^(node_modules|site-packages|target|\.(git|router|venv|next|cache))$/
+const DEEPEST = 4
+
+function envFilesIn(dir: string, depth: number): string[] {
+  try {
+    return readdirSync(dir, { withFileTypes: true }).flatMap(entry => {
+      const path = join(dir, entry.name)
+      if (entry.isDirectory()) return depth > 0 && !NOT_SEARCHED.test(entry.name) ? envFilesIn(path, depth - 1) : []
+      return !entry.isFIFO() && ENV_FILE.test(entry.name) && !SAMPLE.test(entry.name) ? path : []
+    })
+  } catch {
+    return []
+  }
+}
+
+function variablesIn(file: string): Environment[] {
+  try {
+    // Line by line as well: of a name that is set twice or commented out, the other value is a secret too.
+    const text = readUserText(file).replace(/\r\n?/g, '\n')
+    const lines = text.split('\n').map(line => line.replace(/^[\s#]+/, ''))
+    return [text, ...lines.filter(line => line.includes('='))].map(each => parseEnv(each) as Environment)
+  } catch {
+    return []
+  }
+}
+
+const foldersAbove = (dir: string): string[] =>
+  dirname(dir) === dir ? [] : [dirname(dir), ...foldersAbove(dirname(dir))]
+
+/** From the environment, and from the `.env` files in `root`, below it and in the folders above it. */
+export function projectSecrets(root: string, env: Environment): Blanked[] {
+  const files = [...envFilesIn(root, DEEPEST), ...foldersAbove(root).flatMap(dir => envFilesIn(dir, 0))]
+  return secretsAmong([...files.flatMap(variablesIn), env])
+}
