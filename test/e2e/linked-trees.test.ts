@@ -1,4 +1,5 @@
-// Editable installs and workspace links on the real host: they lead to the worktree, or the checks are refused.
+// Editable installs and workspace links on a real host that cannot seal commands: they lead to the worktree, or the
+// checks are refused.
 
 import assert from 'node:assert/strict'
 import { execSync } from 'node:child_process'
@@ -6,6 +7,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
+import { withoutNamespaces } from '../rig/no-namespaces.ts'
 import { submit } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
 import { words } from '../rig/words.ts'
@@ -14,7 +16,7 @@ import { COST, metricScript } from '../ultra/toy.ts'
 
 let stage: Stage
 before(async () => {
-  stage = await startStage()
+  stage = await startStage({ env: withoutNamespaces(), pools: { network: true } })
 })
 after(() => stage.stop())
 
@@ -57,9 +59,9 @@ test('an npm workspace link, even when only one of two packages is reached throu
     'bench.js': 'console.log("cost:", require("./app") + require(process.argv[2]))\n',
   })
   execSync('npm install --offline --no-audit', { cwd: root, stdio: 'pipe' })
-  // A third party's package really lies in the user's folder, and so finds the user's copy of the library.
+  // A third party's package that has the user's path written into it.
   mkdirSync(join(root, 'node_modules/loader'))
-  writeFileSync(join(root, 'node_modules/loader/index.js'), 'module.exports = require("@shop/lib")\n')
+  writeFileSync(join(root, 'node_modules/loader/index.js'), `module.exports = require("${root}/packages/lib")\n`)
   const proposal = strays => ({
     metric: { ...COST, command: `node bench.js ${strays ? 'loader' : '@shop/lib'}` },
     guards: [{ name: 'runs', command: `node bench.js ${strays ? 'loader' : '@shop/lib'}` }],

@@ -24,7 +24,18 @@ import { REPORT as REPORT_ZH } from './zh/report.ts'
 import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
 
 export const CATALOGUES = {
-  en: { ...REPORT, ...REASONS, ...READINGS, ...CHAT, ...PAGE, ...FOR_USERS, ...COST, ...ISOLATION, ...RESEARCH, ...PLANNING },
+  en: {
+    ...REPORT,
+    ...REASONS,
+    ...READINGS,
+    ...CHAT,
+    ...PAGE,
+    ...FOR_USERS,
+    ...COST,
+    ...ISOLATION,
+    ...RESEARCH,
+    ...PLANNING,
+  },
   zh: {
     ...REPORT_ZH,
     ...REASONS_ZH,

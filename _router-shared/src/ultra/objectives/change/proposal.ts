@@ -123,8 +123,8 @@ export function allGuards({ state }: Run, proposed: Guard[]): Guard[] {
 }
 
 /** Such a command would reach one and the same folder, whichever tree it is meant to measure. */
-export function leavesItsCopy({ workspace }: Run, command: string): boolean {
-  const afterRoot = command.split(workspace.root).slice(1)
+export function leavesItsCopy({ workspace, checker }: Run, command: string): boolean {
+  const afterRoot = checker.sealed ? [] : command.split(workspace.root).slice(1)
   return afterRoot.some(rest => !/^[\w.-]|^[\\/]\.?venv[\\/]/.test(rest)) || /[\\/]\.router[\\/]/.test(command)
 }
 
