@@ -98,7 +98,9 @@ test("a worker gets the user's AGENTS.md once, and never one that a candidate wr
     ends.map(end => end.text),
     ['one', 'two'],
   )
-  assert.deepEqual(requests.at(-1).userTexts, ["The project's AGENTS.md:\n\nPROJECT RULES", 'first {{name}}', 'second'])
+  const instructions =
+    "Instructions from the user's own AGENTS.md:\n\nGLOBAL RULES\n\nInstructions from AGENTS.md:\n\nPROJECT RULES"
+  assert.deepEqual(requests.at(-1).userTexts, [instructions, 'first {{name}}', 'second'])
   assert.equal(requests.length, 3)
 })
 
