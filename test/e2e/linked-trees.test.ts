@@ -16,13 +16,20 @@ import { COST, metricScript } from '../ultra/toy.ts'
 
 let stage: Stage
 before(async () => {
-  stage = await startStage({ env: withoutNamespaces(), pools: { network: true } })
+  stage = await startStage({ env: withoutNamespaces() })
 })
 after(() => stage.stop())
 
 /** The librarian first proposes checks that reach the user's tree and, once refused, checks that go through the link. */
 function strayingFirst(proposal: (strays: boolean) => object) {
   return ({ brief }) => [[submit(proposal(!brief.includes('Why the engine refused it')))]]
+}
+
+/** Only the first run on a home asks. */
+const asked: string[] = []
+function agree([{ id, question, options }]) {
+  assert.equal(asked.push(question), 1)
+  return [{ id, selected: [options[0].label] }]
 }
 
 const PYTHON = '/usr/bin/python3'
@@ -44,7 +51,7 @@ test('an editable Python install', needs(`${PYTHON} -c "import setuptools, pip, 
     sources: ['src/shop/__init__.py'],
   })
   const attempts = { cheaper: { 'src/shop/__init__.py': 'COST = 60\n' } }
-  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }))
+  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }), agree)
   assert.match(words(run.state.refusals), /The metric is the same.*editable install.*No guard fails/s)
   assert.deepEqual([run.outcome, run.state.verifications[0].gain.gain], ['verified', 40])
 })
@@ -69,7 +76,8 @@ test('an npm workspace link, even when only one of two packages is reached throu
     sources: ['app.js', 'packages/lib/index.js'],
   })
   const attempts = { cheaper: { 'packages/lib/index.js': 'module.exports = 60\n' } }
-  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }))
+  const run = await playOnHost(stage, root, metricScript(attempts, { 'define-metric': strayingFirst(proposal) }), agree)
+  assert.match(asked.join(), /^Run commands without sealing them off/)
   assert.match(
     words(run.state.refusals),
     /^The metric is the same when packages\/lib\/index.js is replaced with garbage/,

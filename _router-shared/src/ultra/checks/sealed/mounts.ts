@@ -134,7 +134,7 @@ function runFolder(scratch: string, env: Record<string, string>): Mount[] {
 
 /** Databases listen there. */
 function socketsIn(folder: string, kept: string): Mount[] {
-  const sockets = entriesIn(folder).filter(entry => entry.isSocket())
+  const sockets = entriesIn(folder).filter(entry => entry.isSocket() && /\.sock(et)?$|^\.s\.PGSQL/.test(entry.name))
   for (const { name } of sockets) {
     fs.rmSync(join(kept, name), { recursive: true, force: true })
     fs.writeFileSync(join(kept, name), '')

@@ -91,8 +91,7 @@ async function keptFolder({ dir, keeps }: Command, scratch: string): Promise<str
   return join(scratch, 'kept')
 }
 
-/** `line` is the argv that runs the command's line. */
-export async function runSealed(
+async function runOnce(
   command: Command,
   line: string[],
   options: SealOptions,
@@ -144,6 +143,14 @@ export async function runSealed(
     await erase(scratch)
   }
 }
+
+/** `line` is the argv that runs the command's line. */
+export const runSealed: typeof runOnce = (...args) =>
+  runOnce(...args).catch(error => {
+    // A mount or a socket may have gone since it was listed. The command itself has not started.
+    if (error instanceof SealError) return runOnce(...args)
+    throw error
+  })
 
 export class SealError extends Error {
   readonly detail: string
