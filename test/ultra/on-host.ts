@@ -13,7 +13,12 @@ import { lookInto } from './toy.ts'
 
 const RUN_MS = 600_000
 
-export async function playOnHost({ host, model }: Stage, root: string, script: Script, onQuestion?: HostSession['onQuestion']) {
+export async function playOnHost(
+  { host, model }: Stage,
+  root: string,
+  script: Script,
+  onQuestion?: HostSession['onQuestion'],
+) {
   model.respond = scriptedModel(script)
   const first = model.requests.length
   const session = await host.newSession({ preset: 'router-ultra', cwd: root })

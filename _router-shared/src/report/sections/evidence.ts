@@ -1,5 +1,5 @@
 // Why the result can be believed: the change, its verification and the audit.
-import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
+import { BLANKED_PATCH, RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Finding, Verification } from '../../ultra/ledger/records.ts'
 import { latestEnding, verifiedResult } from '../../ultra/ledger/state.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
@@ -52,7 +52,12 @@ export function changeSection(view: View): Section {
       ...table([say('file'), say('lines')], open ? [] : files, 1),
       {
         type: 'attachment',
-        attachment: { title: say('patch'), path: RESULT_PATCH, as: 'diff', maxBytes: PATCH_BYTES },
+        attachment: {
+          title: say('patch'),
+          path: change.holdsSecret ? BLANKED_PATCH : RESULT_PATCH,
+          as: 'diff',
+          maxBytes: PATCH_BYTES,
+        },
         open,
       },
     ],

@@ -2,7 +2,7 @@
 import { join } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import { RESULT_PATCH } from '../ledger/files.ts'
+import { BLANKED_PATCH, RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Fate, Verification } from '../ledger/records.ts'
 import type { CandidateState, RunCandidates, RunRounds, RunTasks } from '../ledger/state.ts'
 import { currentVerifications, verifiedResult } from '../ledger/state.ts'
@@ -91,9 +91,12 @@ async function offer(run: Run, { tree }: Verification): Promise<Ending['change']
   const change = { from: state.origin, to: await deliveredTree(run, tree) }
   await workspace.pin('result', change.to)
   await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
-  const { files } = await workspace.diff(change.from, change.to)
+  const { patch, files } = await workspace.diff(change.from, change.to)
+  const shown = run.workerPool.workers.censor?.(patch) ?? patch
+  if (shown !== patch) run.save(BLANKED_PATCH, shown)
   return {
     ...change,
+    ...(shown !== patch && { holdsSecret: true }),
     files: files.map(({ path, added, removed }) => ({ path, added, removed })),
     dependencies: await dependencyNotes(workspace, change),
     editedTests: editedTests(objectiveOf(state), files),

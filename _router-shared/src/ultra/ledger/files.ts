@@ -2,6 +2,8 @@
 import { createHash } from 'node:crypto'
 
 export const RESULT_PATCH = 'result.patch'
+/** The same for reading, where the patch holds a secret. */
+export const BLANKED_PATCH = 'result-blanked.diff'
 export const SOURCES = 'sources'
 
 export const paperFile = (candidate: number): string => `candidates/${candidate}/paper.md`

@@ -216,6 +216,8 @@ export interface Ending {
     files: { path: string; added: number; removed: number }[]
     dependencies: string[]
     editedTests?: string[]
+    /** Reports then show a blanked copy of the patch. */
+    holdsSecret?: boolean
   }
   /** The verifier's words or the judge's, in the user's language. */
   summary?: string
