@@ -66,7 +66,8 @@ test('an ordinary feature takes four workers, and the verifier speaks to the use
   )
   assert.deepEqual(workersOf(run), ['ground-truth', 'research-1-1', 'review-1', 'verify-1'])
   const { outcome, summary, audit } = run.state.ending
-  assert.deepEqual([outcome, summary, audit], ['verified', 'It is new.', 'Look at src/a. Not tried on Windows.'])
+  assert.deepEqual([outcome, summary, audit], ['verified', 'It is new.', 'Look at src/a.'])
+  assert.match(briefOf(run, 'verify-1'), /authors declared.*\n- Not tried on Windows/)
   assert.deepEqual(briefOf(run, 'research-1-1').match(/^## File.*\n.*\n.*/gm), [
     '## File "src/a", whole\n```\ncost=100 ok',
   ])
@@ -86,6 +87,18 @@ test('the planner writes the leads, hands on its account, and ends the run; a re
   plan = planner([], [lead('more')])
   await run.drive()
   assert.equal(costOf(run.user.files), 70)
+})
+
+test('named lines are shown only on the tree for which they were counted', async () => {
+  const files = { ...FILES, long: 'one\ntwo\nthree\nfour' }
+  const decomposition = splitInto(['first'], { files: ['long:2-3'] })
+  const edits = { first: { ...a(80), long: `zero\n${files.long}` }, third: a(70) }
+  const plan = planner([lead('second')], { leads: [lead('third')], files: ['long:1-2'] }, [lead('fourth')])
+  const run = await climb([], edits, { files, decomposition, plan })
+  assert.deepEqual(
+    [1, 2, 3, 4].map(round => /## File "long", lines.*\n```\n([^`]*)/.exec(briefOf(run, `research-${round}-1`))?.[1]),
+    ['two\nthree\n', undefined, 'zero\none\n', undefined],
+  )
 })
 
 test('a repeated lead is sent back once and then dropped, and so is one that starts from a cheat', async () => {

@@ -2,9 +2,10 @@
 import { type Static, type TObject, type TProperties, Type } from '@sinclair/typebox'
 import { because, inWords } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
+import { bullets } from '../../text.ts'
 import { type Check, CheckSchema } from '../checks/check.ts'
 import type { Ending, Finding, Verification } from '../ledger/records.ts'
-import type { RunState } from '../ledger/state.ts'
+import type { CandidateState, RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
@@ -64,19 +65,19 @@ export function decisiveChecks(state: RunState, { id, heldOut, findings, concern
   return checks.filter(({ name }) => failed.includes(name) && !dismissed.includes(name))
 }
 
-/** For the user, when no judge is asked. What the authors did not do is passed on, as the verifier never saw it. */
-export function verifiersAccount(state: RunState, { id, kept, findings }: Verification): Partial<Ending> {
-  const { summary, audit } = outputOf<Attack>(state, verifierTask(id)) ?? {}
-  const authors = kept.slice(-3).map(each => candidateOf(state, each))
-  const unsaid = findings.filter(({ measured }) => measured || !audit).map(({ text }) => text)
-  const own = [...(audit ? [audit] : limitationsOf(state, [verifierTask(id)])), ...unsaid]
-  const declared = limitationsOf(
-    state,
-    authors.slice(-1).map(({ task }) => task),
-  )
+const authorsOf = (state: RunState, { kept }: Verification): CandidateState[] =>
+  kept.slice(-3).map(each => candidateOf(state, each))
+
+/** For the user, when no judge is asked. Workers' own words stand in for what the verifier left out. */
+export function verifiersAccount(state: RunState, verification: Verification): Partial<Ending> {
+  const task = verifierTask(verification.id)
+  const { summary, audit } = outputOf<Attack>(state, task) ?? {}
+  const authors = authorsOf(state, verification)
+  const declared = audit ? [audit] : limitationsOf(state, [task, ...authors.map(each => each.task)])
+  const unsaid = verification.findings.filter(({ measured }) => measured || !audit).map(({ text }) => text)
   return {
     summary: summary ?? authors.map(each => wholeSentences(each.summary, 500)).join(' '),
-    audit: [...own, ...declared].map(each => wholeSentences(each, 1200)).join(' ') || undefined,
+    audit: [...declared, ...unsaid].map(each => wholeSentences(each, 1200)).join(' ') || undefined,
   }
 }
 
@@ -133,6 +134,12 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
     schema: schemaWith(scoring.verifierFields ?? {}, items.length > 0),
     inputs: async () => ({
       ...(await evidence(run, scoring, verification)),
+      'Limitations that its authors declared, oldest first': bullets(
+        limitationsOf(
+          run.state,
+          authorsOf(run.state, verification).map(({ task }) => task),
+        ),
+      ),
       'To judge': items.map((item, index) => `${index + 1}. ${item}`).join('\n'),
     }),
     begin: async () => ({

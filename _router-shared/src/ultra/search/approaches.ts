@@ -17,7 +17,7 @@ export const ApproachSchema = closed({
 
 export const FilesSchema = Type.Array(text(), {
   maxItems: 12,
-  description: 'Files that every researcher will read whole. They are put into its brief',
+  description: 'What every researcher must read, as `path` or `path:from-to` lines. It is put into its brief',
 })
 
 /** How a librarian splits a task. */

@@ -4,6 +4,7 @@ import { bullets, oneLine } from '../../../text.ts'
 import type { CandidateState, RunState, RunTasks } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
 import { wholeSentences } from '../../workers/briefing.ts'
+import type { Tree } from '../../workspace/store.ts'
 import { kindOf } from '../kind.ts'
 import { isHonest, workOf } from './claim-sheet.ts'
 
@@ -11,6 +12,8 @@ import { isHonest, workOf } from './claim-sheet.ts'
 export interface PlannerMemory {
   account: string
   files?: string[]
+  /** The tree that it saw. */
+  tree: Tree
   /** Winners that conflict and are not worth redoing. */
   skip?: number[]
 }

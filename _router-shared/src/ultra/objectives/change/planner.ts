@@ -43,7 +43,8 @@ const PlannerSchema = closed({
   ),
   files: Type.Optional({
     ...FilesSchema,
-    description: 'Only to change which files researchers get whole in their briefs',
+    description:
+      "What to put into researchers' briefs, as `path` or `path:from-to` lines, if not the whole files that they got before",
   }),
   skip: Type.Optional(
     Type.Array(Type.Integer(), { description: 'Attempts under "To be redone" that are not worth it' }),
@@ -74,6 +75,7 @@ export async function askPlanner(
     round,
     tasks: [{ id, role: 'planner', reason: because('why.plan'), after: [] }],
   }))
+  const tree = await treeOf(run, state.kept)
   const { output } = await runTask(run, {
     id,
     duty,
@@ -90,7 +92,7 @@ export async function askPlanner(
       'This round': limits(run, round, isResumed),
     }),
     begin: async () => ({
-      worktree: await worktreeFor(run, 'work-1', await (await openNotes(run))(await treeOf(run, state.kept))),
+      worktree: await worktreeFor(run, 'work-1', await (await openNotes(run))(tree)),
       async review({ leads, stop }) {
         const problems = leads.flatMap(lead => problemWith(state, lead) ?? [])
         if (leads.length === 0 && !stop && redos.length === 0) return 'Give a lead, or say in `stop` why there is none.'
@@ -98,6 +100,7 @@ export async function askPlanner(
       },
       conclude: async ({ leads, stop, ...memory }): Promise<PlannerAdvice> => ({
         ...memory,
+        tree,
         leads: leads.filter(lead => !problemWith(state, lead)).map(lead => approachOf(state, lead)),
         stop: isResumed || leads.length > 0 ? undefined : stop,
       }),

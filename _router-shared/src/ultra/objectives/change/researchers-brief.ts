@@ -1,5 +1,4 @@
 // What a researcher is told. What a round's researchers share comes first, so that a prefix cache serves it.
-import { isUtf8 } from 'node:buffer'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { clip, fenced, oneLine } from '../../../text.ts'
@@ -11,40 +10,18 @@ import type { Run } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
 import { minus } from '../../search/sets.ts'
 import { approachText, type Inputs, surveyNotes } from '../../workers/briefing.ts'
-import { plainPath } from '../../workspace/path-patterns.ts'
-import type { Tree } from '../../workspace/store.ts'
-import { changedPaths } from '../../workspace/trees.ts'
 import { candidateOf } from './candidates.ts'
 import type { Work } from './claim-sheet.ts'
 import { describeChecks, describeProtected } from './describe.ts'
 import { earlierLessons } from './earlier-runs.ts'
-import { accountOf, latestLessons, plannerMemories, reportOf } from './history.ts'
+import { accountOf, latestLessons, reportOf } from './history.ts'
 import { describeNotes } from './notes-folder.ts'
 import { objectiveOf } from './objective.ts'
+import { filesToShow } from './shown-files.ts'
 import type { StartingPoint } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
 
-/** Of the files that a librarian or planner named, and else of the checks and sources, which may not all be needed. */
-const FILE_BYTES = { named: 80_000, guessed: 12_000 }
 const DIFF_CHARACTERS = 30_000
-
-/** Whole files, while they fit. Those that no candidate has changed come first: they stay cached between rounds. */
-export async function filesToShow({ state, workspace }: Run, tree: Tree): Promise<Inputs> {
-  const { written, sources, tree: baseline } = objectiveOf(state)
-  const named = plannerMemories(state).findLast(({ files }) => files)?.files ?? state.survey?.files
-  const paths = new Set((named ?? [...written, ...sources].slice(0, 12)).map(path => plainPath(workspace.root, path)))
-  const changed = await changedPaths(workspace, { from: baseline, to: tree })
-  const shown: [path: string, text: string][] = []
-  let room = named ? FILE_BYTES.named : FILE_BYTES.guessed
-  for (const path of paths) {
-    const bytes = await workspace.read(tree, path)
-    if (!bytes?.length || bytes.length > room || bytes.includes(0) || !isUtf8(bytes)) continue
-    room -= bytes.length
-    shown.push([path, `${bytes}`])
-  }
-  shown.sort(([a], [b]) => Number(changed.includes(a)) - Number(changed.includes(b)))
-  return Object.fromEntries(shown.map(([path, text]) => [`File ${JSON.stringify(path)}, whole`, fenced(text)]))
-}
 
 interface ResearchersPlace {
   plan: Plan

@@ -1,0 +1,42 @@
+// The files that go into researchers' briefs, which saves each of them finding and reading them.
+import { isUtf8 } from 'node:buffer'
+import { fenced } from '../../../text.ts'
+import type { Run } from '../../run.ts'
+import type { Inputs } from '../../workers/briefing.ts'
+import { plainPath } from '../../workspace/path-patterns.ts'
+import type { Tree } from '../../workspace/store.ts'
+import { changedPaths } from '../../workspace/trees.ts'
+import { plannerMemories } from './history.ts'
+import { objectiveOf } from './objective.ts'
+
+/** Of what a librarian or planner named, and else of the checks and sources, which may not all be needed. */
+const BYTES = { named: 80_000, guessed: 12_000 }
+
+/** While they fit. Those that no candidate has changed come first, as they stay cached from round to round. */
+export async function filesToShow({ state, workspace }: Run, tree: Tree): Promise<Inputs> {
+  const { written, sources, tree: baseline } = objectiveOf(state)
+  const planned = plannerMemories(state).findLast(({ files }) => files)
+  const named = planned?.files ?? state.survey?.files
+  const changed = await changedPaths(workspace, { from: baseline, to: tree })
+  // Line numbers hold only for the tree that their author saw.
+  const linesHold = (path: string): boolean => (planned ? planned.tree === tree : !changed.includes(path))
+  const shown: { path: string; heading: string; text: string }[] = []
+  let room = named ? BYTES.named : BYTES.guessed
+  for (const entry of new Set(named ?? [...written, ...sources].slice(0, 12))) {
+    const [, typed = entry, from, to] = /^(.*):(\d+)-(\d+)$/.exec(entry) ?? []
+    const path = plainPath(workspace.root, typed)
+    const bytes = !from || linesHold(path) ? await workspace.read(tree, path) : undefined
+    if (!bytes || bytes.includes(0) || !isUtf8(bytes)) continue
+    const text = from
+      ? `${bytes}`
+          .split('\n')
+          .slice(Math.max(0, Number(from) - 1), Number(to))
+          .join('\n')
+      : `${bytes}`
+    if (!text || Buffer.byteLength(text) > room) continue
+    room -= Buffer.byteLength(text)
+    shown.push({ path, text, heading: `File ${JSON.stringify(path)}, ${from ? `lines ${from} to ${to}` : 'whole'}` })
+  }
+  shown.sort((a, b) => Number(changed.includes(a.path)) - Number(changed.includes(b.path)))
+  return Object.fromEntries(shown.map(({ heading, text }) => [heading, fenced(text)]))
+}
