@@ -1,4 +1,4 @@
-// Run folders that the first release wrote still open, report, apply, undo and resume.
+// Run folders that earlier releases wrote still open, report, apply, undo and resume.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { cpSync, readdirSync, readFileSync } from 'node:fs'
@@ -18,8 +18,8 @@ import { scratch } from '../rig/scratch.ts'
 import { ORDER, questionScript, RETRIES } from './inquiry.ts'
 import { GREETED, GREETING, lowerCost, NEVER, resume, sayHello, textOf } from './plots.ts'
 
-const ALL = scratch('format-1')
-execFileSync('tar', ['-xzf', 'test/ultra/format-1/runs.tar.gz', '-C', ALL])
+const ALL = scratch('formats')
+for (const format of [1, 2]) execFileSync('tar', ['-xzf', `test/ultra/format-${format}/runs.tar.gz`, '-C', ALL])
 const NAMES = readdirSync(ALL)
 
 function copyOf(name) {
@@ -39,8 +39,8 @@ const SCRIPTS = {
 }
 const costs = root => ['a', 'b', 'c'].map(name => Number(textOf(root, `${name}.txt`)))
 
-test('every run opens with the summary that the first release gave, and its report is drawn', async () => {
-  assert.equal(NAMES.length, 29)
+test('every run opens with the summary that its release gave, and its report is drawn', async () => {
+  assert.equal(NAMES.length, 33)
   for (const name of NAMES) {
     const { root, id } = copyOf(name)
     const { report: _, ...expected } = JSON.parse(readFileSync(join(ALL, name, 'expected.json'), 'utf8'))
