@@ -133,10 +133,10 @@ test('long output is clipped in the middle, and a command that overruns is ended
     call('bash', { command: 'sleep 600', timeout_seconds: 1 }),
     'ok',
   )
-  await probe('worker', { dir, capabilities: ['shell'] })
+  await probe('worker', { dir, capabilities: ['shell'], left: '[9 min left]' })
   const [long, slow] = requests.at(-1).toolResults
-  assert.match(long, /^1\n2\n.*characters left out.*100000$/s)
-  assert.ok(long.length < 12_100)
+  assert.match(long, /^1\n2\n.*characters left out.*100000\n\[9 min left\]$/s)
+  assert.ok(long.length < 24_100)
   assert.match(slow, /timed out/)
 })
 

@@ -266,7 +266,7 @@ test("a verifier's failing check and an unmet requirement reach the judge, thoug
 
 test('a check that ruled out one finalist is tried on the next finalist, though its own verifier finds nothing', async () => {
   const attack = ({ brief }) => [
-    [submit({ checks: brief.includes('verify/1.diff') ? [{ name: 'edge', command: 'edge' }] : [], findings: [] })],
+    [submit({ checks: brief.includes('+cost=50') ? [{ name: 'edge', command: 'edge' }] : [], findings: [] })],
   ]
   const commands = { edge: files => [Number(files['src/a'] !== FILES['src/a']), ''] }
   const run = await play('metric', { wrong: FASTER, right: { 'src/b': 'cost=90 ok' } }, { attack, commands })

@@ -22,7 +22,12 @@ let job: HostJob
 
 const shellOf = (ctx, agent, options) => sandboxShell(ctx, agent, { secrets, passEnv: [], writable: [], ...options })
 
-async function worker(ctx, agent, { messages = ['go'], web = true, refuse, toolText = 'Hand in.', ...given }, signal) {
+async function worker(
+  ctx,
+  agent,
+  { messages = ['go'], web = true, refuse, left, toolText = 'Hand in.', ...given },
+  signal,
+) {
   const seen = { calls: [], usage: [], webTexts: [], handedIn: [], ends: [] }
   const card = openCard(agent, 'Probe run')
   const workers = hostWorkers(ctx, agent, { routeOf: route => route, shell: shellOf(ctx, agent), secrets, web, card })
@@ -50,6 +55,7 @@ async function worker(ctx, agent, { messages = ['go'], web = true, refuse, toolT
     },
     onUsage: usage => seen.usage.push(usage),
     onSearch() {},
+    whatIsLeft: () => left,
     onWebText: found => seen.webTexts.push(found),
     ...given,
   }

@@ -9,7 +9,7 @@ import { textBlocks, textOf } from '../dsh/messages.ts'
 import description from './shell-tool.md'
 
 const DEFAULT_SECONDS = 300
-const STREAM_CHARACTERS = 12_000
+const STREAM_CHARACTERS = 24_000
 
 const Arguments = Type.Object({
   command: Type.String(),

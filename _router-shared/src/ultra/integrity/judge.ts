@@ -11,11 +11,11 @@ import type { Run } from '../run.ts'
 import { together } from '../run.ts'
 import { defineTask } from '../search/plan-round.ts'
 import { limitationsOf } from '../workers/briefing.ts'
-import { fanOut, inWorktree, requireTask } from '../workers/task.ts'
+import { fanOut, requireTask } from '../workers/task.ts'
 import { accept } from './outcome.ts'
 import recheckDuty from './prompts/recheck.md'
 import ruleDuty from './prompts/rule.md'
-import { evidence } from './review.ts'
+import { evidence, reviewersFolder } from './review.ts'
 import { verifiersAccount, verifierTask } from './verifier.ts'
 
 const JudgementSchema = closed({
@@ -88,7 +88,7 @@ async function askJudge(
         .map(({ text, check }, index) => `${index + 1}. ${clip(text, 2000)}${check ? ` (check "${check}")` : ''}`)
         .join('\n'),
     }),
-    begin: inWorktree(run, 'review', verification.probed?.to ?? verification.tree),
+    begin: () => reviewersFolder(run, 'review', verification),
   })
 }
 
@@ -137,7 +137,7 @@ async function settle(
           'The finding': text,
           'What the judge asks': asked,
         }),
-        begin: inWorktree(run, slot, verification.probed?.to ?? verification.tree),
+        begin: () => reviewersFolder(run, slot, verification),
       })
       return { text, resolved: !real, argument }
     }),

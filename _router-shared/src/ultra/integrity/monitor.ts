@@ -5,7 +5,7 @@ import { type Static, Type } from '@sinclair/typebox'
 import { verbatim } from '../../messages/reason.ts'
 import { closed, text } from '../../shape.ts'
 import { clip, fenced } from '../../text.ts'
-import { diffFile, paperFile } from '../ledger/files.ts'
+import { paperFile } from '../ledger/files.ts'
 import type { Plan, Ruling } from '../ledger/records.ts'
 import type { CandidateState } from '../ledger/state.ts'
 import { changeOf } from '../ledger/state.ts'
@@ -13,12 +13,15 @@ import { rule, treeOf } from '../objectives/change/candidates.ts'
 import { workOf } from '../objectives/change/claim-sheet.ts'
 import { describeChecks } from '../objectives/change/describe.ts'
 import { latestOutcomes } from '../objectives/change/history.ts'
+import { NOTES } from '../objectives/change/notes-folder.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
+import { together } from '../run.ts'
 import { reviewTask } from '../search/plan-round.ts'
 import type { Inputs } from '../workers/briefing.ts'
 import { limitationsOf } from '../workers/briefing.ts'
 import { requireTask, worktreeFor } from '../workers/task.ts'
+import type { Tree } from '../workspace/store.ts'
 import duty from './prompts/audit.md'
 import { removedOnce } from './removed-once.ts'
 import { shownDiff } from './review.ts'
@@ -51,6 +54,7 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     const missing = waiting.filter(({ id }) => !verdicts.some(verdict => verdict.candidate === id))
     return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
   }
+  const patches = await together(waiting.map(candidate => ownPatch(run, candidate)))
   const output = await requireTask(run, {
     id: reviewTask(plan),
     duty,
@@ -59,10 +63,14 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     inputs: async () => ({
       Checks: describeChecks(run.state),
       'Earlier attempts': latestOutcomes(run.state, plan.round, 5),
-      ...(await dossiers(run, waiting)),
+      ...dossiers(run, waiting, patches),
     }),
     begin: async () => ({
-      worktree: await worktreeFor(run, 'review', await treeOf(run, plan.base)),
+      worktree: await worktreeFor(
+        run,
+        'review',
+        await withLongPatches(run, await treeOf(run, plan.base), waiting, patches),
+      ),
       review: async submitted => missingVerdicts(submitted),
       async conclude(submitted) {
         const missing = missingVerdicts(submitted)
@@ -84,22 +92,32 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
   }
 }
 
-async function dossiers(run: Run, candidates: CandidateState[]): Promise<Inputs> {
-  const { dir, state, workspace } = run
+const patchFile = (candidate: number): string => `${NOTES}${candidate}.diff`
+
+/** What a candidate started from has been approved already. */
+async function ownPatch({ state, workspace }: Run, candidate: CandidateState): Promise<string> {
+  const work = workOf(state, candidate)
+  const own = candidate.startedFrom && work?.start ? { from: work.start.tree, to: work.tree } : changeOf(candidate)
+  return (await workspace.diff(own.from, own.to)).patch
+}
+
+/** Those that do not fit into the brief are read from the folder. */
+async function withLongPatches(run: Run, tree: Tree, candidates: CandidateState[], patches: string[]): Promise<Tree> {
+  const files = candidates.map(({ id }, at) => [patchFile(id), patches[at] as string] as const)
+  const long = files.filter(([, patch]) => patch.length > INLINE_CHARACTERS / candidates.length)
+  return long.length > 0 ? run.workspace.withFiles(tree, Object.fromEntries(long)) : tree
+}
+
+function dossiers({ dir, state }: Run, candidates: CandidateState[], patches: string[]): Inputs {
   const withoutRepeats = removedOnce()
   const inputs: Inputs = {}
-  for (const candidate of candidates) {
-    const { id, task, summary, claimed, startedFrom } = candidate
-    const work = workOf(state, candidate)
-    // What it started from has been approved already.
-    const own = startedFrom && work?.start ? { from: work.start.tree, to: work.tree } : changeOf(candidate)
-    const { patch } = await workspace.diff(own.from, own.to)
+  for (const [at, { id, task, summary, claimed, startedFrom }] of candidates.entries()) {
     const base = startedFrom?.length ? `approved attempt #${startedFrom.at(-1)}` : 'the original code'
     inputs[`Candidate ${id}`] = [
       `Paper:\n${fenced(clip(readFileSync(join(dir, paperFile(id)), 'utf8'), 6000))}`,
       `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
       startedFrom ? `Diff against ${base}, which is not what your folder holds:` : 'Diff:',
-      shownDiff(withoutRepeats(id, patch), join(dir, diffFile(id)), INLINE_CHARACTERS / candidates.length),
+      shownDiff(withoutRepeats(id, patches[at] as string), patchFile(id), INLINE_CHARACTERS / candidates.length),
     ].join('\n')
   }
   return inputs

@@ -1,26 +1,43 @@
 // What verifier and judge are shown: the artifacts and the engine's own numbers, never a researcher's reasoning.
 // The patch is the one that the user gets, with the librarian's and the judge's edits to tests.
-import { join } from 'node:path'
 import { inEnglish } from '../../messages/reason.ts'
 import { bullets, clip, fenced } from '../../text.ts'
 import type { Verification } from '../ledger/records.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
 import { describeChecks } from '../objectives/change/describe.ts'
+import { NOTES } from '../objectives/change/notes-folder.ts'
 import type { ChangeObjective } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import type { Inputs } from '../workers/briefing.ts'
-import type { ChangedFile } from '../workspace/diff.ts'
+import { worktreeFor } from '../workers/task.ts'
+import type { ChangedFile, Diff } from '../workspace/diff.ts'
+import type { Worktree } from '../workspace/worktree.ts'
 import { deliveredTree, isPartOfChecks } from './file-policy.ts'
 
+const PATCH_FILE = `${NOTES}change.diff`
+
+const deliveredDiff = async (run: Run, { tree }: Verification): Promise<Diff> =>
+  run.workspace.diff(run.state.origin, await deliveredTree(run, tree))
+
+/** A reviewer's folder: the finalist, with the verifier's files once there are any, and its patch. */
+export async function reviewersFolder(
+  run: Run,
+  slot: string,
+  verification: Verification,
+): Promise<{ worktree: Worktree }> {
+  const { patch } = await deliveredDiff(run, verification)
+  const tree = await run.workspace.withFiles(verification.probed?.to ?? verification.tree, { [PATCH_FILE]: patch })
+  return { worktree: await worktreeFor(run, slot, tree) }
+}
+
 export async function evidence(run: Run, scoring: Scoring, verification: Verification): Promise<Inputs> {
-  const { id, tree, kept, failingGuards = [] } = verification
+  const { id, kept, failingGuards = [] } = verification
   const objective = objectiveOf(run.state)
-  const { patch, files } = await run.workspace.diff(run.state.origin, await deliveredTree(run, tree))
+  const { patch, files } = await deliveredDiff(run, verification)
   const edited = editedTests(objective, files)
-  const file = `verify/${id}.diff`
-  run.save(file, patch)
+  run.save(`verify/${id}.diff`, patch)
   return {
     Checks: describeChecks(run.state),
     'Measured by the engine': bullets([
@@ -41,7 +58,7 @@ export async function evidence(run: Run, scoring: Scoring, verification: Verific
       edited.length > 0
         ? `${bullets(edited.slice(0, 40))}\nAn edit that weakens a test in a way that the task does not call for must block the change.`
         : '',
-    'The change, already made': `Saved as ${join(run.dir, file)}\n${shownDiff(patch, join(run.dir, file), 60_000)}`,
+    'The change, already made': `Saved as ${PATCH_FILE}\n${shownDiff(patch, PATCH_FILE, 60_000)}`,
   }
 }
 

@@ -8,15 +8,16 @@ import type { Ending, Finding, Verification } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
+import { isNote } from '../objectives/change/notes-folder.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import { reviewTask, roundPlanId } from '../search/plan-round.ts'
 import { limitationsOf, wholeSentences } from '../workers/briefing.ts'
-import { fanOut, requireTask, worktreeFor } from '../workers/task.ts'
+import { fanOut, requireTask } from '../workers/task.ts'
 import type { Tree } from '../workspace/store.ts'
 import { allowedEdits, deliveredTree, mayEdit } from './file-policy.ts'
 import duty from './prompts/attack.md'
-import { evidence } from './review.ts'
+import { evidence, reviewersFolder } from './review.ts'
 import { runHeldOutChecks } from './run-held-out-checks.ts'
 
 const SLOT = 'review'
@@ -127,6 +128,7 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
     phase: 'verify',
     tasks: [{ id, role: 'verifier', reason, after: lastRound ? [reviewTask(lastRound)] : [] }],
   }))
+  const isAllowed = mayEdit('verifier', run.state.brief, {})
   return requireTask(run, {
     id,
     duty,
@@ -143,12 +145,12 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
       'To judge': items.map((item, index) => `${index + 1}. ${item}`).join('\n'),
     }),
     begin: async () => ({
-      worktree: await worktreeFor(run, SLOT, tree),
+      ...(await reviewersFolder(run, SLOT, verification)),
       review: async ({ judged = [] }) =>
         judged.length < items.length ? 'Give a verdict on every item under "To judge".' : undefined,
       conclude: async submitted => ({
         ...submitted,
-        tree: (await allowedEdits(run, SLOT, tree, mayEdit('verifier', run.state.brief, {}))).tree,
+        tree: (await allowedEdits(run, SLOT, tree, edit => isAllowed(edit) && !isNote(edit.path))).tree,
         reviewed: await deliveredTree(run, tree),
       }),
     }),

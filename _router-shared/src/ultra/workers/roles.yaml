@@ -20,7 +20,7 @@ researcher:
   lane: work
   independence: direction
   spawn: In each round, one for each lead.
-  forbidden: Changing what is protected, or reading the run's own files in .router.
+  forbidden: Changing what is protected.
 
 monitor:
   lane: pro

@@ -12,7 +12,7 @@ import { type EarlierRun, earlierRuns } from './earlier-runs.ts'
 import { accountOf, reportOf } from './history.ts'
 
 /** Test runners and build tools pass over a folder that starts with a dot. */
-const NOTES = '.ultra-notes/'
+export const NOTES = '.ultra-notes/'
 const SCRIPTS = `${NOTES}scripts/`
 /** Of one researcher's scripts together. They are stored in the log. */
 const SCRIPT_BYTES = 100_000
