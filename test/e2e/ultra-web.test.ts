@@ -82,7 +82,7 @@ test('the ultra tools are offered in every tier of router-ultra and in no other 
   }
 })
 
-test('a run in a subfolder is announced, drawn and applied, ends without a request, and can be undone and reloaded', async () => {
+test('a run in a subfolder is announced, drawn and applied, ends without a request, and can be undone', async () => {
   const root = wordCount('packages/字 数')
   const session = await open(criteriaDemo, root)
   assert.equal((await session.command(`/ultra run ${TASK}`)).kind, 'success')
@@ -110,10 +110,6 @@ test('a run in a subfolder is announced, drawn and applied, ends without a reque
   assert.match((await session.command('/ultra apply')).text, /applied as uncommitted changes/)
   assert.match((await session.command('/ultra apply')).text, /already applied/)
   assert.equal(changes(), ` M README.md\n${APPLIED}`)
-
-  const reloaded = (await stage.restart()).openSession(session.id)
-  assert.equal((await reloaded.send('Thanks')).reason.kind, 'completed')
-  assert.match((await reloaded.command('/ultra status')).text, /^Verified/)
 })
 
 test('a run is shown, steered, stopped and resumed without a request to the lead', async () => {

@@ -43,7 +43,7 @@ function stepOf(event: Logged, view: View): Parts {
     case 'orchestrator.plan.created': {
       const { round, phase, tasks, note } = event.plan
       const researchers = tasks.filter(task => task.role === 'researcher').length
-      if (phase === 'survey') return [say('line.survey')]
+      if (phase === 'survey') return view.state.plans.size === 1 ? [say('line.survey')] : undefined
       if (researchers === 0) return undefined
       const line = say('line.round', round, researchers)
       return [note ? `${line} · ${view.word(note)}` : line]
