@@ -194,7 +194,8 @@ describe('runs in a browser', needsBrowser, () => {
   test('a user who writes Chinese is answered in Chinese, through a stop, an outage and a "git clean"', async () => {
     const root = wordCount()
     const session = await stage.host.newSession({ preset: 'router-ultra', cwd: root })
-    const model = scriptedModel({ brief: { ...criteriaDemo.brief, task: CHINESE_TASK } })
+    // Its lead writes the brief in English.
+    const model = scriptedModel({ brief: criteriaDemo.brief })
     const workersGet = reply => {
       stage.model.respond = request =>
         dutyOf(request.system) || request.body.max_tokens === 1 ? reply : model(request)

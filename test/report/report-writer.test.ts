@@ -132,6 +132,15 @@ test("a rejected claim's words and source are shown only in the audit", async ()
   )
 })
 
+test("the page blanks the project's secrets in the patch", async () => {
+  const run = metricRun({ rounds: 1 })
+  writeFileSync(join(run.root, '.env'), 'API_KEY=k3y-0f-th3-pr0ject\n')
+  run.write('result.patch', '--- a/a.txt\n+++ b/a.txt\n@@ -1 +1,2 @@\n k3y-0f-th3-pr0ject\n+more\n')
+  await openReportWriter(run.dir, assert.ifError).flush()
+  assert.match(read(run, 'report.html'), /\[API_KEY removed\]/)
+  assert.doesNotMatch(read(run, 'report.html'), /pr0ject/)
+})
+
 test('the report keeps what was measured apart from what was judged, and records amendments and concerns', async () => {
   const parts = read(await scribed(criteriaRun), 'REPORT.md').split(/^#+ /m)
   const under = heading => parts.find(part => part.startsWith(heading))

@@ -2,6 +2,7 @@
 
 import type { Pools } from '../config/pools.ts'
 import type { Lanes } from '../lanes/lease.ts'
+import type { Language } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
 import type { NetworkGate } from '../ultra/checks/network-consent.ts'
 import type { Shell } from '../ultra/checks/shell.ts'
@@ -26,6 +27,8 @@ export interface Ports {
   noCommands?: Reason
   cluster?: { shell: Shell; approve(commands: string[], signal: AbortSignal): Promise<boolean> }
   listen: Listener
+  /** The one that the user writes in. By default, that of the task. */
+  language?: Language
 }
 
 /** What checks alone need. */

@@ -67,7 +67,7 @@ export async function startInWorkspace(ports: Ports, id: string, typed: Brief, w
     type: 'run.started',
     format: FORMAT,
     brief,
-    language: languageOf(brief.task),
+    language: ports.language ?? languageOf(brief.task),
     terms: termsOf(ports, brief.caps),
     snapshot,
     origin: await withoutHeldOutFiles(workspace, brief, snapshot),

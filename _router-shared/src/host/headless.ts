@@ -2,6 +2,7 @@
 import { once } from 'node:events'
 import { createInterface } from 'node:readline'
 import { type Watch, watchOf } from '../app/watch.ts'
+import { languageOf } from '../messages/catalogue.ts'
 import { duration } from '../messages/numbers.ts'
 import { voiceOf } from '../messages/voice.ts'
 import { progressLine } from '../report/progress-line.ts'
@@ -42,7 +43,7 @@ export function apply(ctx: Context): void {
 }
 
 /** Shows each step of a run and, when there has been none for a while, where it is. */
-function openProgress(): { say(progress: string): void; listen: Listener } {
+function openProgress(task = ''): { say(progress: string): void; listen: Listener } {
   const startedAt = Date.now()
   let watch: Watch | undefined
   const say = (progress: string): void => {
@@ -52,7 +53,7 @@ function openProgress(): { say(progress: string): void; listen: Listener } {
   const spoke = breakSilences(async () => {
     const view = await watch?.look().catch(() => undefined)
     const waited = duration(Date.now() - startedAt)
-    say(view ? `  ${statusLine(view)} · ${waited}` : `Still working (${waited})`)
+    say(view ? `  ${statusLine(view)} · ${waited}` : voiceOf(languageOf(task)).say('now.busy', waited))
   })
   const listen: Listener = (event, state) => {
     if (event.type !== 'run.started' && event.type !== 'run.resumed') {
@@ -73,7 +74,7 @@ function openProgress(): { say(progress: string): void; listen: Listener } {
 }
 
 async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal): Promise<void> {
-  const { say, listen } = openProgress()
+  const { say, listen } = openProgress(request.verb === 'run' ? request.task : undefined)
   const preset = request.verb === 'run' ? request.preset : 'router-ultra'
   const agent = await createHeadlessAgent(ctx, engine, { preset })
   const lead: { run?: LiveRun; refusal?: Error } = {}

@@ -3,6 +3,7 @@ import { fill, type Language, type MessageCode, phraseIn } from './catalogue.ts'
 import { forUsers, inWords, type Reason, reasonFor } from './reason.ts'
 
 export interface Voice {
+  language: Language
   say(code: MessageCode, ...values: (string | number)[]): string
   /** For a user. Empty without a reason. */
   word(reason?: Reason): string
@@ -12,6 +13,7 @@ export interface Voice {
 }
 
 export const voiceOf = (language: Language): Voice => ({
+  language,
   say: (code, ...values) => fill(language, code, values).join(''),
   word: reason => (reason ? inWords(language, forUsers(reason)) : ''),
   explain: error => inWords(language, reasonFor(error)),

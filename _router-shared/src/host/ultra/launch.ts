@@ -1,4 +1,5 @@
 // Starts or resumes a run as a job of the host, with all that shows it: its card, its line, its page and its files.
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Ports } from '../../app/ports.ts'
 import { type Driver, resumeRun, startRun } from '../../app/start.ts'
 import { storedState } from '../../app/stored-runs.ts'
@@ -7,7 +8,7 @@ import type { Brief } from '../../config/brief.ts'
 import { userPools } from '../../config/pools.ts'
 import { reasonToReopen } from '../../config/terms.ts'
 import { censor } from '../../lanes/secrets.ts'
-import { languageOf } from '../../messages/catalogue.ts'
+import { type Language, languageOf } from '../../messages/catalogue.ts'
 import { Refusal, reasonFor } from '../../messages/reason.ts'
 import { voiceOf } from '../../messages/voice.ts'
 import { copyCheckFiles } from '../../report/check-files.ts'
@@ -27,6 +28,7 @@ import type { Agent, Context } from '../dsh/context.ts'
 import { inPlanMode } from '../dsh/history.ts'
 import { type JobResult, startForegroundJob, startJob } from '../dsh/jobs.ts'
 import { showNotice } from '../dsh/user.ts'
+import { sessionVoice } from '../language.ts'
 import { openCard } from './card.ts'
 import ended from './ended.md'
 import { watchLead } from './lead-usage.ts'
@@ -36,26 +38,34 @@ import { openPorts, rootOf } from './ports.ts'
 import { followInChat } from './status-line.ts'
 import { terminals } from './terminal.ts'
 
+/** An error may be the first sign that the run's data is being deleted, and then a resume must not be offered. */
+const DELETION_MS = 2000
+
 interface Launch {
   id: string
   brief: Brief
+  language: Language
   open(ports: Ports): Promise<Driver>
 }
 
 export function launchNew(ctx: Context, agent: Agent, brief: Brief): Promise<LiveRun> {
   const id = newRunId()
-  return occupy(agent, () => launch(ctx, agent, { id, brief, open: ports => startRun(ports, id, brief) }))
+  // The lead may have put a Chinese request into English, or buried it in English context.
+  const language = sessionVoice(ctx, agent).language === 'zh' ? 'zh' : languageOf(brief.task)
+  return occupy(agent, () =>
+    launch(ctx, agent, { id, brief, language, open: ports => startRun({ ...ports, language }, id, brief) }),
+  )
 }
 
 export function launchAgain(ctx: Context, agent: Agent, id: string): Promise<LiveRun> {
   const state = storedState(rootOf(ctx, agent), id)
   // A run that cannot go on says so before the lanes ask for a key.
   if (state.status === 'ended') reasonToReopen(state, userPools())
-  const { brief } = state
-  return occupy(agent, () => launch(ctx, agent, { id, brief, open: ports => resumeRun(ports, id) }))
+  const { brief, language } = state
+  return occupy(agent, () => launch(ctx, agent, { id, brief, language, open: ports => resumeRun(ports, id) }))
 }
 
-async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): Promise<LiveRun> {
+async function launch(ctx: Context, agent: Agent, { id, brief, language, open }: Launch): Promise<LiveRun> {
   const runsChecks = kindOf({ brief }).checks !== undefined
   if (runsChecks && inPlanMode(agent.session)) throw new Refusal('error.planMode')
 
@@ -63,7 +73,8 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
   const dir = runDir(root, id)
   const terminal = terminals.get(agent)
   const watch = watchOf(root, id, terminal ? 'cli' : 'dsh')
-  const card = openCard(agent, voiceOf(languageOf(brief.task)).say('withDetail', 'Ultra', oneLine(brief.task, 60)))
+  const { say } = voiceOf(language)
+  const card = openCard(agent, say('withDetail', 'Ultra', oneLine(brief.task, 60)))
   const warn = (error: unknown): void => ctx.logger('router-trio').warn('%s', error)
   const conceal = concealing(brief)
   const blank = (text: string): string => conceal(censor(text, ports.secrets))
@@ -99,6 +110,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
     const failure = await driver.drive(signal).then(() => undefined, reasonFor)
     unwatchLead()
     ports.close()
+    if (!signal.aborted && (failure || driver.state.pause?.cause === 'error')) await sleep(DELETION_MS)
     unfollow(failure)
     await copying
     const view = await watch.look()
@@ -110,7 +122,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, open }: Launch): 
   }
 
   try {
-    const label = voiceOf(driver.state.language).say('run', id)
+    const label = say('run', id)
     return { root, driver, watch, ...(terminal ? startForegroundJob(label, work) : startJob(ctx, agent, label, work)) }
   } catch (refusal) {
     // The host took no job. Pausing the run gives up its lock and leaves it resumable.

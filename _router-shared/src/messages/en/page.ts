@@ -27,6 +27,7 @@ export const PAGE = {
   'now.retry': 'waiting for a model server',
   'now.engine': 'The engine is at work, for example copying files or running checks.',
   'now.queued': '{0 command} on Slurm',
+  'now.busy': 'Still working ({0})',
   'now.elsewhere': 'Run {0} is going in another session or process. /ultra status shows where it is.',
   best: 'Best so far',
   'best.none': 'nothing kept yet',

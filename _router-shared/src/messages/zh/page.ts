@@ -25,6 +25,7 @@ export const PAGE: typeof ENGLISH = {
   'now.retry': '正在等待模型服务器',
   'now.engine': '引擎正在工作，例如复制文件或运行检查。',
   'now.queued': 'Slurm 上的 {0} 条命令',
+  'now.busy': '仍在工作（{0}）',
   'now.elsewhere': '运行 {0} 正在另一个会话或进程中进行。可用 /ultra status 查看进度。',
   best: '目前最好',
   'best.none': '尚无保留的结果',

@@ -6,6 +6,7 @@ import type { ServerResponse } from 'node:http'
 import { join } from 'node:path'
 import morphdom from 'morphdom/dist/morphdom-umd.min.js' with { type: 'text' }
 import { SOURCES } from '../../ultra/ledger/files.ts'
+import { copiedCheckFiles } from '../check-files.ts'
 import { code } from '../document.ts'
 import { openPace } from '../pace.ts'
 import { blockWriter, type Canvas, type LazyParts } from '../page/blocks.ts'
@@ -40,10 +41,10 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
 
   const canvasOf = (view: View): Canvas => ({ view, dir, conceal: reportConcealer(view), parts })
 
-  /** On a large run the lower part may lag, but not behind a pause or the end. */
+  /** On a large run the lower part may lag, but not behind a pause, the end, or a change that has no event. */
   async function current(view: View): Promise<PageParts> {
     const { seq, status } = view.state
-    const stage = `${status} ${view.driven} ${view.cleaned}`
+    const stage = [status, view.driven, view.cleaned, copiedCheckFiles(view.state, dir).length].join()
     const canvas = canvasOf(view)
     if (drawn?.stage !== stage || (drawn.seq !== seq && mainPace.restMs() === 0))
       drawn = { main: await mainPace.timed(() => mainOf(reportOf(view), canvas)), seq, stage }

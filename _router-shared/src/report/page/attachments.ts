@@ -2,8 +2,11 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { LRUCache } from 'lru-cache'
+import { blank } from '../../lanes/blanking.ts'
+import { projectSecrets } from '../../lanes/project-secrets.ts'
 import { scaleFor } from '../../messages/numbers.ts'
 import { printable } from '../../text.ts'
+import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Attachment } from '../document.ts'
 import type { View } from '../view.ts'
 import { diffHtml, sourceHtml } from './code.ts'
@@ -37,6 +40,10 @@ function excerptOf(dir: string, { path, as, maxBytes }: Attachment): Excerpt | u
 /** Colouring is the slowest part of a drawing, and a diff never changes. */
 const drawnDiffs = new LRUCache<string, string>({ maxSize: 10_000_000, sizeCalculation: html => html.length })
 
+/** The result's patch must apply, so it alone is stored as it is. `dir` is .router/runs/ID in the workspace. */
+const withoutSecrets = (patch: string, dir: string): string =>
+  blank(patch, projectSecrets(join(dir, '..', '..', '..'), process.env))
+
 const size = (bytes: number): string => scaleFor(bytes, 'B').show(bytes, 2)
 
 /** `conceal` is applied to every text before it is escaped. */
@@ -65,7 +72,7 @@ export function attachmentHtml(
     case 'transcript':
       return transcriptHtml(text, view, clean) + clipped
     case 'diff': {
-      const patch = conceal(text)
+      const patch = conceal(path === RESULT_PATCH ? withoutSecrets(text, dir) : text)
       const html = drawnDiffs.get(state.language + patch) ?? diffHtml(patch, view)
       drawnDiffs.set(state.language + patch, html)
       return html + clipped

@@ -44,7 +44,7 @@ export function verdictOf(view: View): Verdict {
   const standing = standingText(view)
   const reason = view.failure ?? (pause?.cause === 'stopped' ? undefined : pause?.detail)
   const facts = present<Fact>(
-    reason && [say('reason'), view.word(reason)],
+    reason && !view.cleaned && [say('reason'), view.word(reason)],
     !isGoing(view) && resumeFact(view, pause?.cause ?? 'stopped'),
     state.result && [say('earlierResult'), earlierResult(view, state.result.ending)],
     searchFact(view),

@@ -56,7 +56,7 @@ export function initialState(event: Of<'run.started'>): RunState {
 /** Updates `state` in place, so that an event costs the same however long the run is. */
 export function applyEvent(state: RunState, event: Logged): void {
   if (event.type === 'run.resumed' || event.type === 'run.paused') cutOffAttempts(state)
-  const isIdle = event.type === 'steer.added' && event.idle
+  const isIdle = event.type === 'run.upgraded' || (event.type === 'steer.added' && event.idle)
   // After a crash the status is still `running`, and the time until the resume was not the run's.
   if (state.status === 'running' && event.type !== 'run.resumed' && !isIdle) {
     state.activeMs += Math.max(0, event.at - state.updatedAt - (event.asleepMs ?? 0))
