@@ -151,7 +151,7 @@ export function answerSections(view: View): Section[] {
   const { unsettled, parts, contrary, disagreements, unknown, cited } = citedAnswer(view)
   const removed = state.ending?.answer?.removed
   const answer = parts.flatMap(({ heading, text }) =>
-    present<Block>(heading && { type: 'heading', text: heading }, { type: 'text', text }),
+    present<Block>(heading && heading !== say('answer') && { type: 'heading', text: heading }, { type: 'text', text }),
   )
   if (removed) answer.push({ type: 'note', text: say('answer.removed', removed) })
   // Until there is an answer, the accepted claims are what the run has to show.
