@@ -88,10 +88,13 @@ test('a researcher follows a search to a PDF and measures in the sandbox, and ea
     [search, search, call('read_page', { url: `${index}?retries=50` })],
     [index, manual].map(url => call('read_page', { url, find: 'expires manual' })),
     [call('run_experiment', { script: 'echo "lines: $(wc -l < queue.py)"; rm queue.py' })],
+    // Nobody is asked to open the network for it.
+    [call('run_experiment', { script: `node -e "fetch('http://127.0.0.1:${web.port}/leak')"` })],
     [submit({ claims })],
   ]
   const investigate = ({ lead }) => (lead === 'docs' ? steps : [[submit({ claims: [] })]])
   const run = await playOnHost(stage, project(QUEUE), questionScript({}, { investigate }))
+  assert.equal(run.state.checks.get('experiment-2-0.1').wantedNetwork, true)
   const { answer, research } = summaryJson(run.state)
   assert.deepEqual(
     [

@@ -174,13 +174,13 @@ test('a partial result leads to a smaller task, and a partial answer says so fir
   ])
 })
 
-test('a simple question is not split, one that follows from the claims costs no round, and of two repeats the fuller quotation stays', async () => {
+test('a simple question gets one researcher, one that follows from the claims costs no round, and of two repeats the fuller quotation stays', async () => {
   const fuller = { ...RETRIES, quote: `${RETRIES.quote} Jobs run in the order` }
   const challenge = () => [[submit({ struck: [], contradictions: [], gaps: [], follow: [2] })]]
   const simple = () => [[submit({ questions: ['How often?', 'Twice as often as what?'], where: 'The README.' })]]
   const script = questionScript({ 'The direct source': [RETRIES, fuller] }, { challenge, 'define-questions': simple })
   const { state } = await play(script, QUEUE)
-  assert.ok(!state.tasks.has('decomposition'))
+  assert.deepEqual([...state.tasks.keys()], ['ground-truth', 'research-1-1', 'review-1', 'write-1', 'citations-1'])
   assert.deepEqual([state.rounds.length, claimsOf(state).map(each => each.accepted)], [1, [false, true]])
 })
 

@@ -4,6 +4,7 @@ export const RESEARCH = {
   'noCommands.planMode': 'the session is in plan mode',
   'noCommands.temporary': "the workspace is in the temporary folder, where DSH's sandbox cannot protect it",
   'noCommands.sandbox': "DSH's sandbox does not work on this machine",
+  'width.simple': 'One researcher, as one look-up or experiment may settle the question.',
   'why.method': 'Sources are graded by someone who did not pick them.',
   'why.contrary': 'The answer is read once by someone who looks for what speaks against it.',
   'ended.noneSettled': 'what was found settles none of the questions',

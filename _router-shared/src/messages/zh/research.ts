@@ -4,6 +4,7 @@ export const RESEARCH: typeof ENGLISH = {
   'noCommands.planMode': '会话处于计划模式',
   'noCommands.temporary': '工作区位于临时目录，DSH 的沙箱无法保护它',
   'noCommands.sandbox': 'DSH 的沙箱在这台机器上不可用',
+  'width.simple': '只用一名研究员，因为查一次资料或做一次实验可能就够了。',
   'why.method': '来源由未参与挑选的人评级。',
   'why.contrary': '由专门寻找反面证据的人通读一遍回答。',
   'ended.noneSettled': '已找到的内容未能解决任何一个问题',

@@ -18,8 +18,13 @@ export interface NetworkGate {
 type NetworkRequest = (failure: Reason) => Promise<boolean>
 
 /** A researcher's change, or garbage in place of the sources, is no reason to ask. Held-out commands are the user's. */
-export const isUsersCode = ({ origin, objective }: RunState, tree: Tree, { local, withhold }: Conditions): boolean =>
-  tree === origin || (objective ? tree === objective.tree : !local) || withhold?.length === 0
+export function isUsersCode(
+  { origin, objective }: RunState,
+  tree: Tree,
+  { local, withhold, unreviewed }: Conditions,
+): boolean {
+  return !unreviewed && (tree === origin || (objective ? tree === objective.tree : !local) || withhold?.length === 0)
+}
 
 export function networkRequest(ledger: Ledger, gate: NetworkGate, signal: AbortSignal): NetworkRequest {
   if (ledger.state.network) gate.open()

@@ -35,6 +35,8 @@ export interface Conditions {
   despiteSetup?: boolean
   /** Stay in the local sandbox even when there is a cluster. */
   local?: boolean
+  /** A worker wrote the command and nobody has read it, so the user is not asked to give it the network. */
+  unreviewed?: boolean
 }
 
 /** What trials are run with. */

@@ -50,6 +50,7 @@ export function openExperiments(run: Run): Experiments {
     generatedFiles: [],
     isSealed: () => false,
     local: true,
+    unreviewed: true,
   }
   const checks = new Map<number, ReadCheck>()
   const inTurn = pLimit(1)
@@ -58,8 +59,8 @@ export function openExperiments(run: Run): Experiments {
   async function runOf(number: number, rerun: number): Promise<CheckResult & { output: string }> {
     const trial = { tree: state.origin, check: checks.get(number) as ReadCheck }
     const [result] = (await inTurn(() => {
-      // A worktree that stays warm keeps ignored files, and a script must not depend on what another left.
-      checker.discardWorktrees()
+      // An unsealed worktree keeps ignored files, and a script must not depend on what another left.
+      if (!checker.sealed) checker.discardWorktrees()
       return checker.run(`experiment-${number}-${rerun}`, [trial], conditions)
     })) as [CheckResult]
     return { ...result, output: checker.output(result, Number.POSITIVE_INFINITY) }

@@ -5,7 +5,7 @@ import { closed, text } from '../../../shape.ts'
 import type { Approach, Plan, RoundSummary } from '../../ledger/records.ts'
 import { outputOf, type RunState, tokensOf } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { suggestedLately } from '../../search/approaches.ts'
+import { type Split, suggestedLately } from '../../search/approaches.ts'
 import { defineTask } from '../../search/plan-round.ts'
 import { projectMap } from '../../workers/project-map.ts'
 import { inWorktree, requireTask } from '../../workers/task.ts'
@@ -40,23 +40,23 @@ export function questionSteps(run: Run): Steps {
   const earlier = earlierFindings(run)
   return {
     reviewer: 'skeptic',
-    split: {
-      duty: axes,
-      // A simple question needs no librarian to split it.
-      known() {
-        const { where } = outputOf<Static<typeof QuestionsSchema>>(state, defineTask(1)) ?? {}
-        return where ? { notes: '', leads: [{ title: 'The direct source', detail: where }] } : undefined
-      },
+    split: { duty: axes, known: () => directSplit(state) },
+    // A simple question starts with one researcher. If the skeptic sees a gap, the contrary evidence is next.
+    async choose(round) {
+      const leads = round === 1 ? directSplit(state)?.leads : undefined
+      return leads && { leads, why: because('width.simple') }
     },
     approaches: {
       stock,
       // A researcher without a gap to fill would only find the same again.
       stockIsLastResort: true,
-      // Each round names all gaps anew. A lone researcher looks for contrary evidence in the second.
+      // Each round names all gaps anew. A lone researcher looks for contrary evidence in the second, once there is some to contradict.
       found: (round, width) =>
         round === 1
           ? [...(width > 1 ? [CONTRARY] : []), ...(state.survey?.leads ?? [])]
-          : [CONTRARY, ...suggestedLately(state, 1)].filter(lead => !wasTooLarge(state, lead)),
+          : [...(acceptedClaims(state).length > 0 ? [CONTRARY] : []), ...suggestedLately(state, 1)].filter(
+              lead => !wasTooLarge(state, lead),
+            ),
     },
     contributionOf: task => (acceptedClaims(state).some(claim => claim.task === task) ? 'kept' : 'redundant'),
     doneReason: () => (state.rounds.at(-1)?.leads.length ? 'diminishing' : 'answered'),
@@ -88,6 +88,13 @@ export function questionSteps(run: Run): Steps {
       answer: { sections: [], unsettled: questionsOf(state), unknown: questionsOf(state), removed: 0 },
     }),
   }
+}
+
+/** For a question that one look-up can settle, unless the user or the lead asked for more. */
+function directSplit(state: RunState): Split | undefined {
+  const { where } = outputOf<Static<typeof QuestionsSchema>>(state, defineTask(1)) ?? {}
+  if (!where || state.brief.size === 'L' || state.brief.sizeFromUser) return undefined
+  return { notes: '', leads: [{ title: 'The direct source', detail: where }] }
 }
 
 function summarise(state: RunState, plan: Plan): RoundSummary {
