@@ -108,7 +108,7 @@ test('writable folders are added to the profiles of bubblewrap and Seatbelt, and
 
 test('a host with PowerShell has its own copy run the commands', () => {
   const { name, argv } = hostInterpreter(hostWith({ shell: { pwshPath: 'C:\\pwsh.exe' } }))
-  assert.deepEqual([name, argv('dir')[0], argv('dir').at(-1).endsWith('; dir')], ['pwsh', 'C:\\pwsh.exe', true])
+  assert.deepEqual([name, argv('dir')[0], argv('dir').at(-1).includes('\ndir\n')], ['pwsh', 'C:\\pwsh.exe', true])
 })
 
 test('a machine with no sandbox, or a broken one, is refused with the remedy', async () => {

@@ -12,6 +12,14 @@ export const STUBBORN = `trap '' TERM; nap='echo $$ >> pids; exec sleep 600'
   bash -c "$nap" & (set -m; bash -c "$nap" &); setsid bash -c "$nap" & (set -m; env -i /bin/bash -c "$nap" &)
   until [ "$(cat pids 2>/dev/null | wc -l)" -ge 4 ]; do sleep 0.01; done`
 
+/** The same under a name of their own, for a sealed command, whose pids mean nothing outside. */
+export const stubbornNamed = (name: string): string => STUBBORN.replace('exec sleep', `exec -a ${name} sleep`)
+
+export function countNamed(name: string): number {
+  const { stdout } = spawnSync('ps', ['-A', '-o', 'args='], { encoding: 'utf8' })
+  return stdout.split('\n').filter(line => line.startsWith(name)).length
+}
+
 export const stubbornStarted = (dir: string) => waitFor(() => recorded(dir).length >= 4, 'the processes to start')
 
 /** Those of the pids in `dir`/pids that still run. */

@@ -1,6 +1,7 @@
 // Whole ultra runs in end-to-end tests: a project to work on, a run to catch in mid-round, and what runs leave behind.
 import assert from 'node:assert/strict'
 import { execFileSync, spawnSync } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -14,7 +15,7 @@ import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { cliCommand, foreground } from './cli.ts'
 import { startMockModel } from './mock-model.ts'
-import { STUBBORN, stubbornStarted, survivors } from './processes.ts'
+import { countNamed, stubbornNamed } from './processes.ts'
 import { scratch } from './scratch.ts'
 import { bash, paper, type Script, scriptedModel } from './script.ts'
 import { waitFor } from './wait-for.ts'
@@ -83,12 +84,12 @@ export function repeatedWork(events: Logged[]): string[] {
 
 /** The criteria demo, in which one of the two researchers hangs in a command that resists being ended. */
 export function stuckRun(root: string, home: string) {
-  const pids = temporaryFolder()
+  const name = `stuck-${randomUUID()}`
   const script: Script = {
     ...criteriaDemo,
     change: scene =>
       scene.lead === 'A table of formats'
-        ? [[paper(scene.lead)], [bash(`cd '${pids}'; ${STUBBORN}; sleep 600`)]]
+        ? [[paper(scene.lead)], [bash(`cd "$(mktemp -d)"; ${stubbornNamed(name)}; sleep 600`)]]
         : (criteriaDemo.change?.(scene) ?? []),
   }
   const finishedResearchers = (): number =>
@@ -97,14 +98,14 @@ export function stuckRun(root: string, home: string) {
     script,
     /** One researcher has finished, and the other hangs. */
     async reached(): Promise<void> {
-      await stubbornStarted(pids)
+      await waitFor(() => countNamed(name) >= 4, 'the processes to start')
       await waitFor(() => finishedResearchers() > 0, 'the other researcher to finish')
     },
-    processesGone: () => waitFor(() => survivors(pids).length === 0, 'the processes to end', 5000),
+    processesGone: () => waitFor(() => countNamed(name) === 0, 'the processes to end', 5000),
     /** Within 5 s the run is paused with its work kept, and has left no process and no worktree. */
     async stopped(): Promise<void> {
       const isTidy = () =>
-        runIn(root).state?.status === 'paused' && survivors(pids).length + worktreesLeft(root, home).length === 0
+        runIn(root).state?.status === 'paused' && countNamed(name) + worktreesLeft(root, home).length === 0
       await waitFor(isTidy, 'the run to pause and tidy up', 5000)
       assert.equal(runIn(root).state?.pause?.cause, 'stopped')
       assert.equal(finishedResearchers(), 1)
