@@ -67,7 +67,9 @@ try {
   const dir = runDir(workspace, listRuns(workspace)[0] ?? '')
   await stage.host.until(() => readRun(dir)?.status !== 'running', 'the run to end', PATIENCE_MS)
   const state = readRun(dir)
-  console.log(`${files} files, ${state?.rounds.length} rounds of ${researchers}: ${state?.ending?.outcome ?? state?.status}`)
+  console.log(
+    `${files} files, ${state?.rounds.length} rounds of ${researchers}: ${state?.ending?.outcome ?? state?.status}`,
+  )
   console.log(`processor ${(cpuSeconds() - before).toFixed(1)} s, disk ${disk} MB`)
   console.log(`the host's memory in each round, in MB: ${memory.join(' ')}`)
 } finally {

@@ -5,7 +5,8 @@ import { powerShellScript, withoutChains } from '../../_router-shared/src/host/d
 
 test('&& and || are rewritten outside quotes and brackets only', () => {
   assert.doesNotMatch(withoutChains('npm ci && npm test ||\n  echo failed; echo done'), /&&|\|\|/)
-  for (const line of [`node -e "a && b"`, `echo 'a || b'`, 'if ($a) { b; c }\nd']) assert.ok(withoutChains(line).startsWith(line))
+  for (const line of [`node -e "a && b"`, `echo 'a || b'`, 'if ($a) { b; c }\nd'])
+    assert.ok(withoutChains(line).startsWith(line))
 })
 
 test('PowerShell ends as bash would', { skip: spawnSync('pwsh', ['-v']).status !== 0 && 'needs pwsh' }, () => {

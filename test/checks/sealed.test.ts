@@ -10,6 +10,7 @@ import { describe, it } from 'node:test'
 import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { visibleMounts } from '../../_router-shared/src/ultra/checks/sealed/mount-table.ts'
 import { DEVICES } from '../../_router-shared/src/ultra/checks/sealed/mounts.ts'
+import { wantedNetwork } from '../../_router-shared/src/ultra/checks/sealed/network.ts'
 import { probeSeal } from '../../_router-shared/src/ultra/checks/sealed/probe.ts'
 import { SHARED_FROM_FILES } from '../../_router-shared/src/ultra/workspace/first-files.ts'
 import { sweepWorktrees } from '../../_router-shared/src/ultra/workspace/sweep.ts'
@@ -166,6 +167,7 @@ describe('sealed worktrees', { ...needsSeal, concurrency: 2 }, () => {
     )
     git(write(root, { 'hidden/test.py': 'second answer' }), 'commit', '--all', '-m', 'Second')
     git(root, 'tag', '--annotate', '-m', 'Release', 'v1.4.0')
+    git(root, 'remote', 'add', 'origin', 'https://me:made-up@git.invalid/shop.git')
     const facts = 'git describe --dirty; git rev-parse HEAD; git branch --show-current; git log --format=%s'
     const atHome = ['describe', 'rev-parse HEAD', 'branch --show-current', 'log --format=%s'].map(line =>
       git(root, ...line.split(' ')),
@@ -175,6 +177,7 @@ describe('sealed worktrees', { ...needsSeal, concurrency: 2 }, () => {
     const everything = 'git cat-file --batch-all-objects --batch; grep -rs answer . --exclude-dir=.git'
     for (const withhold of [[], ['hidden', '**/*.labels']]) {
       const worktree = await workspace.checkout('a', tree, { withhold })
+      assert.equal(await output(worktree, 'git config remote.origin.url'), 'https://git.invalid/shop.git')
       assert.equal(await output(worktree, facts), atHome.join('').trim())
       assert.equal(await output(worktree, 'echo 3 > a; git stash -q; cat a data/x; git show HEAD~:a'), '21')
       assert.equal((await run(worktree, everything)).stdout.includes('answer'), withhold.length === 0)
@@ -255,6 +258,16 @@ describe('sealed worktrees', { ...needsSeal, concurrency: 2 }, () => {
 
 it('the probe names what stands in the way of a seal', { skip: process.platform !== 'linux' }, async () => {
   assert.deepEqual(await probeSeal(projectAt(scratch()), withoutNamespaces()), { problem: REFUSAL })
+})
+
+it('a way out that was not there counts only if the output speaks of the network', () => {
+  const counters = (noRoutes: number) => `Ip: InReceives OutNoRoutes\nIp: 9 ${noRoutes}\nTcp: AttemptFails\nTcp: 0\n`
+  const verdicts = [
+    [1, 'getaddrinfo EAI_AGAIN'],
+    [1, '1 test failed'],
+    [0, 'getaddrinfo EAI_AGAIN'],
+  ].map(([count, output]) => wantedNetwork(counters(count), output))
+  assert.deepEqual(verdicts, [true, false, false])
 })
 
 it('a mount that another lies over is left alone', () => {

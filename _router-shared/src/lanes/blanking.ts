@@ -7,8 +7,8 @@ export interface Blanked {
 
 /** A piece of a secret that is this long is blanked too, as after a line break, a colour code or a cut. */
 const SHORTEST_PIECE = 12
-/** Every such piece holds one of the secret's own consecutive parts of this length. */
-const ANCHOR = SHORTEST_PIECE / 2
+/** Every such piece holds one of the text's consecutive parts of this length, so only those are looked up. */
+const PART = SHORTEST_PIECE / 2
 
 /** Base64 spells a value in one of three ways, by where it starts. The characters at the edges depend on its neighbours. */
 function inBase64(value: string): string[] {
@@ -31,28 +31,55 @@ interface Found {
   mark: string
 }
 
-function* occurrences(text: string, spelling: string, mark: string): Generator<Found> {
-  const anchor = Math.min(ANCHOR, spelling.length)
-  for (let from = 0; from + anchor <= spelling.length; from += anchor) {
-    const part = spelling.slice(from, from + anchor)
-    for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {
-      // An earlier part has found this one already.
-      if (from >= anchor && at >= anchor && text.startsWith(spelling.slice(from - anchor, from), at - anchor)) continue
-      let [before, after] = [0, anchor]
-      while (before < from && text[at - before - 1] === spelling[from - before - 1]) before++
-      while (from + after < spelling.length && text[at + after] === spelling[from + after]) after++
+interface Index {
+  /** Spellings that are too short to have pieces. */
+  short: Blanked[]
+  /** Where each part occurs in the other spellings. */
+  parts: Map<string, (Blanked & { from: number })[]>
+}
+
+const indexes = new WeakMap<Blanked[], Index>()
+
+function indexOf(secrets: Blanked[]): Index {
+  const known = indexes.get(secrets)
+  if (known) return known
+  const spellings = secrets.flatMap(({ value, mark }) => spellingsOf(value).map(each => ({ value: each, mark })))
+  const index: Index = {
+    short: spellings.filter(({ value }) => value && value.length < SHORTEST_PIECE),
+    parts: new Map(),
+  }
+  for (const { value, mark } of spellings.filter(each => each.value.length >= SHORTEST_PIECE)) {
+    for (let from = 0; from + PART <= value.length; from++) {
+      const part = value.slice(from, from + PART)
+      index.parts.set(part, [...(index.parts.get(part) ?? []), { value, mark, from }])
+    }
+  }
+  indexes.set(secrets, index)
+  return index
+}
+
+function* occurrences(text: string, { short, parts }: Index): Generator<Found> {
+  for (const { value, mark } of short) {
+    for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
+      yield { start: at, end: at + value.length, mark }
+  }
+  for (let at = 0; parts.size > 0 && at < text.length; at += PART) {
+    for (const { value, mark, from } of parts.get(text.slice(at, at + PART)) ?? []) {
+      let [before, after] = [0, PART]
+      while (before < Math.min(from, PART) && text[at - before - 1] === value[from - before - 1]) before++
+      // The part before this one has found it already.
+      if (before === PART) continue
+      while (from + after < value.length && text[at + after] === value[from + after]) after++
       const [start, end] = [at - before, at + after]
       const isPiece = end - start >= SHORTEST_PIECE && isRandom(text.slice(start, end))
-      if (isPiece || end - start === spelling.length) yield { start, end, mark }
+      if (isPiece || end - start === value.length) yield { start, end, mark }
     }
   }
 }
 
 /** In order, and none over another. */
 function find(text: string, secrets: Blanked[]): Found[] {
-  const all = secrets.flatMap(({ value, mark }) =>
-    spellingsOf(value).flatMap(each => [...occurrences(text, each, mark)]),
-  )
+  const all = [...occurrences(text, indexOf(secrets))]
   const apart: Found[] = []
   for (const found of all.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = apart.at(-1)

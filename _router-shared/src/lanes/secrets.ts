@@ -44,10 +44,15 @@ export function withoutKeys(text: string, keys: string[]): string {
   return replaceKeys(text, spellings, '[key]')
 }
 
-const blankedOf = ({ values, project = [] }: Secrets): Blanked[] => [
-  ...values.map(value => ({ value, mark: '[key removed]' })),
-  ...project,
-]
+/** The same list each time, since it is indexed on first use. */
+const lists = new WeakMap<Secrets, Blanked[]>()
+
+function blankedOf(secrets: Secrets): Blanked[] {
+  const { values, project = [] } = secrets
+  const list = lists.get(secrets) ?? [...values.map(value => ({ value, mark: '[key removed]' })), ...project]
+  lists.set(secrets, list)
+  return list
+}
 
 /** For what commands print and what workers are told. */
 export const censor = (text: string, secrets: Secrets): string => blank(text, blankedOf(secrets))

@@ -40,6 +40,11 @@ export function stockTool(
       name,
       SELF_EVIDENT.includes(name) || !description ? bare : { ...bare, description },
     ])
+  function blankAndThrow(error: Error): never {
+    // It may quote an edit, into which a secret has been put back.
+    error.message = censor(error.message, secrets)
+    throw error
+  }
   return {
     ...tool,
     description: tool.description.replace(/(?<=\.) .*/s, ''),
@@ -50,7 +55,7 @@ export function stockTool(
         ? execute(args)
         : useFileTool(tool.name, args, execute, worker.dir, secrets)
       // The value and not its rendering, because DSH logs parts of the value too.
-      const value = JSON.parse(JSON.stringify(await result), (_name, part) =>
+      const value = JSON.parse(JSON.stringify(await result.catch(blankAndThrow)), (_name, part) =>
         typeof part === 'string' ? censor(part, secrets) : part,
       )
       if (tool.name === 'web_search') {

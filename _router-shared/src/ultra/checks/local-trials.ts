@@ -59,7 +59,9 @@ export function localTrials(site: Site, requestNetwork?: (failed: CheckResult) =
     const ran = setup && (await runStep(id, place, setup, conditions))
     const failed = ran?.outcome.exitCode !== 0 && !withoutOutputs ? ran : undefined
     if (failed && conditions.despiteSetup) return build(id, tree, conditions, true)
-    return { ...place, failed, setupWrote: ran?.outcome.wrote ?? [], warmed: new Set() }
+    const wrote = ran?.outcome.wrote
+    const setupWrote = wrote ? await workspace.notableWrites(slot, wrote) : []
+    return { ...place, failed, setupWrote, warmed: new Set() }
   }
 
   /** A timed command may build what it runs, as `cargo run` does. The run that did so does not count. */

@@ -1,6 +1,6 @@
 // The files that a sealed worktree starts with, dated so that build tools do what they would do at home: nothing for
 // a file that is as it is there, and a rebuild for any other.
-import { copyFileSync, linkSync, lutimesSync, mkdirSync } from 'node:fs'
+import { chmodSync, copyFileSync, linkSync, lutimesSync, mkdirSync } from 'node:fs'
 import { erase } from './erase.ts'
 import { onFolder } from './git.ts'
 import { folderOf } from './layout.ts'
@@ -29,8 +29,10 @@ export function firstFiles(store: Store, user: UserTree, { tree, files }: Snapsh
     mkdirSync(dir, { recursive: true })
     await store.git(['read-tree', '--reset', '-u', tree], onFolder(dir, index))
     for (const path of (await entries).keys()) {
-      const seconds = (files.get(path)?.mtimeMs ?? Date.now()) / 1000
-      lutimesSync(`${dir}/${path}`, seconds, seconds)
+      const { mtimeMs = Date.now(), mode = 0o644 } = files.get(path) ?? {}
+      lutimesSync(`${dir}/${path}`, mtimeMs / 1000, mtimeMs / 1000)
+      // Git forgets that a key file is private, which ssh insists on.
+      if ((mode & 0o077) === 0) chmodSync(`${dir}/${path}`, mode | 0o600)
     }
     await store.git(['update-index', '-q', '--refresh'], onFolder(dir, index))
   }

@@ -19,6 +19,8 @@ export interface GitHistory {
   refs: string
   /** The commits at which a shallow clone ends. */
   shallow: string
+  /** Their addresses by name, without passwords. */
+  remotes: [string, string][]
 }
 
 const SHA1_LENGTH = 40
@@ -34,12 +36,16 @@ export async function readHistory(root: string): Promise<GitHistory | undefined>
   const [common = '', head = '', name = ''] = found.split('\n')
   if (head.length !== SHA1_LENGTH) return undefined
   const dir = resolve(root, common)
-  const [headCommit, refs, shallow] = await Promise.all([
+  const [headCommit, refs, shallow, addresses] = await Promise.all([
     ask('cat-file', 'commit', head),
     ask('for-each-ref', '--format=%(objectname) %(refname)', ...REFS).then(String),
     readFile(join(dir, 'shallow'), 'utf8').catch(() => ''),
+    ask('config', '--get-regexp', '^remote\\..*\\.url$').then(String, () => ''),
   ])
-  return { dir, head, headCommit, branch: name.startsWith('refs/heads/') ? name : '', refs, shallow }
+  const remotes = [...addresses.replace(/(?<=https?:\/\/)[^/\s]*@/g, '').matchAll(/^remote\.(.+)\.url (.+)$/gm)].map(
+    ([, remote = '', url = '']): [string, string] => [remote, url],
+  )
+  return { dir, head, headCommit, branch: name.startsWith('refs/heads/') ? name : '', refs, shallow, remotes }
 }
 
 /** Gives the folders of objects for a worktree of `tree`. They hold no version of a file that `withhold` matches. */

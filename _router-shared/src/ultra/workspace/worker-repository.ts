@@ -46,10 +46,18 @@ export function createWorkerRepository(dir: string, { tree, index, rules, object
   ])
   const object = Buffer.concat([Buffer.from(`commit ${body.length}\0`), body])
   const commit = createHash('sha1').update(object).digest('hex')
-  const { head = commit, branch = 'refs/heads/work', refs = `${commit} ${branch}\n`, shallow } = history ?? {}
+  const {
+    head = commit,
+    branch = 'refs/heads/work',
+    refs = `${commit} ${branch}\n`,
+    shallow,
+    remotes = [],
+  } = history ?? {}
   const files = {
     HEAD: branch ? `ref: ${branch}\n` : `${head}\n`,
-    config: CONFIG,
+    config:
+      CONFIG +
+      remotes.map(([name, url]) => `[remote ${JSON.stringify(name)}]\n  url = ${JSON.stringify(url)}\n`).join(''),
     'packed-refs': refs,
     ...(head !== commit && { [`refs/replace/${head}`]: `${commit}\n` }),
     ...(shallow && { shallow }),

@@ -56,7 +56,7 @@ export function readWritten(upper: string, listing: string, dir: string, root: s
     // A folder that the command locked would hide its files from this process.
     const { mode } = fs.lstatSync(join(upper, folder))
     if ((mode & 0o700) !== 0o700) fs.chmodSync(join(upper, folder), mode | 0o700)
-    written.removed.push(...shownBefore(folder).filter(path => !left.has(path)))
+    for (const path of shownBefore(folder)) if (!left.has(path)) written.removed.push(path)
     for (const entry of entriesIn(join(upper, folder))) {
       const path = inside(folder, entry)
       // A name that is not UTF-8 cannot be used as a string, and can be in no tree.
@@ -83,7 +83,11 @@ export async function keepWritten(
   const [own, users] = [statsUnder(dir), statsUnder(root)]
   for (const path of removed.filter(own)) await erase(join(dir, path))
   hide(dir, removed.filter(users))
-  for (const folder of folders) fs.mkdirSync(join(dir, folder), { recursive: true })
+  for (const folder of folders.filter(Boolean)) {
+    fs.mkdirSync(join(dir, folder), { recursive: true })
+    // A database refuses a folder of its own that others can read.
+    fs.chmodSync(join(dir, folder), fs.statSync(join(upper, folder)).mode)
+  }
   for (const path of files) fs.renameSync(join(upper, path), join(dir, path))
 }
 
