@@ -10,7 +10,7 @@ export const DEFAULT_CAPS = {
   plateauRounds: 3,
   maxWorkers: 6,
   maxToolCalls: 60,
-  workerMinutes: 20,
+  workerMinutes: 40,
   maxTokens: 5_000_000,
   maxHours: 8,
 }
