@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import { after, before, describe, test } from 'node:test'
 import type { Browser, BrowserContext, Page } from 'playwright-core'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
-import { driftingRun, questionRun, ruledOutRun } from '../report/stories.ts'
+import { driftingRun, metricRun, questionRun, ruledOutRun } from '../report/stories.ts'
 import { Story } from '../report/story.ts'
 import { launchBrowser, needsBrowser } from '../rig/browser.ts'
 import { browserStandIn } from '../rig/browser-stand-in.ts'
@@ -81,7 +81,7 @@ describe('runs in a browser', needsBrowser, () => {
       // As if it had come across the link.
       const steps = [
         { text: 'Let me look around.', toolCalls: [paper('Look')] },
-        { toolCalls: [bash(`echo ${page.url()}`)] },
+        { toolCalls: [bash(`echo ${page.url()}`), bash('exit 2')] },
       ]
       return steps[request.step] ?? NEVER
     }
@@ -110,6 +110,7 @@ describe('runs in a browser', needsBrowser, () => {
     letResearchersStart()
     await see('Let me look around.', page)
     const command = page.locator('.call.good', { hasText: 'echo' })
+    await page.locator('.call.bad', { hasText: 'exit 2' }).waitFor()
     await command.click()
     assert.match(await command.innerText(), /Output\s+http:\/\/127\.0\.0\.1:\d+\/\[[^\]]+\]\/1\//)
     assert.deepEqual(await page.evaluate('[window.loadedOnce, window.ran]'), [true, undefined])
@@ -208,7 +209,7 @@ describe('runs in a browser', needsBrowser, () => {
       const found = (await session.events()).filter(({ type }) => type.endsWith('agent-start'))
       return found.length > 0 && found
     })
-    assert.deepEqual([rows[0].data.phase, rows[0].data.label], ['摸底', '资料员'])
+    assert.deepEqual([rows[0].data.phase, rows[0].data.label], ['摸底', '资料员：确定检查'])
     for (const line of [
       '/ultra steer 简短一点',
       '/ultra stop',
@@ -243,6 +244,7 @@ describe('runs in a browser', needsBrowser, () => {
     assert.match(lost, /无法继续运行[\s\S]*开始新的运行[\s\S]*你的文件.*未改动/)
     assert.doesNotMatch(lost, /resume|report\.html/)
     await see('工作数据已被删除', page)
+    assert.match((await session.command('/ultra resume')).text, /一起被删除/)
   })
 
   test('a run without working checks has failed, and says why and what to do', async () => {
@@ -274,6 +276,15 @@ describe('runs in a browser', needsBrowser, () => {
     const noisy = await open(driftingRun, '1-noisy')
     assert.match(noisy, /769 ms → 97 ms[\s\S]*Baseline\s+769 ms, measured again/)
     assert.doesNotMatch(noisy, /379/)
+
+    await open(options => metricRun({ ...options, rounds: 20 }), '4-long')
+    await page.getByText('All 80 candidates').click()
+    await page.locator('.lineage').getByRole('link', { name: /^#2 / }).click()
+    await see("it memorises the benchmark's inputs", page)
+    await waitFor(
+      async () => Math.abs((await page.locator('#candidate-2').boundingBox()).y) < 200,
+      'its top to be in view',
+    )
 
     await page.setViewportSize({ width: 360, height: 700 })
     assert.match(await open(ruledOutRun, '2-ruled-out'), /Left out\s+#5 .*the verifier found: It drops the last row/)

@@ -161,7 +161,7 @@ test('the status tells a live run from a crashed or paused one', () => {
   has(finalSummary(story.state), 'Paused · Its process ended', '/ultra resume')
   has(
     finalSummary(story.log('run.paused', { cause: 'lane-down', detail: verbatim('work refuses') }).state),
-    'No model server of a lane can be used',
+    'A model server cannot be used',
     'work refuses',
     '/ultra resume',
   )

@@ -3,7 +3,7 @@
 /** The files, the live page's top and the rest of it each get this share, so that together they stay under 2%. */
 const SHARE = 0.005
 /** What may be spent at once, so that a small run never waits. */
-const CREDIT_MS = 1000
+const CREDIT_MS = 2000
 
 export interface Pace {
   /** Does `work`, and counts the processor time that it takes. */

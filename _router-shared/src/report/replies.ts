@@ -11,7 +11,7 @@ export function linkReply(view: View, url: string): string {
   const { say, rich } = view
   const link = `**[${say(isGoing(view) ? 'page.open' : 'page.openEnded')}](${url})**`
   const lasts = writerFor(view).line(rich('page.lasts', code('/ultra open')))
-  return `${isGoing(view) ? say('page.invite', link) : `${link} ·`} ${lasts}`
+  return (isGoing(view) ? say('page.invite', link) + say('space') : `${link} · `) + lasts
 }
 
 export function closingReply(view: View, url?: string): string {

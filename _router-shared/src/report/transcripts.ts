@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { clip } from '../text.ts'
 
 export type TranscriptStep =
-  | { kind: 'prompt' | 'thought' | 'answer'; text: string }
+  | { kind: 'prompt' | 'thought' | 'answer' | 'error'; text: string }
   | { kind: 'call'; id: string; name: string; args: Record<string, string> }
   | { kind: 'result'; id: string; text: string; failed: boolean }
 

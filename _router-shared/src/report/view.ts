@@ -123,7 +123,8 @@ export function bestText(view: View): string | undefined {
 }
 
 /** Red is for breaking a rule. A change that merely did not help is an ordinary result. */
-export function fateBadge({ say }: View, { status }: CandidateState): Badge {
+export function fateBadge({ say }: View, { status, reason }: CandidateState): Badge {
+  if (reason?.code === 'ruling.noise') return badge(say('fate.noise'), 'plain')
   if (status === 'frozen' || status === 'approved') return badge(say('fate.pending'), 'live')
   const brokeRule = status === 'protected' || status === 'held-out' || status === 'monitor' || status === 'guard'
   return badge(say(`fate.${status}`), status === 'kept' ? 'good' : brokeRule ? 'bad' : 'plain')

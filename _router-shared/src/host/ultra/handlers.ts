@@ -26,7 +26,7 @@ import { giveLink } from './page-link.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
 import { runLines } from './run-lines.ts'
 import started from './started.md'
-import { announceChange } from './status-line.ts'
+import { announceChange, catchUp } from './status-line.ts'
 import { applyStored, undoStored } from './stored.ts'
 import { type Terminal, terminals } from './terminal.ts'
 
@@ -79,6 +79,9 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
   const [, verb = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(input) ?? []
   const root = rootOf(ctx, agent)
   const watch = (id: string): Watch => watchOf(root, id, 'dsh')
+  for (const message of await catchUp(ctx, agent, false)) agent.inject(message)
+  if (!/^(?:run|stop)$/i.test(verb) && runLines(agent.session).size > 0 && listRuns(root).length === 0)
+    throw new Refusal('error.deleted')
   switch (verb.toLowerCase()) {
     case 'run':
       if (!rest) throw new Refusal('usage.run')
@@ -132,12 +135,9 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
   }
 }
 
-/** The one named; else the one that is going, this session's latest, or the workspace's newest. */
-function meantRun(agent: Agent, root: string, named = ''): string {
-  if (named) return findRun(root, named)
-  const own = [...runLines(agent.session).keys()].at(-1)
-  return liveRun(agent, root)?.driver.state.id ?? listRuns(root).find(id => id === own) ?? findRun(root)
-}
+/** The one named; else the one that is going here, or the newest. */
+const meantRun = (agent: Agent, root: string, named: string): string =>
+  (!named && liveRun(agent, root)?.driver.state.id) || findRun(root, named)
 
 async function steer(agent: Agent, root: string, text: string): Promise<string> {
   const live = liveRun(agent, root)
@@ -145,7 +145,7 @@ async function steer(agent: Agent, root: string, text: string): Promise<string> 
     live.driver.steer(text)
     return whoHears(live.driver.state)
   }
-  const id = meantRun(agent, root)
+  const id = chooseRun(root, 'resume')
   const { state, driven, say } = await watchOf(root, id, 'dsh').look()
   if (state.status === 'ended') throw new Refusal('error.steerEnded', id)
   if (driven) throw new Refusal('error.steerElsewhere', id)

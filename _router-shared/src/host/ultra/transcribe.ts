@@ -1,10 +1,14 @@
 // Turns what a worker's session logs into the steps of its transcript.
+import { withoutWebPage } from '../../lanes/openai/failure.ts'
 import type { TranscriptStep } from '../../report/transcripts.ts'
 import type { Context, Message, Session, SessionEvent } from '../dsh/context.ts'
 import type { LlmBlock } from '../dsh/llm.ts'
 import { textOf } from '../dsh/messages.ts'
 
 type LoggedBlock = LlmBlock & { isError?: boolean }
+
+/** To the host, a command that failed is a tool call that worked. */
+const FAILED_COMMAND = /^\[(?:exit code|timed out) /m
 
 /** Arguments that are not a JSON object are shown as they came. */
 function argumentsOf(json: string): Record<string, string> {
@@ -25,8 +29,10 @@ function stepOf(block: LoggedBlock): TranscriptStep[] {
       return block.text.trim() ? [{ kind: block.type === 'text' ? 'answer' : 'thought', text: block.text }] : []
     case 'tool-call':
       return [{ kind: 'call', id: block.id, name: block.name, args: argumentsOf(block.arguments) }]
-    case 'tool-result':
-      return [{ kind: 'result', id: block.toolCallId, text: textOf(block.content), failed: block.isError === true }]
+    case 'tool-result': {
+      const text = textOf(block.content)
+      return [{ kind: 'result', id: block.toolCallId, text, failed: block.isError || FAILED_COMMAND.test(text) }]
+    }
     default:
       return []
   }
@@ -34,6 +40,10 @@ function stepOf(block: LoggedBlock): TranscriptStep[] {
 
 function stepsOf({ type, data }: SessionEvent): TranscriptStep[] {
   if (type === 'user/message') return [{ kind: 'prompt', text: textOf((data as Message).content) }]
+  if (type === 'turn/end') {
+    const { error } = (data as { reason: { error?: { message: string } } }).reason
+    return error ? [{ kind: 'error', text: withoutWebPage(error.message) }] : []
+  }
   if (type !== 'assistant/message' && type !== 'tool/result') return []
   return (data as { message: { content: LoggedBlock[] } }).message.content.flatMap(stepOf)
 }

@@ -29,6 +29,8 @@ export const CHAT = {
   'error.readOnly':
     'This session is read-only, and a run must write to the workspace. Switch its permissions to workspace-write.',
   'error.noRuns': 'no run has been made in {0}',
+  'error.deleted':
+    "This workspace's runs were deleted with the folder .router, so none can be shown, resumed, applied or undone.",
   'error.noSuchRun': 'no run "{0}" in {1}',
   'error.ambiguous': '"{0}" fits more than one run: {1}',
   'error.neverStarted': 'the run in {0} never started',

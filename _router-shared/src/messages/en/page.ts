@@ -10,6 +10,7 @@ export const PAGE = {
   'page.serving': 'It is served until you press Ctrl-C.',
   'page.offline':
     'This page no longer updates: the process that served it has ended. To open it again, use {0} or {1}.',
+  'page.stale': 'Not updating',
   'page.stop': 'To stop',
   'page.stop.dsh': 'type {0} in the chat; what was found is kept',
   'page.stop.cli': 'press Ctrl-C in its terminal; what was found is kept',
@@ -18,7 +19,7 @@ export const PAGE = {
   'page.snapshot.note': 'This file',
   'page.snapshot.text':
     'shows the run as of {0}. {1} shows it live. If its process has ended since, it is paused: resume it with {2}',
-  'page.transcripts': 'Transcripts are left out of this file. Read them with {0}.',
+  'page.transcripts': 'Transcripts are not included here. Read them with {0}.',
 
   now: 'Running now',
   'now.check': 'check',
@@ -40,7 +41,7 @@ export const PAGE = {
 
   'checks.files': 'Files of the checks',
   'checks.written': 'written by this run',
-  lineage: 'Parents',
+  lineage: 'Candidate tree',
   'lineage.note': 'Each candidate builds on the one that its line comes from. Green ones are kept.',
   'lineage.all': 'All {0 candidate}',
   'lineage.also': 'also on {0}',
@@ -48,11 +49,16 @@ export const PAGE = {
   workers: 'Workers',
   'workers.earlier': '{0 earlier worker}',
   worker: 'Worker',
+  'duty.priorWork': 'earlier work',
+  'duty.approaches': 'the approaches',
+  'duty.checks': 'the checks',
   model: 'Model',
   'transcript.prompt': 'Message to the worker',
   'transcript.thought': 'Thinking',
   'transcript.output': 'Output',
   'transcript.error': 'Error',
+  'transcript.earlierError': 'Earlier error',
+  'transcript.broke': 'This attempt broke off: {0}',
   'transcript.none': 'No transcript was recorded.',
   'diff.added': 'new',
   'diff.deleted': 'deleted',

@@ -27,6 +27,7 @@ export const CHAT: typeof ENGLISH = {
   'error.planMode': '运行会改动文件，不能在计划模式下开始。请先退出计划模式。',
   'error.readOnly': '本会话是只读的，而运行需要写入工作区。请把权限切换为 workspace-write。',
   'error.noRuns': '{0} 中还没有任何运行',
+  'error.deleted': '本工作区的运行已随 .router 目录一起被删除，无法再查看、继续、应用或撤销。',
   'error.noSuchRun': '{1} 中没有运行“{0}”',
   'error.ambiguous': '“{0}”对应多个运行：{1}',
   'error.neverStarted': '{0} 中的运行从未开始',

@@ -32,7 +32,9 @@ updates.onmessage = ({ data }) => {
   loadOpen(main ? '[data-part]' : '[data-growing]')
 }
 updates.onopen = updates.onerror = ({ type }) => {
-  document.getElementById('offline').hidden = type === 'open'
+  const notice = document.getElementById('offline')
+  notice.hidden = type === 'open'
+  if (!notice.hidden && document.querySelector('header.live')) document.title = notice.title
 }
 
 document.addEventListener(
@@ -40,8 +42,28 @@ document.addEventListener(
   ({ target }) => target.open && target.querySelectorAll(':scope > [data-part]').forEach(load),
   true,
 )
-// Not every browser opens what a link leads into.
-document.addEventListener('click', ({ target }) => {
-  if (!target.matches('a.jump, a.cite')) return
-  document.getElementById(target.hash.slice(1))?.closest('details')?.setAttribute('open', '')
+
+async function openPart(part) {
+  part.parentElement.open = true
+  if (part.dataset.part) await load(part)
+}
+
+/** Opens an entry, which may lie in a list that has not been fetched, and shows it from its top. */
+async function jumpTo(id) {
+  if (!document.getElementById(id))
+    await Promise.all([...document.querySelectorAll('[data-part^="more-"]')].map(openPart))
+  const inside = document.getElementById(id)
+  if (!inside) return
+  await openPart(inside)
+  inside.parentElement.scrollIntoView()
+}
+
+document.addEventListener('click', event => {
+  const { target } = event
+  // Not every browser opens what a link leads into.
+  if (target.matches('a.cite'))
+    document.getElementById(target.hash.slice(1))?.closest('details')?.setAttribute('open', '')
+  if (!target.matches('a.jump')) return
+  event.preventDefault()
+  jumpTo(target.hash.slice(1))
 })

@@ -13,11 +13,14 @@ import { blockWriter, type Canvas, type LazyParts } from '../page/blocks.ts'
 import { mainOf, PAGE_POLICY, type PageParts, pageOf, topOf } from '../page/html.ts'
 import { tag } from '../page/markup.ts'
 import { overviewOf, reportOf } from '../report.ts'
+import { presentTime } from '../sections/now.ts'
+import { BAR_STEP_MS } from '../sections/timeline.ts'
 import { openCommand, reportConcealer, type View } from '../view.ts'
 import client from './client.browser.js' with { type: 'text' }
 import { type PageHandler, send } from './server.ts'
 
 const TICK_MS = 1000
+const MOST_TRANSCRIPTS_AT_ONCE = 60
 const SLOWEST_TICK_MS = 10_000
 /** The only files of the run folder that are served as they are. */
 const STORED_SOURCE = new RegExp(`^${SOURCES}/\\w+\\.txt$`)
@@ -26,7 +29,7 @@ const POLICY = `${PAGE_POLICY}; connect-src 'self'; script-src 'sha256-${createH
 
 export interface LivePage {
   handle: PageHandler
-  /** Before this process ends: gives the open pages all that report.html has, since they can fetch no more. */
+  /** Before this process ends: gives the open pages all their parts, since they can fetch no more. */
   finish(): Promise<void>
 }
 
@@ -36,7 +39,7 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
   const readers = new Map<ServerResponse, Partial<PageParts>>()
   const parts: LazyParts = new Map()
   const [tickPace, mainPace] = [openPace(), openPace()]
-  let drawn: { main: string; seq: number; stage: string } | undefined
+  let drawn: { main: string; version: string; stage: string } | undefined
   let timer: NodeJS.Timeout | undefined
 
   const canvasOf = (view: View): Canvas => ({ view, dir, conceal: reportConcealer(view), parts })
@@ -45,9 +48,10 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
   async function current(view: View): Promise<PageParts> {
     const { seq, status } = view.state
     const stage = [status, view.driven, view.cleaned, copiedCheckFiles(view.state, dir).length].join()
+    const version = `${seq} ${Math.floor(presentTime(view) / BAR_STEP_MS)}`
     const canvas = canvasOf(view)
-    if (drawn?.stage !== stage || (drawn.seq !== seq && mainPace.restMs() === 0))
-      drawn = { main: await mainPace.timed(() => mainOf(reportOf(view), canvas)), seq, stage }
+    if (drawn?.stage !== stage || (drawn.version !== version && mainPace.restMs() === 0))
+      drawn = { main: await mainPace.timed(() => mainOf(reportOf(view), canvas)), version, stage }
     const { main } = drawn
     return { ...(await tickPace.timed(() => topOf(overviewOf(view), canvas))), main }
   }
@@ -84,7 +88,9 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
     const view = await look()
     const canvas = canvasOf(view)
     const offline = view.rich('page.offline', code(`/ultra open ${view.state.id}`), openCommand(view))
-    const more = tag('p', blockWriter(canvas).inline(offline), { id: 'offline', hidden: true }) + tag('script', SCRIPT)
+    const more =
+      tag('p', blockWriter(canvas).inline(offline), { id: 'offline', hidden: true, title: view.say('page.stale') }) +
+      tag('script', SCRIPT)
     return pageOf(await current(view), canvas, POLICY, more)
   }
 
@@ -100,7 +106,8 @@ export function openLivePage(dir: string, look: () => Promise<View>): LivePage {
     },
     async finish() {
       if (readers.size === 0) return
-      const view = { ...(await look()), isLive: false }
+      const live = await look()
+      const view = { ...live, isLive: live.state.tasks.size <= MOST_TRANSCRIPTS_AT_ONCE }
       const canvas = { ...canvasOf(view), parts: undefined }
       const report = reportOf(view)
       const last = JSON.stringify({ ...(await topOf(report, canvas)), main: await mainOf(report, canvas) })

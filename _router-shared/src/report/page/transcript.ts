@@ -18,13 +18,15 @@ export function transcriptHtml(stored: string, { say }: View, clean: (text: stri
     switch (step.kind) {
       case 'answer':
         return prose(clean(step.text))
+      case 'error':
+        return tag('p', text(say('transcript.broke', oneLine(step.text, 400))), 'broke')
       case 'prompt':
       case 'thought':
         return details(line(say(`transcript.${step.kind}`), step.text), tag('pre', text(step.text)), 'step')
       case 'call': {
         const result = results.get(step.id)
         const fields = Object.entries(step.args).map(([name, value]) => field(name, value))
-        const output = result ? field(say(result.failed ? 'transcript.error' : 'transcript.output'), result.text) : ''
+        const output = result ? field(say('transcript.output'), result.text) : ''
         const tone = !result ? 'live' : result.failed ? 'bad' : 'good'
         return details(
           line(step.name, Object.values(step.args)[0] ?? ''),

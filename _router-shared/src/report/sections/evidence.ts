@@ -159,7 +159,7 @@ export function auditSection(view: View): Section {
     .filter(each => isCombination(state, each.candidates))
     .map(({ candidates, reason }) => [idsText(candidates), say('colon'), view.word(reason)])
   return {
-    title: say('audit'),
+    title: say('review'),
     blocks: [
       ...present<Block>(ending?.audit && { type: 'prose', text: ending.audit }),
       ...headed(say('independence'), present<Block>(reviewers.length && { type: 'facts', facts: reviewers })),

@@ -26,6 +26,7 @@ const HEAD = { entries: 12, bytesEach: 200_000 }
 const SHARED_BYTES = 700_000
 /** The live page fetches one candidate at a time. */
 const LIVE_BYTES = 4_000_000
+const UNFOLDED = 50
 const LOGS_SHOWN = 2
 const LIVE_LOGS_SHOWN = 20
 
@@ -44,7 +45,7 @@ export function leaderboardSection(view: View): Section {
   const ranked = state.candidates.toSorted(
     (a, b) => isKept(b) - isKept(a) || meritOf(state, b) - meritOf(state, a) || a.id - b.id,
   )
-  const shown = ranked.slice(0, MOST_ENTRIES)
+  const shown = view.isLive ? ranked : ranked.slice(0, MOST_ENTRIES)
   const logs = new Map<number, [string, CheckResult][]>()
   for (const [checkId, result] of state.checks) {
     const [, id, name] = /^c(\d+)\.(.*)$/.exec(checkId) ?? []
@@ -71,7 +72,13 @@ export function leaderboardSection(view: View): Section {
   const head = ['#', say('candidate'), say('round'), say(heading), say('fate'), say('reason')]
   const blocks = present<Block>(
     note && { type: 'note', text: say(note) },
-    { type: 'entries', head, entries },
+    { type: 'entries', head, entries: entries.slice(0, UNFOLDED) },
+    entries.length > UNFOLDED && {
+      type: 'fold',
+      title: say('leaderboard.more', entries.length - UNFOLDED),
+      anchor: 'more-candidates',
+      blocks: [{ type: 'entries', head, entries: entries.slice(UNFOLDED) }],
+    },
     ranked.length > shown.length && { type: 'note', text: say('leaderboard.cut', shown.length, ranked.length) },
   )
   return { title: say('leaderboard'), blocks: entries.length > 0 ? blocks : [] }

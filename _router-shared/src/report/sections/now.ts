@@ -14,6 +14,12 @@ const PHASES: Phase[] = ['survey', 'climb', 'evaluate', 'verify', 'integrate']
 
 export const isGoing = ({ state, driven }: View): boolean => driven && state.status === 'running'
 
+/** The log knows the time only up to its last event. A file, which says as of when it is, goes no further. */
+export const presentTime = (view: View): number =>
+  isGoing(view) && (view.isLive || !view.dir) ? Math.max(Date.now(), view.state.updatedAt) : view.state.updatedAt
+
+export const activeMsOf = (view: View): number => view.state.activeMs + presentTime(view) - view.state.updatedAt
+
 export const atWork = ({ tasks }: RunState): TaskState[] =>
   [...tasks.values()].filter(({ attempts }) => attempts.length > 0 && attempts.at(-1)?.endedAt === undefined)
 
@@ -83,9 +89,7 @@ export function gauges(view: View): Block[] {
   })
   const bill = billOf(state)
   const cost = moneyText(view, bill)
-  // The log knows the time only up to its last event.
-  const sinceEvent = view.isLive && isGoing(view) ? Math.max(0, Date.now() - state.updatedAt) : 0
-  const seconds = Math.round((state.activeMs + sinceEvent) / 1000)
+  const seconds = Math.round(activeMsOf(view) / 1000)
   const tiles = present<Tile>(
     !isEnded && { label: say('best'), value: bestText(view) ?? '–', note: standingText(view) ?? say('best.none') },
     cost && {

@@ -30,7 +30,7 @@ export function progressSection(view: View): Section {
   // A candidate can be kept in a later round than its own.
   const keptIn = new Map(rounds.flatMap(({ round, gained }) => gained.map(id => [id, round])))
   const byRound = new Map<number, CandidateState[]>()
-  for (const each of state.candidates.slice(-MOST_POINTS).filter(isRuledOn)) {
+  for (const each of state.candidates.slice(-MOST_POINTS).filter(each => isRuledOn(each) && each.status !== 'empty')) {
     const round = keptIn.get(each.id) ?? each.round
     byRound.set(round, [...(byRound.get(round) ?? []), each])
   }

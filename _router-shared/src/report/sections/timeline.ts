@@ -6,20 +6,25 @@ import { tokensOf } from '../../ultra/ledger/state.ts'
 import { type Bar, type Block, present } from '../document.ts'
 import { attemptsOf } from '../figures.ts'
 import type { View } from '../view.ts'
+import { presentTime } from './now.ts'
 
 const MOST_BARS = 400
+/** The bars of those at work grow in steps, so that the chart is not drawn again for each event. */
+export const BAR_STEP_MS = 15_000
 
 export function timelineBlocks(view: View): Block[] {
   const { state, say } = view
   const all = attemptsOf(state).sort((a, b) => a.attempt.startedAt - b.attempt.startedAt)
   if (all.length === 0) return []
+  const now = view.isLive ? Math.floor(presentTime(view) / BAR_STEP_MS) * BAR_STEP_MS : state.updatedAt
   const bars: Bar[] = []
   const lastBar = new Map<string, Bar>()
   const edges: [Bar, Bar][] = []
   const rowsFreeAt = new Map<string, number[]>()
   let [origin, reached] = [state.startedAt, state.startedAt]
   for (const [index, { task, attempt }] of all.entries()) {
-    const { startedAt, endedAt = state.updatedAt, problem, usage } = attempt
+    const { startedAt, problem, usage } = attempt
+    const endedAt = attempt.endedAt ?? Math.max(startedAt, now)
     // A gap longer than the whole run is a pause, which would squeeze everything else into a corner.
     if (startedAt - reached > state.activeMs) origin += startedAt - reached
     reached = Math.max(reached, endedAt)
@@ -33,7 +38,7 @@ export function timelineBlocks(view: View): Block[] {
       task.id,
       task.lead && view.phrase(task.lead.title),
       duration(endedAt - startedAt),
-      compact(tokensOf(usage)),
+      attempt.endedAt && compact(tokensOf(usage)),
       view.word(problem),
     )
     const bar: Bar = {

@@ -20,7 +20,7 @@ import { attemptsOf, currentRound, tally } from '../figures.ts'
 import { command, standingText, type View } from '../view.ts'
 import { withMoney } from './cost.ts'
 import { findingsAgainst } from './findings.ts'
-import { isGoing } from './now.ts'
+import { activeMsOf, isGoing } from './now.ts'
 
 const TONES: Record<Outcome, Tone> = {
   verified: 'good',
@@ -150,7 +150,7 @@ function delivery(view: View): Inline {
     : rich('delivery.untouched')
 }
 
-function resumeFact(view: View, cause: PauseCause): Fact {
+function resumeFact(view: View, cause: PauseCause | 'lifted'): Fact {
   const { say, rich, surface } = view
   if (view.cleaned) return [say('next'), say('next.cleaned')]
   const probe = code(surface === 'dsh' ? '/lanes --probe' : 'router-trio lanes --probe')
@@ -164,7 +164,7 @@ function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))
     return isStuck && [say('next'), say(`next.${outcome}`)]
   // A cap that the lead lowered for this run no longer holds after a resume.
-  const cause = stop === 'failures' ? 'error' : Object.hasOwn(state.brief.caps ?? {}, stop) ? 'stopped' : 'cap'
+  const cause = stop === 'failures' ? 'error' : Object.hasOwn(state.brief.caps ?? {}, stop) ? 'lifted' : 'cap'
   const [label, step] = resumeFact(view, cause)
   return [isStuck ? label : say('next.further'), step]
 }
@@ -206,11 +206,11 @@ function searchFact(view: View): Fact | false {
 
 function costText(view: View): string {
   const { state, say } = view
-  const { usage, activeMs, tasks } = state
+  const { usage, tasks } = state
   const workers = [...tasks.values()].filter(task => task.attempts.length > 0).length
   const tokens = withMoney(view, billOf(state), compact(tokensOf(usage)))
   return present<string>(
-    say('cost.all', tokens, compact(usage.cached), workers, duration(activeMs)),
+    say('cost.all', tokens, compact(usage.cached), workers, duration(activeMsOf(view))),
     usage.estimated && say('cost.estimated'),
     state.searches > 0 && say('cost.searches', state.searches),
   ).join(say('semicolon'))

@@ -20,19 +20,18 @@ export function workersSection(view: View): Section {
   const chart = timelineBlocks(view)
   if (chart.length === 0) return { title, blocks: [] }
   const all = [...state.tasks.values()].map((task, index) => entryOf(view, task, index + 1)).reverse()
-  const head = ['#', say('worker'), say('round'), say('tokens'), say('status'), say('reason')]
+  const head = ['#', say('worker'), say('round'), say('cost'), say('status'), say('reason')]
   const shown = isLive ? all : all.slice(0, MOST_IN_FILE)
-  const unfolded = Math.max(UNFOLDED, shown.findLastIndex(entry => entry.isGrowing) + 1)
-  const earlier = shown.slice(unfolded)
+  const earlier = shown.slice(UNFOLDED)
   return {
     title,
     blocks: present<Block>(
       ...chart,
-      { type: 'entries', head, entries: shown.slice(0, unfolded) },
+      { type: 'entries', head, entries: shown.slice(0, UNFOLDED) },
       earlier.length && {
         type: 'fold',
         title: say('workers.earlier', earlier.length),
-        anchor: 'earlier-workers',
+        anchor: 'more-workers',
         blocks: [{ type: 'entries', head, entries: earlier }],
       },
       all.length > shown.length && { type: 'note', text: say('timeline.cut', shown.length, all.length) },
@@ -41,12 +40,12 @@ export function workersSection(view: View): Section {
   }
 }
 
-function statusBadge({ say, driven }: View, { result, attempts }: TaskState): Badge {
+function statusBadge({ state, say, driven }: View, { result, attempts }: TaskState): Badge {
   const last = attempts.at(-1)
   const status = result?.status ?? last?.status
   if (status)
     return badge(say(`task.${status}`), status === 'completed' ? 'good' : status === 'partial' ? 'warn' : 'bad')
-  if (!last) return badge(say('task.waiting'), 'plain')
+  if (!last) return badge(say(state.status === 'ended' ? 'task.skipped' : 'task.waiting'), 'plain')
   return last.endedAt === undefined && driven ? badge(say('task.live'), 'live') : badge(say('task.cut'), 'plain')
 }
 
@@ -55,7 +54,13 @@ function entryOf(view: View, task: TaskState, number: number): Entry {
   const status = statusBadge(view, task)
   return {
     anchor: workerAnchor(task.id),
-    cells: [`${number}`, namesOf(state.language, task).label, `${task.round || ''}`, compact(tokensIn(task)), status],
+    cells: [
+      `${number}`,
+      namesOf(state.language, task).label,
+      `${task.round || ''}`,
+      view.say('tokens.n', compact(tokensIn(task))),
+      status,
+    ],
     reason: oneLine(word(problemOf(task) ?? task.reason), 200),
     isGrowing: status.tone === 'live',
     blocks: () => blocksOf(view, task),
@@ -80,7 +85,10 @@ function blocksOf(view: View, task: TaskState): Block[] {
       say('cost'),
       [say('tokens.n', withMoney(view, costs, compact(tokensIn(task)))), say('comma'), duration(ms)],
     ],
-    problem && [say('transcript.error'), oneLine(word(problem), 600)],
+    problem && [
+      say(attempts.at(-1)?.problem ? 'transcript.error' : 'transcript.earlierError'),
+      oneLine(word(problem), 600),
+    ],
   )
   const attachment = { title: id, path: transcriptFile(id), as: 'transcript', maxBytes: TRANSCRIPT_BYTES } as const
   return present<Block>({ type: 'facts', facts }, view.isLive && { type: 'attachment', attachment, open: true })
