@@ -10,6 +10,8 @@ import { metricRun } from '../test/report/stories.ts'
 import { Story } from '../test/report/story.ts'
 import { launchBrowser } from '../test/rig/browser.ts'
 
+/** A run draws freely at first. One that has 1,000 candidates is hours past that. */
+const SETTLING_MS = 60_000
 const WATCHED_MS = 240_000
 const EVENT_MS = 500
 
@@ -75,11 +77,13 @@ async function shareOfTime(rounds: number): Promise<number> {
   await reportWriter.flush()
   await open(await watch.address())
   const task = story.previous[0]
-  const [start, cpu] = [performance.now(), process.cpuUsage()]
-  while (performance.now() - start < WATCHED_MS) {
-    story.log('task.spent', { task, usage: { input: 1000, cached: 0, output: 100 } })
-    await sleep(EVENT_MS)
+  async function spendFor(ms: number): Promise<void> {
+    for (const start = performance.now(); performance.now() - start < ms; await sleep(EVENT_MS))
+      story.log('task.spent', { task, usage: { input: 1000, cached: 0, output: 100 } })
   }
+  await spendFor(SETTLING_MS)
+  const [start, cpu] = [performance.now(), process.cpuUsage()]
+  await spendFor(WATCHED_MS)
   const { user, system } = process.cpuUsage(cpu)
   return (user + system) / 1000 / (performance.now() - start)
 }
