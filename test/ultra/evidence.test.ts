@@ -11,6 +11,7 @@ import { calculate } from '../../_router-shared/src/ultra/objectives/question/ar
 import { claimsOf } from '../../_router-shared/src/ultra/objectives/question/claims.ts'
 import { researchFigures } from '../../_router-shared/src/ultra/objectives/question/figures.ts'
 import { reproduction } from '../../_router-shared/src/ultra/objectives/question/reproduction.ts'
+import { unsourcedNumbers } from '../../_router-shared/src/ultra/objectives/question/unsourced-facts.ts'
 import { seeded } from '../../scripts/random.ts'
 import { playRun } from '../rig/engine.ts'
 import { pdfOf, startWeb } from '../rig/loopback-web.ts'
@@ -104,7 +105,7 @@ test('copies and restatements count once, contrary evidence is shown, and a late
 test("an experiment's number is accepted only if the engine gets it again, and its script is kept", async () => {
   const counter = join(scratch('counter'), 'runs')
   const scripts = [
-    'echo "lines: $(wc -l < queue.py)"; echo 77 > left.log',
+    'echo "lines: $(wc -l < queue.py)"; echo 77 > left.log; echo >> queue.py; exit 4',
     `echo >> ${counter}; [ $(wc -l < ${counter}) = 1 ] && x=90 || x=10; echo "speed: $x"`,
     'echo "workers: 64"; cat left.log',
   ]
@@ -114,14 +115,29 @@ test("an experiment's number is accepted only if the engine gets it again, and i
     claim('The speed is 90.', 'experiment 2', 'speed: 90'),
     claim('There are 64 workers.', 'experiment 3', 'workers: 64'),
     RETRIES,
+    claim('It is fast.', 'experiments/9.sh', 'speed: 90'),
+    claim('The code allows 5000 retries.', 'queue.py', 'MAX_RETRIES = 50'),
+    claim('The page says so.', 'http://unread.test/', 'It says so.'),
   ]
   const investigate = onLead([scripts.map(script => call('run_experiment', { script })), [submit({ claims })]])
   const run = await play(questionScript({}, { investigate }), { ...QUEUE, '.gitignore': '*.log' })
   assert.deepEqual(
     claimsOf(run.state).map(each => each.reason?.code),
-    [undefined, 'claim.unmeasured', 'claim.notReproduced', 'claim.inScript', undefined],
+    [
+      undefined,
+      'claim.unmeasured',
+      'claim.notReproduced',
+      'claim.inScript',
+      undefined,
+      'claim.notRun',
+      'claim.invented',
+      'claim.unread',
+    ],
   )
-  assert.match(finalSummary(run.state), /^Answered.*`experiments\/1.sh` — the same in 2 reruns/s)
+  assert.match(
+    finalSummary(run.state),
+    /^Answered.*`experiments\/1.sh` — the same in 2 reruns, .* code 4, measured with changes to queue.py/s,
+  )
   assert.equal(readFileSync(join(run.dir, 'experiments/1.sh'), 'utf8'), `${scripts[0]}\n`)
   assert.match(readFileSync(join(run.dir, 'checks/experiment-3-0.1.log'), 'utf8'), /left.log: No such file/)
   assert.ok(run.briefOf('review-1').includes(scripts[0]))
@@ -160,6 +176,7 @@ test('a partial result leads to a smaller task, and a partial answer says so fir
     finalSummary(run.state),
     /^Partly answered · 1 of 2 questions settled.*\n\nNot settled:\n- In what order/,
   )
+  assert.match(finalSummary(run.state), /could not find \(not checked\):\n- Read queue.py/)
   assert.deepEqual([run.outcome, exitCodeOf(run)], ['partial', 0])
 
   const searches = [
@@ -220,8 +237,23 @@ test('a noisy number reproduces; a lucky one, a random one and one from another 
     {
       reruns: 5,
       ranges: ['1.0–1.3'],
+      medians: ['1.2'],
     },
   )
+})
+
+test('a measured number may be rounded and a version shortened, but neither may change', () => {
+  const unsourced = text => unsourcedNumbers(text, ['2.0.0', '2019', '1.5'], [288.5, 9.74, 1_026_694])
+  assert.deepEqual(unsourced('About 290, 300, 289, 9.7 or 10 ms in 2.0 of 2019: 103万, or 1.03 million.'), [])
+  assert.deepEqual(unsourced('280, 200, 9.8, 103, 2.0.3, 2020 or 1'), [
+    '280',
+    '200',
+    '9.8',
+    '103',
+    '2.0.3',
+    '2020',
+    '1',
+  ])
 })
 
 test('arithmetic starts from cited numbers and is nothing but arithmetic', () => {

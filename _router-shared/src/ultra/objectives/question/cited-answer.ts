@@ -15,9 +15,10 @@ import {
 import type { View } from '../../../report/view.ts'
 import { oneLine } from '../../../text.ts'
 import type { AnswerSentence, ClaimState, SourceGrade } from './claims.ts'
-import { acceptedClaims, claimsOf, disagreementsOf } from './claims.ts'
+import { acceptedClaims, claimsOf, disagreementsOf, isFromWeb, remarksOnReruns } from './claims.ts'
 
 const MOST_SOURCES = 1000
+const NOTES_SHOWN = 5
 const SCRIPT_BYTES = 32_000
 
 interface CitedAnswer {
@@ -42,15 +43,16 @@ export function citedAnswer({ state, say }: View): CitedAnswer {
   }
   const { sections = [], unsettled = [], unknown = [], contrary = [] } = state.ending?.answer ?? {}
   const gap = state.language === 'zh' ? '' : ' '
-  // The project's files are one origin, which need not be said after every sentence.
-  const countsOrigins = acceptedClaims(state).some(claim => claim.evidence !== 'file')
   function sentence({ text, claims, math = [], origins }: AnswerSentence): Inline {
     const remarks = present<string>(
       ...math.map(each => say('answer.computed', each)),
-      countsOrigins && origins && say('answer.origins', origins),
+      // That the project is one origin need not be said after every sentence.
+      origins && (origins > 1 || accepted(claims).some(isFromWeb)) && say('answer.origins', origins),
     )
     const cited = [text, gap, accepted(claims).map(cite)]
-    return remarks.length > 0 ? [cited, say('aside', '', remarks.join(say('semicolon')))] : cited
+    return remarks.length > 0
+      ? [cited, gap, { type: 'faint', text: say('aside', '', remarks.join(say('semicolon'))) }]
+      : cited
   }
   const parts = sections
     .map(({ heading, sentences }) => ({
@@ -73,6 +75,17 @@ export function citedAnswer({ state, say }: View): CitedAnswer {
   }
 }
 
+/** Why questions are still open, in the researchers' own words, the latest first. */
+function whatWasTried({ state }: View): string[] {
+  if (!state.ending?.answer?.unsettled?.length) return []
+  const notes = [...state.tasks.values()]
+    .reverse()
+    .flatMap(({ role, result }) =>
+      role === 'researcher' && result ? [...result.limitations, ...result.negativeResults] : [],
+    )
+  return [...new Set(notes.map(note => oneLine(note, 240)))].slice(0, NOTES_SHOWN)
+}
+
 const gradeOf = ({ state }: View, source: string): SourceGrade | undefined =>
   state.ending?.answer?.grades?.find(grade => grade.source === source)
 
@@ -85,11 +98,10 @@ function placeOf(view: View, claim: ClaimState): Inline {
   const { say } = view
   const { source, evidence, page, fetched, reproduced } = claim
   const { kind = 'primary', outdated } = gradeOf(view, source) ?? {}
-  const ranges = reproduced?.ranges.join(say('comma'))
   const remarks = present<string>(
     page && say('source.page', `${page}`),
     fetched && say('source.fetched', fetched),
-    reproduced && (ranges ? say('source.varies', reproduced.reruns, ranges) : say('source.same', reproduced.reruns)),
+    ...(reproduced ? remarksOnReruns(reproduced).map(view.word) : []),
   )
   const warnings = present<string>(
     evidence === 'snippet' && `† ${say('snippet')}`,
@@ -162,6 +174,7 @@ export function answerSections(view: View): Section[] {
     { title: say('answer.contrary'), blocks: list(contrary) },
     { title: say('disagreements'), blocks: list(disagreements) },
     { title: say('unknown'), blocks: list(unknown) },
+    { title: say('answer.tried'), blocks: list(whatWasTried(view)) },
     { title: say('sources'), blocks: sourceBlocks(view, shown, Math.max(MOST_SOURCES, cited.length)) },
     { title: say('grades'), blocks: gradeBlocks(view, cited) },
     { title: say('experiments'), blocks: scriptBlocks(view, shown) },
@@ -174,6 +187,7 @@ export function answerParagraphs(view: View): string[] {
   const listed = (title: string, lines: Inline[]): string[] =>
     lines.length > 0 ? [[title + say('colon').trim(), ...lines.map(line => `- ${plain(line)}`)].join('\n')] : []
   const { noCommands } = state.terms
+  const removed = state.ending?.answer?.removed
   const marks = new Map<string, string>()
   for (const [index, claim] of cited.entries()) {
     const place = plain(placeOf(view, claim))
@@ -185,9 +199,11 @@ export function answerParagraphs(view: View): string[] {
       unsettled.length && noCommands && say('experiments') + say('colon') + say('experiments.off', word(noCommands)),
     ),
     ...parts.map(({ heading, text }) => present<string>(heading && `**${oneLine(heading)}**`, plain(text)).join('\n')),
+    ...present<string>(removed && say('answer.removed', removed)),
     ...listed(say('answer.contrary'), contrary),
     ...listed(say('disagreements'), disagreements),
     ...listed(say('unknown'), unknown),
+    ...listed(say('answer.tried'), whatWasTried(view)),
     ...listed(
       say('sources'),
       [...marks].map(([place, numbers]) => `${numbers} ${place}`),

@@ -1,5 +1,5 @@
 // A run's questions and claims: what is stored of them, and how workers are shown them.
-import type { Reason } from '../../../messages/reason.ts'
+import { because, inEnglish, type Reason } from '../../../messages/reason.ts'
 import { present } from '../../../report/document.ts'
 import { oneLine } from '../../../text.ts'
 import type { StoredQuote } from '../../ledger/files.ts'
@@ -34,10 +34,18 @@ export interface Claim {
   reproduced?: Reproduced
 }
 
+/** As it is logged with its researcher's result. */
+export type FoundClaim = Omit<Claim, 'id' | 'task' | 'round'>
+
 export interface Reproduced {
   reruns: number
   /** The lowest and highest value of each number that varied, as "1.2–1.4". */
   ranges: string[]
+  medians?: string[]
+  /** Absent if it timed out or was killed. */
+  exitCode?: number
+  /** Some of the project's files that the script changed in its copy. */
+  changed?: string[]
 }
 
 /** What the method reviewer makes of a source. */
@@ -132,13 +140,24 @@ export const uncoveredQuestions = (state: RunObjective): string[] =>
 
 export const isFromWeb = ({ evidence }: Claim): boolean => evidence === 'page' || evidence === 'snippet'
 
+export function remarksOnReruns({ reruns, ranges, medians = [], exitCode, changed = [] }: Reproduced): Reason[] {
+  const figures = ranges.map((range, index) =>
+    medians[index] ? because('source.median', range, medians[index]) : range,
+  )
+  return present<Reason>(
+    ranges.length > 0 ? because('source.varies', reruns, figures) : because('source.same', reruns),
+    exitCode && because('source.exited', `${exitCode}`),
+    changed.length && because('source.changed', changed),
+  )
+}
+
 /** What is known of a claim's source, besides its name. */
 export const remarksOn = ({ evidence, title, date, reproduced }: Claim): string[] =>
   present<string>(
     evidence === 'snippet' && 'search snippet',
     title && oneLine(title, 80),
     date && `dated ${date}`,
-    reproduced && `output; ${reproduced.reruns} reruns gave ${reproduced.ranges.join(', ') || 'the same'}`,
+    ...(reproduced ? remarksOnReruns(reproduced).map(inEnglish) : []),
   )
 
 export function claimLine(claim: Claim): string {

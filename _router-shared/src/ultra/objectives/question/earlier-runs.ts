@@ -14,7 +14,8 @@ import { scriptsOf } from './experiments.ts'
 
 const RUNS_READ = 20
 const CLAIMS_OFFERED = 8
-/** A claim is offered if, with the question that it answered, it holds this share of a new question's longer words. */
+/** A claim is offered if it holds so many of a new question's longer words or, with its own question, this share. */
+const RELATED_WORDS = 2
 const RELATED_SHARE = 0.4
 const SCRIPTS_SHOWN = 1500
 
@@ -31,7 +32,7 @@ function claimsIn(dir: string): EarlierClaim[] {
     if (state?.brief.kind !== 'question') return []
     const day = new Date(state.startedAt).toISOString().slice(0, 10)
     return acceptedClaims(state).map(claim => {
-      const about = [questionsOf(state)[claim.question], claim.text, claim.title].join(' ').toLowerCase()
+      const about = [questionsOf(state)[claim.question], claim.text, claim.title].join(' ')
       return { ...claim, dir, day: claim.fetched ?? day, about }
     })
   } catch {
@@ -43,20 +44,24 @@ function claimsIn(dir: string): EarlierClaim[] {
 function relatedClaims({ state, workspace: { root } }: Run): EarlierClaim[] {
   const dirs = listRuns(root).flatMap(id => (id === state.id ? [] : runDir(root, id)))
   const wanted = questionsOf(state).map(question => wordsOf(question).filter(word => Buffer.byteLength(word) > 3))
-  const isRelated = ({ about }: EarlierClaim): boolean =>
-    wanted.some(words => words.filter(word => about.includes(word)).length >= Math.max(1, RELATED_SHARE * words.length))
+  const shared = (words: string[], text: string): number =>
+    words.filter(word => text.toLowerCase().includes(word)).length
+  const isRelated = ({ about, text }: EarlierClaim): boolean =>
+    wanted.some(
+      words =>
+        shared(words, text) >= RELATED_WORDS || shared(words, about) >= Math.max(1, RELATED_SHARE * words.length),
+    )
   const related = dirs
     .filter(dir => existsSync(join(dir, SOURCES)))
     .slice(0, RUNS_READ)
     .flatMap(claimsIn)
     .filter(claim => isRelated(claim) && (state.terms.web !== 'none' || !isFromWeb(claim)))
   const distinct = related.filter(claim => claim === related.find(other => other.quote === claim.quote))
-  return rankByWords(
-    distinct.map(claim => claim.about),
-    wanted.flat().join(' '),
-  )
-    .slice(0, CLAIMS_OFFERED)
-    .flatMap(index => distinct[index] ?? [])
+  const texts = distinct.map(claim => claim.about)
+  const rankings = wanted.map(words => rankByWords(texts, words.join(' ')))
+  // Each question's best comes before any question's second best.
+  const inTurns = texts.flatMap((_, rank) => rankings.flatMap(ranking => ranking[rank] ?? []))
+  return [...new Set(inTurns)].slice(0, CLAIMS_OFFERED).flatMap(index => distinct[index] ?? [])
 }
 
 /** The folder may have come with a cloned project, so its log is not trusted to name a file. */

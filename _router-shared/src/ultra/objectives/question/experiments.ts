@@ -16,12 +16,13 @@ import { quotes } from '../quotation.ts'
 import type { Claim } from './claims.ts'
 import { numbersAgain, RERUNS, reproduction } from './reproduction.ts'
 import { type Cited, type Located, storeAround } from './sources.ts'
-import { numbersOf, roundsTo } from './unsourced-facts.ts'
+import { numbersOf, unsourcedNumbers } from './unsourced-facts.ts'
 
 const DEFAULT_SECONDS = 120
 /** A longer one is run again only after its researcher has left, whose time it would use up. */
 const QUICK_SECONDS = 10
 const OUTPUT_SHOWN = 8000
+const CHANGES_NAMED = 3
 
 const Arguments = closed({
   script: Type.String({ minLength: 1, maxLength: 8000 }),
@@ -36,7 +37,7 @@ const scriptFile = (number: number): string => `experiments/${number}.${EXTENSIO
 
 export interface Experiments {
   tool: EngineTool
-  /** Undefined if the claim cites none of this round's. `quick` takes a slow one on trust. */
+  /** Undefined if the claim cites no experiment. `quick` takes a slow one on trust. */
   locate(claim: Cited, patience: 'quick' | 'full'): Promise<Located | undefined>
   /** Resolves when none is running: a researcher that was cut off may have left one. */
   idle(): Promise<void>
@@ -80,14 +81,12 @@ export function openExperiments(run: Run): Experiments {
   async function locate(number: number, { text, quote }: Cited, patience: 'quick' | 'full'): Promise<Located> {
     const source = scriptFile(number)
     const { command } = checks.get(number) as ReadCheck
-    const { output, seconds } = await runOf(number, 0)
+    const { output, seconds, exitCode, touched = [] } = await runOf(number, 0)
     const { stored } = storeAround(run, output, quote) ?? {}
     if (!stored) return { source }
-    if (numbersOf(quote).length > 0 && quotes(command, quote)) return { source, problem: because('claim.inScript') }
-    const known = [quote, command, state.brief.task].flatMap(numbersOf)
-    const unmeasured = numbersOf(text).find(
-      each => !known.includes(each) && !numbersOf(quote).some(exact => roundsTo(Number(exact), each)),
-    )
+    if (quotes(command, quote)) return { source, problem: because('claim.inScript') }
+    const stated = [quote, command, state.brief.task].flatMap(numbersOf)
+    const [unmeasured] = unsourcedNumbers(text, stated, numbersOf(quote).map(Number))
     if (unmeasured) return { source, problem: because('claim.unmeasured', unmeasured) }
     if (patience === 'quick' && seconds > QUICK_SECONDS) return { source, evidence: 'experiment' }
 
@@ -95,7 +94,10 @@ export function openExperiments(run: Run): Experiments {
     while (reruns.length < RERUNS.most) {
       reruns.push((await runOf(number, reruns.length + 1)).output)
       const reproduced = reproduction(output, stored, reruns)
-      if (reproduced) return { source, evidence: 'experiment', stored, reproduced }
+      if (!reproduced) continue
+      const files = new Set(await run.workspace.list(state.origin))
+      const changed = touched.filter(path => files.has(path)).slice(0, CHANGES_NAMED)
+      return { source, evidence: 'experiment', stored, reproduced: { ...reproduced, exitCode, changed } }
     }
     const instead = reruns.map(rerun => oneLine(numbersAgain(output, stored, rerun)?.join(' ') ?? '–', 40))
     return { source, problem: because('claim.notReproduced', instead) }
@@ -111,7 +113,8 @@ export function openExperiments(run: Run): Experiments {
     idle: () => inTurn(() => {}),
     async locate(claim, patience) {
       const number = Number(/^experiments?\W*(\d+)(\.\w+)?$/i.exec(claim.source.trim())?.[1])
-      return checks.has(number) ? locate(number, claim, patience) : undefined
+      if (!number) return undefined
+      return checks.has(number) ? locate(number, claim, patience) : { problem: because('claim.notRun') }
     },
   }
 }

@@ -11,14 +11,14 @@ import { approachText, type Inputs, limitationsOf, surveyNotes, wholeSentences }
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
-import type { Claim, ClaimState } from './claims.ts'
+import type { ClaimState, FoundClaim } from './claims.ts'
 import { acceptedClaims, claimsOf, numberedQuestions, questionsOf, searchesOf } from './claims.ts'
 import { isDuplicate } from './duplicates.ts'
 import { type Experiments, openExperiments } from './experiments.ts'
 import experimentNote from './prompts/experiment-note.md'
 import duty from './prompts/investigate.md'
 import webNote from './prompts/web-note.md'
-import { locateInFile, locateOnWeb, sourcesOnOffer } from './sources.ts'
+import { inventedNumber, locateInFile, locateOnWeb, sourcesOnOffer } from './sources.ts'
 import { unsourcedQuote } from './unsourced-facts.ts'
 
 const KNOWN_SHOWN = 20
@@ -45,7 +45,6 @@ const ClaimsSchema = closed({
 })
 
 type Submitted = Static<typeof ClaimsSchema>
-type FoundClaim = Omit<Claim, 'id' | 'task' | 'round'>
 
 export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): Promise<void> {
   const { state } = run
@@ -140,8 +139,12 @@ async function workplaceIn(
     const found = { ...claim, question: Math.min(claim.question, questionsOf(state).length) - 1 }
     // A claim's own sentence is shown to the user too, so it may not quote or link what its passage does not.
     if (unsourcedQuote(state, claim.text, [claim])) return found
-    if (/^https?:\/\//i.test(claim.source.trim())) return { ...found, ...locateOnWeb(run, claim, snippets) }
-    return { ...found, ...((await experiments?.locate(claim, patience)) ?? locateInFile(run, claim, worktree.dir)) }
+    const located = /^https?:\/\//i.test(claim.source.trim())
+      ? locateOnWeb(run, claim, snippets)
+      : locateInFile(run, claim, worktree.dir)
+    if (!located.evidence) return { ...found, ...((await experiments?.locate(claim, patience)) ?? located) }
+    const invented = inventedNumber(run, { ...found, ...located })
+    return { ...found, ...(invented ? { problem: because('claim.invented', invented) } : located) }
   }
 
   return {

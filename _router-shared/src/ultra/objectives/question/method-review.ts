@@ -94,7 +94,7 @@ function describe(run: Run, firsts: Claim[], claims: Claim[]): string[] {
   const areCopies = copyFinder(run.dir)
   return firsts.map((first, index) => {
     const own = claims.filter(({ source }) => source === first.source).slice(0, QUOTES_SHOWN)
-    const facts = [...remarksOn(first), ...own.map(({ quote }) => `Quoted: ${oneLine(quote, 300)}`)]
+    const facts = [...new Set(own.flatMap(claim => [`Quoted: ${oneLine(claim.quote, 300)}`, ...remarksOn(claim)]))]
     if (first.evidence === 'experiment') return `This run's experiment ${scriptsOf(run, [first])}\n${bullets(facts)}`
     const whole = storedText(run.dir, first)
     const twin = firsts.slice(0, index).findIndex(other => areCopies(first, other))

@@ -1,5 +1,6 @@
 // How many independent origins some claims have. Whatever the engine or the method reviewer can link counts once.
 import { type Claim, isFromWeb, type SourceGrade } from './claims.ts'
+import { isSamePassage } from './duplicates.ts'
 import { storedText } from './sources.ts'
 
 /** So many words in a row are not written twice by chance. A Chinese character counts as a word. */
@@ -53,7 +54,7 @@ export function originCounter(dir: string, grades: SourceGrade[]): (claims: Clai
       ? wordsIn(gradeOf(claim)?.origin ?? new URL(claim.source).hostname).join(' ')
       : `:${claim.evidence}`
   const areLinked = (a: Claim, b: Claim): boolean =>
-    nameOf(a) === nameOf(b) || (![a.evidence, b.evidence].includes('experiment') && areCopies(a, b))
+    nameOf(a) === nameOf(b) || ([a.evidence, b.evidence].includes('experiment') ? isSamePassage(a, b) : areCopies(a, b))
 
   return claims => {
     let groups: Claim[][] = []

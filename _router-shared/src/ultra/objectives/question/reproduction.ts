@@ -49,11 +49,12 @@ export function reproduction(output: string, span: QuoteSpan, reruns: string[]):
   if (varying.length > 0 && reruns.length < RERUNS.most) return undefined
   if (!varying.every(({ written, again }) => isWithinNoise(numberFrom(written), again.map(numberFrom))))
     return undefined
-  const ranges = varying.map(({ again }) => {
-    const sorted = again.toSorted((a, b) => numberFrom(a) - numberFrom(b))
-    return `${sorted[0]}–${sorted.at(-1)}`
-  })
-  return { reruns: reruns.length, ranges }
+  const sorted = varying.map(({ again }) => again.toSorted((a, b) => numberFrom(a) - numberFrom(b)))
+  return {
+    reruns: reruns.length,
+    ranges: sorted.map(each => `${each[0]}–${each.at(-1)}`),
+    medians: sorted.map(each => each[(each.length - 1) / 2] as string),
+  }
 }
 
 function isWithinNoise(value: number, again: number[]): boolean {

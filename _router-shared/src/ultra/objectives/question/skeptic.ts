@@ -91,7 +91,7 @@ export function ruleOnClaims(run: Run, plan: Plan): void {
       run.record({
         type: 'orchestrator.artifact.rejected',
         claim: id,
-        reason: because('ruling.struck'),
+        reason: because('aside', because('ruling.struck'), oneLine(strike.reason, 200)),
         duplicate: false,
       })
     else run.record({ type: 'orchestrator.artifact.accepted', claim: id })

@@ -1,7 +1,7 @@
 // Whether a claim's quotation is really in its source. The text in which it was found is stored, for its citation to open.
 import { existsSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { inEnglish } from '../../../messages/reason.ts'
+import { because, inEnglish } from '../../../messages/reason.ts'
 import { readUserText } from '../../../user-text.ts'
 import { type StoredQuote, sourceFile } from '../../ledger/files.ts'
 import type { Ledger } from '../../ledger/ledger.ts'
@@ -12,7 +12,8 @@ import type { WebText } from '../../workers/workers.ts'
 import { isReserved } from '../../workspace/layout.ts'
 import { fileIn, projectPath } from '../../workspace/view.ts'
 import { findQuote, quotes } from '../quotation.ts'
-import type { Claim } from './claims.ts'
+import type { Claim, FoundClaim } from './claims.ts'
+import { numbersOf, unsourcedNumbers } from './unsourced-facts.ts'
 
 const MAX_SOURCE_BYTES = 32 * 2 ** 20
 
@@ -45,7 +46,7 @@ export function storeAround(
 }
 
 /** The whole text that holds a claim's quotation. */
-export const storedText = (dir: string, { stored, quote }: Claim): string =>
+export const storedText = (dir: string, { stored, quote }: Pick<Claim, 'stored' | 'quote'>): string =>
   (stored && readUserText(join(dir, stored.file))) || quote
 
 /** A page counts whoever fetched it. `snippets` are those of the researcher's own searches. */
@@ -64,10 +65,18 @@ export function locateOnWeb(run: Run, { source, quote }: Cited, snippets: WebTex
     const number = marker ? Number(marker) : undefined
     return { source: url, evidence: 'page', stored: { file, start, end }, title, date, fetched, page: number }
   }
-  const snippet = snippets.find(({ url, text }) => addressKey(url) === addressKey(source) && quotes(text, quote))
-  return snippet
-    ? { source: snippet.url, evidence: 'snippet', stored: storeAround(run, snippet.text, quote)?.stored }
-    : {}
+  const shown = snippets.filter(({ url }) => addressKey(url) === addressKey(source))
+  const snippet = shown.find(({ text }) => quotes(text, quote))
+  if (!snippet) return page ? {} : { problem: because('claim.unread') }
+  return { source: snippet.url, evidence: 'snippet', stored: storeAround(run, snippet.text, quote)?.stored }
+}
+
+/** A number that a claim states and that is nowhere in its source. A small one may stand there as a word or a month. */
+export function inventedNumber({ dir, state }: Ledger, claim: FoundClaim): string | undefined {
+  const { text, quote, source, title, date, line, page } = claim
+  const nearby = numbersOf([state.brief.task, quote, source, title, date, line, page].join(' '))
+  const doubtful = unsourcedNumbers(text, nearby).filter(number => !/^(0?\d|1[0-2])$/.test(number))
+  return doubtful.length > 0 ? unsourcedNumbers(doubtful.join(' '), numbersOf(storedText(dir, claim)))[0] : undefined
 }
 
 /** `dir` is the researcher's worktree, which it cannot write to. */

@@ -12,7 +12,30 @@ export const numbersOf = (text: string): string[] =>
   text
     .normalize('NFKC')
     .replace(/(?<=\d)[,_](?=\d{3})/g, '')
-    .match(/\d+(\.\d+)?/g) ?? []
+    .match(/\d+(\.\d+)*/g) ?? []
+
+const MULTIPLIERS = { 千: 1e3, 万: 1e4, 亿: 1e8, thousand: 1e3, million: 1e6, billion: 1e9 }
+/** How far a number that ends in zeros may be from the exact one. */
+const ROUND_SHARE = 0.05
+
+/** Prose gives a sign in words, so it is left out. */
+function roundsTo(value: number, written: string): boolean {
+  const [whole = '', decimals = ''] = written.split('.')
+  const zeros = decimals ? 0 : whole.length - whole.replace(/0+$/, '').length
+  const error = Math.abs(Math.abs(value) - Number(written))
+  if (zeros > 0 && error <= Math.min(10 ** zeros / 2, ROUND_SHARE * Math.abs(value))) return true
+  return error <= 0.500001 * 10 ** -decimals.length
+}
+
+/** The numbers in `text` that are not `stated`, nor the start of a stated version, nor one of the `inexact`, rounded. */
+export function unsourcedNumbers(text: string, stated: string[], inexact: number[] = []): string[] {
+  const scales = [1, ...Object.entries(MULTIPLIERS).flatMap(([word, scale]) => (text.includes(word) ? scale : []))]
+  const isStated = (number: string): boolean =>
+    stated.some(each => each === number || (each.startsWith(`${number}.`) && each.split('.').length > 2))
+  const isRounded = (number: string): boolean =>
+    inexact.some(value => scales.some(scale => roundsTo(value / scale, number)))
+  return numbersOf(text).filter(number => !isStated(number) && !isRounded(number))
+}
 
 /** A link or a quotation in `text` that neither the task nor these claims' sources hold. */
 export function unsourcedQuote(
@@ -35,20 +58,16 @@ export const citedNumbers = (state: RunState, claims: Claim[]): string[] =>
     numbersOf,
   )
 
-/** An unsourced quotation or link, or a number that is not cited and that is none of the `computed` ones, rounded. */
+/** An unsourced quotation or link, or a number that is not cited. Measured and `computed` ones may be rounded. */
 export function unsourcedFact(
   state: RunState,
   text: string,
   claims: Claim[],
   computed: number[] = [],
 ): string | undefined {
-  const known = new Set(citedNumbers(state, claims))
   const isCitedLine = (number: string): boolean => claims.some(claim => `${claim.line}` === number)
   const facts = text.replace(LINE_NUMBER, found => (isCitedLine(found) ? '' : found))
-  const isSourced = (number: string): boolean => known.has(number) || computed.some(value => roundsTo(value, number))
-  return numbersOf(facts).find(found => !isSourced(found)) ?? unsourcedQuote(state, text, claims)
+  const measured = claims.flatMap(({ quote, reproduced }) => (reproduced ? [quote, ...(reproduced.medians ?? [])] : []))
+  const inexact = [...computed, ...measured.flatMap(numbersOf).map(Number)]
+  return unsourcedNumbers(facts, citedNumbers(state, claims), inexact)[0] ?? unsourcedQuote(state, text, claims)
 }
-
-/** Prose gives a sign in words, so it is left out. */
-export const roundsTo = (value: number, written: string): boolean =>
-  Math.abs(Math.abs(value) - Number(written)) <= 0.500001 * 10 ** -(written.split('.')[1]?.length ?? 0)
