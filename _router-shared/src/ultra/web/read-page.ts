@@ -12,6 +12,7 @@ import { rankByWords } from './relevance.ts'
 const PIECE = /.{1,600}(?:\n|$)|.{1,600}\s|.{1,600}/gsu
 const PIECES_IN_A_PART = 16
 const PIECES_FOUND = 9
+const GAP_FILLED = 2
 const LINKS_SHOWN = { inPart: 15, found: 5 }
 const LONGEST_LINK = 300
 
@@ -62,7 +63,7 @@ function excerptOf(page: StoredPage, find?: string, part?: number): string {
   return withLinks([parts > 1 ? `[part ${number} of ${parts}]\n${shown.trim()}` : shown], links, LINKS_SHOWN.inPart)
 }
 
-/** As ranges of pieces, in reading order. Those that touch are joined. */
+/** As ranges of pieces, in reading order. Those that lie close are joined. */
 function bestPassages(pieces: string[], find: string): { start: number; end: number }[] {
   // Two pieces at a time, so that words on both sides of a cut are found together.
   const passages = pieces.map((piece, index) => piece + (pieces[index + 1] ?? ''))
@@ -73,7 +74,7 @@ function bestPassages(pieces: string[], find: string): { start: number; end: num
   const ranges: { start: number; end: number }[] = []
   for (const index of [...chosen].sort((a, b) => a - b)) {
     const last = ranges.at(-1)
-    if (last?.end === index) last.end++
+    if (last && index - last.end <= GAP_FILLED) last.end = index + 1
     else ranges.push({ start: index, end: index + 1 })
   }
   return ranges

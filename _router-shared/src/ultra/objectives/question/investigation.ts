@@ -8,6 +8,7 @@ import type { Run } from '../../run.ts'
 import { together } from '../../run.ts'
 import { researchersOf } from '../../search/plan-round.ts'
 import { approachText, type Inputs, limitationsOf, surveyNotes, wholeSentences } from '../../workers/briefing.ts'
+import { projectMap } from '../../workers/project-map.ts'
 import type { Workplace } from '../../workers/spec.ts'
 import { runTask, worktreeFor } from '../../workers/task.ts'
 import type { WebText } from '../../workers/workers.ts'
@@ -57,7 +58,11 @@ export async function investigate(run: Run, plan: Plan, earlier: () => Inputs): 
         duty,
         note: [state.terms.web !== 'none' && webNote, experiments && experimentNote].filter(Boolean).join('\n'),
         schema: ClaimsSchema,
-        inputs: async () => ({ ...earlier(), ...inputsOf(run, plan, task) }),
+        inputs: async () => ({
+          ...(surveyNotes(state) ? {} : await projectMap(run)),
+          ...earlier(),
+          ...inputsOf(run, plan, task),
+        }),
         begin: () => workplaceIn(run, `work-${index + 1}`, experiments),
       }),
     ),
