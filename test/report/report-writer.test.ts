@@ -209,7 +209,7 @@ test('the page stays small with 1,000 candidates and long files, and says what i
     candidate: { paper: long, diff, output: `${long}its last line\n` },
   })
   const page = read(run, 'report.html')
-  assert.equal(page.match(/id="candidate-/g).length, 1000)
+  assert.equal(page.match(/id="candidate-\d/g).length, 1000)
   const { size } = statSync(join(run.dir, 'report.html'))
   assert.ok(size < 5e6, `${size} bytes`)
   assert.match(page, /Clipped: [^<]* of 5\.9 kB shown[^<]*<code>candidates\/1000\/change\.diff/)
