@@ -41,7 +41,7 @@ export function termsOf(
   const caps = { ...pools.caps }
   for (const [key, value] of Object.entries(lowered) as [keyof Caps, number][])
     caps[key] = Math.min(caps[key] ?? value, value)
-  if (caps.maxCost !== undefined) requirePrices(lanes.prices)
+  requirePrices(caps, lanes.prices)
   const served = lanes.describe()
   return {
     caps,

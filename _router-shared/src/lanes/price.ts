@@ -48,14 +48,12 @@ function statedPrices(endpoints: Endpoint[]): Prices['endpoints'] {
 }
 
 /** A cap that left a model out would not be one. */
-export function requirePrices({ unpriced }: Prices): void {
-  if (unpriced.length === 0) return
+export function requirePrices({ maxCost }: Pools['caps'], { unpriced }: Prices): void {
+  if (maxCost === undefined || unpriced.length === 0) return
   throw new Error(
     `caps.maxCost needs a price for every model in use, and there is none for ${unpriced.join(', ')}. In pools.json, add "price": {"input": …, "cached": …, "output": …} to its endpoint, or at the top for the session's model, which the lead uses`,
   )
 }
 
-export function checkPrices(pools: Pools, session?: Endpoint): void {
-  const prices = pricesOf(pools, session)
-  if (pools.caps.maxCost !== undefined) requirePrices(prices)
-}
+export const checkPrices = (pools: Pools, session?: Endpoint): void =>
+  requirePrices(pools.caps, pricesOf(pools, session))

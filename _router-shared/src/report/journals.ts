@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Logged } from '../ultra/ledger/events.ts'
 import { wholeLines } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
+import type { PlannerMemory } from '../ultra/objectives/change/history.ts'
 import { scoreText } from '../ultra/objectives/kind.ts'
 import { type Inline, present } from './document.ts'
 import { isCombination } from './figures.ts'
@@ -81,6 +82,8 @@ function forumPost(event: Logged, { state, say, word }: View): Inline | undefine
     case 'orchestrator.task.completed':
     case 'orchestrator.task.failed': {
       const task = state.tasks.get(event.task)
+      const account = task?.role === 'planner' && (event.result?.output as PlannerMemory | undefined)?.account
+      if (account) return `${say('round.n', task.round)} · ${say('role.planner')}${say('colon')}${account}`
       const tried = event.result?.negativeResults.join(say('semicolon'))
       if (task?.role !== 'researcher' || !tried) return undefined
       return post(task.round, task.lead?.title ?? task.id, say('negative'), tried)

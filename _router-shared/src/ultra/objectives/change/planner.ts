@@ -5,7 +5,7 @@ import { compact, duration } from '../../../messages/numbers.ts'
 import { because, inEnglish } from '../../../messages/reason.ts'
 import { closed, text } from '../../../shape.ts'
 import { bullets, oneLine } from '../../../text.ts'
-import { concealing } from '../../integrity/held-out.ts'
+import { concealing, heldOutIn } from '../../integrity/held-out.ts'
 import type { Approach } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { roundsLeft, tokensOf } from '../../ledger/state.ts'
@@ -93,6 +93,8 @@ export async function askPlanner(
     }),
     begin: async () => ({
       worktree: await worktreeFor(run, 'work-1', await (await openNotes(run))(tree)),
+      permit: call =>
+        heldOutIn(state, call, run.workspace.root) ? 'That path is held out for verification.' : undefined,
       async review({ leads, stop }) {
         const problems = leads.flatMap(lead => problemWith(state, lead) ?? [])
         if (leads.length === 0 && !stop && redos.length === 0) return 'Give a lead, or say in `stop` why there is none.'
