@@ -77,6 +77,18 @@ test('a name that only the proxy can resolve must be under a public suffix', asy
   }
 })
 
+test('a type that is given twice or garbled is no obstacle', async () => {
+  const given = {
+    'Text/HTML; charset="GBK", text/html': ['text/html', 'gbk'],
+    html: ['application/octet-stream', undefined],
+  }
+  for (const [header, expected] of Object.entries(given)) {
+    web.resources['http://odd.test/'] = typed(header, 'Here.')
+    const { type, charset } = await download(web.network, 'http://odd.test/', NEVER)
+    assert.deepEqual([type, charset], expected)
+  }
+})
+
 test('a download that is too large, too slow or no document is refused, with the cause', async () => {
   function endless(response) {
     const more = () => response.write(Buffer.alloc(2 ** 16, 'a'), error => error || more())

@@ -1,7 +1,6 @@
 // One GET from the public web: each hop is checked, and the connection goes to the very addresses that were checked.
 import { once } from 'node:events'
 import { isIP, type LookupFunction } from 'node:net'
-import { MIMEType } from 'node:util'
 import { parse as parseHost } from 'tldts'
 import { Agent, type Dispatcher, fetch, ProxyAgent, type Response } from 'undici'
 import { addressOf } from './addresses.ts'
@@ -62,6 +61,8 @@ export async function download(
 async function dispatcherFor({ resolve, isPublic, proxyFor }: Network, url: URL): Promise<Dispatcher> {
   const host = url.hostname.replace(/^\[|\]$/g, '')
   const proxy = proxyFor(url.href)
+  if (proxy && !/^https?:/i.test(proxy))
+    throw new Error('only HTTP proxies are supported: set HTTP_PROXY and HTTPS_PROXY')
   const addresses = isIP(host) ? [host] : await (proxy ? resolveBehindProxy(resolve, host) : resolve(host))
   if (!addresses.every(isPublic)) throw new Error(`${host} is not a public address`)
   if (proxy) return new ProxyAgent({ uri: proxy, proxyTunnel: false })
@@ -80,7 +81,9 @@ async function resolveBehindProxy(resolve: Network['resolve'], host: string): Pr
 
 async function contentOf({ ok, status, headers, body }: Response, megabytes: number): Promise<Omit<Download, 'url'>> {
   if (!ok) throw new Error(`the server answered HTTP ${status}`)
-  const { essence: type, params } = new MIMEType(headers.get('content-type') || 'application/octet-stream')
+  // Servers repeat this header or garble it, which a strict parser would refuse.
+  const declared = headers.get('content-type')?.toLowerCase() ?? ''
+  const type = /[\w.+-]+\/[\w.+-]+/.exec(declared)?.[0] ?? 'application/octet-stream'
   if (!READABLE.test(type)) throw new Error(`it is ${type}, and only pages, text and PDFs can be read`)
   const requireFits = (size: number): void => {
     if (size > megabytes * 2 ** 20) throw new Error(`it is larger than ${megabytes} MB`)
@@ -94,5 +97,5 @@ async function contentOf({ ok, status, headers, body }: Response, megabytes: num
     requireFits(size)
     chunks.push(chunk)
   }
-  return { type, charset: params.get('charset') ?? undefined, bytes: Buffer.concat(chunks) }
+  return { type, charset: /charset="?([\w-]+)/.exec(declared)?.[1], bytes: Buffer.concat(chunks) }
 }
