@@ -56,15 +56,22 @@ test('of an address or a connection string, the secret part alone is blanked', (
   )
 })
 
-test('.env files are read wherever they lie and however they are saved, but not the samples', () => {
+test('.env files and credentials are read wherever they lie and however they are saved, but not the samples', () => {
   const top = write(scratch(), {
     '.env': 'A_KEY=above-0001',
     'app/.env':
       '\uFEFFB_KEY=marked-0002\r\nexport C_KEY="quoted #0003"\r\n# D_KEY=earlier-0004\r\nE_KEY=bare-0005 # note\r\n',
     'app/web/.env.local': Buffer.from('\uFEFFF_KEY=wide-0006\n', 'utf16le'),
+    'app/.env.test': 'I_KEY: colon-0009',
+    'home/.npmrc': '//registry.invalid/:_authToken=npm-00010',
+    'home/.aws/credentials': '[default]\naws_secret_access_key = aws-00011',
+    'home/.docker/config.json': '{\n  "auth": "docker-00012",\n}',
+    'home/.pgpass': 'localhost:5432:*:app:pg-00013',
     'app/.env.example': 'G_KEY=shown-0007',
   })
-  const values = projectSecrets(join(top, 'app'), { H_KEY: 'exported-0008' }).map(({ value }) => value)
+  const values = projectSecrets(join(top, 'app'), { H_KEY: 'exported-0008', HOME: join(top, 'home') }).map(
+    ({ value }) => value,
+  )
   const expected = [
     'above-0001',
     'marked-0002',
@@ -73,6 +80,7 @@ test('.env files are read wherever they lie and however they are saved, but not 
     'bare-0005',
     'wide-0006',
     'exported-0008',
+    ...['colon-0009', 'npm-00010', 'aws-00011', 'docker-00012', 'pg-00013'],
   ]
   assert.deepEqual(values.filter(value => /000\d/.test(value)).sort(), expected.sort())
 })

@@ -1,5 +1,6 @@
 // The secrets of the user's project and environment: values that look secret both by their name and by themselves.
 import { readdirSync } from 'node:fs'
+import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { parseEnv } from 'node:util'
 import type { Environment } from '../home.ts'
@@ -76,22 +77,49 @@ function envFilesIn(dir: string, depth: number): string[] {
   }
 }
 
-function variablesIn(file: string): Environment[] {
+function textIn(file: string): string {
   try {
-    // Line by line as well: of a name that is set twice or commented out, the other value is a secret too.
-    const text = readUserText(file).replace(/\r\n?/g, '\n')
-    const lines = text.split('\n').map(line => line.replace(/^[\s#]+/, ''))
-    return [text, ...lines.filter(line => line.includes('='))].map(each => parseEnv(each) as Environment)
+    return readUserText(file).replace(/\r\n?/g, '\n')
   } catch {
-    return []
+    return ''
   }
 }
+
+/** Line by line as well: of a name that is set twice or commented out, the other value is a secret too. */
+function variablesIn(file: string): Environment[] {
+  const text = textIn(file)
+  const lines = [...text.matchAll(/^[ \t#;-]*(?:export )?\S*?"?([\w.-]+)"?(?:[ \t]*=|:[ \t])[ \t]*(.+?),?$/gm)]
+  return [text, ...lines.map(([, name, value]) => `${name?.replace(/\W/g, '_')}=${value}`)].map(
+    each => parseEnv(each) as Environment,
+  )
+}
+
+/** Files of a home folder, or of a project, in which tools keep `name = value` credentials. */
+const CREDENTIAL_FILES =
+  `.npmrc .yarnrc.yml .pypirc .my.cnf .s3cfg .aws/credentials .cargo/credentials.toml .docker/config.json
+  .kube/config .config/gh/hosts.yml .gradle/gradle.properties .bashrc .bash_profile .profile .zshrc`.split(/\s+/)
+
+/** And those with a form of their own, in which the group is the secret. */
+const OTHER_CREDENTIALS = {
+  '.netrc': /\bpassword\s+(\S+)/g,
+  '.pgpass': /^(?:[^:\n]*:){4}(.+)$/gm,
+  '.git-credentials': /:([^:@/\s]+)@/g,
+  '.cache/huggingface/token': /(\S+)/g,
+  ...Object.fromEntries(['rsa', 'ecdsa', 'ed25519'].map(type => [`.ssh/id_${type}`, /^([\w+/=]{20,})$/gm])),
+}
+
+const credentialsIn = (dir: string): Environment[] => [
+  ...CREDENTIAL_FILES.flatMap(name => variablesIn(join(dir, name))),
+  ...Object.entries(OTHER_CREDENTIALS).flatMap(([name, pattern]) =>
+    [...textIn(join(dir, name)).matchAll(pattern)].map(([, PASSWORD]) => ({ PASSWORD })),
+  ),
+]
 
 const foldersAbove = (dir: string): string[] =>
   dirname(dir) === dir ? [] : [dirname(dir), ...foldersAbove(dirname(dir))]
 
-/** From the environment, and from the `.env` files in `root`, below it and in the folders above it. */
+/** From the environment, the `.env` files in `root`, below it and above it, and the usual files of credentials. */
 export function projectSecrets(root: string, env: Environment): Blanked[] {
   const files = [...envFilesIn(root, DEEPEST), ...foldersAbove(root).flatMap(dir => envFilesIn(dir, 0))]
-  return secretsAmong([...files.flatMap(variablesIn), env])
+  return secretsAmong([...files.flatMap(variablesIn), env, ...[root, env.HOME ?? homedir()].flatMap(credentialsIn)])
 }
