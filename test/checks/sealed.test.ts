@@ -186,12 +186,22 @@ describe('sealed worktrees', { ...needsSeal, concurrency: 2 }, () => {
 
   it('share the files of a large tree, and still keep apart what is written to them', async () => {
     const files = Object.fromEntries(Array.from({ length: SHARED_FROM_FILES }, (_, at) => [`src/${at}`, '1']))
-    const { workspace, base, output } = await openSealed(write(scratch(), files))
+    const { workspace, base, run, output } = await openSealed(write(scratch(), files))
     const [a, b] = await Promise.all(['a', 'b'].map(slot => workspace.checkout(slot, base)))
     assert.equal(fs.statSync(join(a.dir, 'src/7')).ino, fs.statSync(join(b.dir, 'src/7')).ino)
     await output(a, 'cp -p src/7 /tmp/was; printf 2 1<> src/7; touch -r /tmp/was src/7')
     assert.deepEqual([text(b.dir, 'src/7'), await workspace.freeze('b')], ['1', base])
     assert.equal(`${await workspace.read(await workspace.freeze('a'), 'src/7')}`, '2')
+
+    fs.writeFileSync(join(b.dir, 'src/6'), 'through the link')
+    await workspace.freeze('b')
+    const check = await workspace.checkout('c', await workspace.withFiles(base, { 'src/7': '3', 'src/8': null }), {
+      forChecks: true,
+    })
+    assert.deepEqual(fs.readdirSync(join(check.dir, 'src')), ['7'])
+    await output(check, 'rm src/9')
+    const { stdout, wrote } = await run(check, 'cat src/[6-9]; git status --short; rm src/6', { keeps: 'nothing' })
+    assert.deepEqual([stdout, wrote], ['13 D src/9\n', [{ path: 'src/6', status: 'removed' }]])
   })
 
   it('reach a service only with the network, and tell when they wanted it', async t => {

@@ -5,7 +5,7 @@ import { access, constants, mkdtemp, realpath, rm } from 'node:fs/promises'
 import { homedir, tmpdir } from 'node:os'
 import { basename, dirname, join } from 'node:path'
 import { dshHome } from '../home.ts'
-import { lineOf, privateGit, userGit } from '../ultra/workspace/git.ts'
+import { isGitAtLeast, lineOf, privateGit, userGit } from '../ultra/workspace/git.ts'
 import type { Project } from '../ultra/workspace/layout.ts'
 import { isWithin, routerDir } from '../ultra/workspace/layout.ts'
 import { isVersioned, listFiles, plainLister, userLister } from '../ultra/workspace/listing.ts'
@@ -64,9 +64,8 @@ async function requireGit(): Promise<void> {
   const answer = await userGit(['version']).catch(() => {
     throw new Error(`Runs need the git program, and no working one is on PATH. ${remedy}`)
   })
-  const version = lineOf(answer).replace('git version ', '')
-  if (version.localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0) {
-    throw new Error(`git ${version} is too old for runs. ${remedy}`)
+  if (!isGitAtLeast(answer, OLDEST_GIT)) {
+    throw new Error(`${lineOf(answer).replace('version ', '')} is too old for runs. ${remedy}`)
   }
 }
 

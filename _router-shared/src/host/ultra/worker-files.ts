@@ -46,7 +46,7 @@ function plainFiles(dir: string): WorkerFiles {
 }
 
 function sealedFiles(dir: string, { root, covered }: WorktreeView): WorkerFiles {
-  const shown = shownIn(dir, root)
+  const shown = shownIn(dir, { root })
   const closed = [dshHome(), ...covered, '/proc', '/dev'].map(real)
   const isOpen = (path: string): boolean => !closed.some(folder => isWithin(folder, path)) && !RUN_DATA.test(path)
 

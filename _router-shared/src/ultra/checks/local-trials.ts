@@ -54,7 +54,11 @@ export function localTrials(site: Site, requestNetwork?: (failed: CheckResult) =
     if (resident.size >= RESIDENT_TREES) resident.delete([...resident.keys()][0] ?? '')
     const taken = new Set([...resident.values()].map(place => place.slot))
     const slot = `check-${firstFree(index => taken.has(`check-${index}`))}`
-    const place = { ...(await workspace.checkout(slot, tree, { ...conditions, withoutOutputs })), slot, tree }
+    const place = {
+      ...(await workspace.checkout(slot, tree, { ...conditions, withoutOutputs, forChecks: true })),
+      slot,
+      tree,
+    }
     const [setup] = setupOf(conditions)
     const ran = setup && (await runStep(id, place, setup, conditions))
     const failed = ran?.outcome.exitCode !== 0 && !withoutOutputs ? ran : undefined

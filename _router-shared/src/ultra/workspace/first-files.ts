@@ -2,18 +2,24 @@
 // a file that is as it is there, and a rebuild for any other.
 import { chmodSync, copyFileSync, linkSync, lutimesSync, mkdirSync } from 'node:fs'
 import { erase } from './erase.ts'
-import { onFolder } from './git.ts'
+import { asFields, onFolder } from './git.ts'
 import { folderOf } from './layout.ts'
 import { statsUnder } from './listing.ts'
-import type { Entries, Store } from './store.ts'
+import { takeTurns } from './one-at-a-time.ts'
+import type { Entries, Store, Tree } from './store.ts'
 import type { Snapshot, UserTree } from './user-tree.ts'
 
 /** From this size on, worktrees share their files as hard links. Commands never write through to them. */
 export const SHARED_FROM_FILES = 2000
 
 export interface FirstFiles {
+  paths: string[]
   /** Gives a new folder the snapshot's files, and an index that describes them. */
   fill(dir: string, index: string): Promise<void>
+  /** In place of that, for a large snapshot: the folder to lay `dir` over, once it has been given what `tree` changes. */
+  fillOver?(dir: string, index: string, tree: Tree): Promise<string>
+  /** Undoes any write of this process's that went through a hard link, before a check can see it. */
+  repair?(): Promise<unknown>
   /** The files of a tree that must be newer than all that the user has built. */
   unlikeHome(tree: Entries): Promise<Set<string>>
 }
@@ -21,6 +27,7 @@ export interface FirstFiles {
 /** `original` is a folder for the files that the hard links lead to. */
 export function firstFiles(store: Store, user: UserTree, { tree, files }: Snapshot, original: string): FirstFiles {
   const entries = store.entries(tree)
+  const turns = takeTurns()
   let written: Promise<void> | undefined
   let edited: { stamp: string; paths: string[] } | undefined
 
@@ -47,20 +54,47 @@ export function firstFiles(store: Store, user: UserTree, { tree, files }: Snapsh
     return edited.paths
   }
 
+  async function unlikeHome(wanted: Entries): Promise<Set<string>> {
+    const [first, unlike] = [await entries, new Set(await editedSince())]
+    for (const [path, { id, mode }] of wanted) {
+      if (first.get(path)?.id !== id || first.get(path)?.mode !== mode) unlike.add(path)
+    }
+    return unlike
+  }
+
+  async function startFromOriginal(dir: string, index: string): Promise<void> {
+    written ??= write(original, `${original}.index`)
+    await written
+    mkdirSync(dir, { recursive: true })
+    copyFileSync(`${original}.index`, index)
+  }
+
+  const paths = [...files.keys()]
+  if (paths.length < SHARED_FROM_FILES) return { paths, fill: write, unlikeHome }
   return {
+    paths,
+    unlikeHome,
     async fill(dir, index) {
-      if (files.size < SHARED_FROM_FILES) return write(dir, index)
-      written ??= write(original, `${original}.index`)
-      await written
-      const paths = [...(await entries).keys()]
+      await startFromOriginal(dir, index)
       for (const folder of new Set(paths.map(folderOf))) mkdirSync(`${dir}/${folder}`, { recursive: true })
       for (const path of paths) linkSync(`${original}/${path}`, `${dir}/${path}`)
-      copyFileSync(`${original}.index`, index)
     },
-    async unlikeHome(wanted) {
-      const [first, paths] = [await entries, new Set(await editedSince())]
-      for (const [path, { id }] of wanted) if (first.get(path)?.id !== id) paths.add(path)
-      return paths
+    repair: () =>
+      turns.take('repair', () =>
+        store.git(['read-tree', '--reset', '-u', tree], onFolder(original, `${original}.index`)),
+      ),
+    async fillOver(dir, index, wanted) {
+      await startFromOriginal(dir, index)
+      const its = await store.entries(wanted)
+      const own = await unlikeHome(its)
+      // The ignore rules too, for the git that judges what a check wrote.
+      const needed = [...its.keys()].filter(path => own.has(path) || /(^|\/)\.gitignore$/.test(path))
+      await store.git(['read-tree', '--reset', '-i', wanted], onFolder(dir, index))
+      await store.git(['checkout-index', '--force', '-u', '-z', '--stdin'], {
+        ...onFolder(dir, index),
+        input: asFields(needed),
+      })
+      return original
     },
   }
 }

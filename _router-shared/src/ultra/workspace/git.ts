@@ -75,3 +75,7 @@ export const onFolder = (dir: string, index: string): GitOptions => ({
 export const lineOf = (output: Buffer): string => output.toString().replace(/\n$/, '')
 export const fieldsOf = (output: Buffer): string[] => output.toString().split('\0').slice(0, -1)
 export const asFields = (fields: string[]): string => fields.map(field => `${field}\0`).join('')
+
+/** `answer` is that of `git version`. */
+export const isGitAtLeast = (answer: Buffer, oldest: string): boolean =>
+  lineOf(answer).replace('git version ', '').localeCompare(oldest, 'en', { numeric: true }) >= 0

@@ -9,8 +9,14 @@ import { statsUnder } from './listing.ts'
 import type { Entries } from './store.ts'
 import { partsOf } from './view.ts'
 
-export function pathsToHide(user: FolderContents, tree: Entries, isWithheld: (path: string) => boolean): string[] {
-  const absent = [...user.files].filter(path => !tree.has(path))
+/** `base` are the files of a layer between the worktree and the user's folder. */
+export function pathsToHide(
+  user: FolderContents,
+  base: string[],
+  tree: Entries,
+  isWithheld: (path: string) => boolean,
+): string[] {
+  const absent = [...user.files, ...base].filter(path => !tree.has(path))
   const withheld = [...absent, ...user.ignored.keys()].filter(isWithheld)
   // Python keeps a readable copy of a module beside it.
   const compiled = withheld.filter(path => path.endsWith('.py')).map(path => posix.join(path, '..', '__pycache__'))

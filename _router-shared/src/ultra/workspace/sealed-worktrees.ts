@@ -8,7 +8,7 @@ import { hide, makeHiddenLayer, pathsToHide } from './hidden-files.ts'
 import { ALWAYS_IGNORED, ruleFor } from './ignores.ts'
 import { placeSealedWorktrees } from './placement.ts'
 import { type Memory, newMemory, reset } from './reset.ts'
-import type { Store } from './store.ts'
+import type { Store, Tree } from './store.ts'
 import { filesIn, partsOf, writeView } from './view.ts'
 import { createWorkerRepository } from './worker-repository.ts'
 import type { Checkouts, WorktreeSource } from './worktree.ts'
@@ -30,12 +30,30 @@ export function sealedWorktrees(source: WorktreeSource, sealedHome: string): Che
   }
 
   /** Nothing that an earlier process left of a slot is trusted: a crash may have torn it. */
-  async function startAfresh(slot: string, dir: string, first: FirstFiles): Promise<Memory> {
+  async function emptied(slot: string, dir: string): Promise<Memory> {
     const memory = { ...newMemory(dir, recordOf(slot, 'index')), unlocked: true }
+    memories.delete(slot)
     await Promise.all([erase(partsOf(dir).slot), erase(memory.index)])
-    await first.fill(dir, memory.index)
-    memories.set(slot, memory)
     return memory
+  }
+
+  async function fill(
+    slot: string,
+    dir: string,
+    tree: Tree,
+    first: FirstFiles,
+    forChecks = false,
+  ): Promise<{ memory: Memory; base?: string }> {
+    if (forChecks && first.fillOver) {
+      const memory = await emptied(slot, dir)
+      return { memory, base: await first.fillOver(dir, memory.index, tree) }
+    }
+    const memory = memories.get(slot) ?? (await emptied(slot, dir))
+    if (!memories.has(slot)) await first.fill(dir, memory.index)
+    memories.set(slot, memory)
+    const rewritten = await first.unlikeHome(await store.entries(tree))
+    await reset(store, dir, { tree, ignoredFiles: new Map(), root, rewritten }, memory)
+    return { memory }
   }
 
   /** Links, so that git finds the objects at the same paths here and inside the seal, which mounts them there. */
@@ -52,18 +70,16 @@ export function sealedWorktrees(source: WorktreeSource, sealedHome: string): Che
     opened ??= open()
     const { home, first } = await opened
     const dir = filesIn(join(home, slot))
-    const memory = memories.get(slot) ?? (await startAfresh(slot, dir, first))
+    const { memory, base } = await fill(slot, dir, tree, first, options.forChecks)
     const [entries, contents, outerRules, history] = await Promise.all([
       store.entries(tree),
       user.contents(),
       user.rules(),
       user.history(),
     ])
-    await reset(store, dir, { tree, ignoredFiles: new Map(), root, rewritten: await first.unlikeHome(entries) }, memory)
-
     await Promise.all([erase(partsOf(dir).hidden), erase(partsOf(dir).kept)])
     await makeHiddenLayer(dir)
-    hide(dir, pathsToHide(contents, entries, withheldBy(contents, options)))
+    hide(dir, pathsToHide(contents, base ? first.paths : [], entries, withheldBy(contents, options)))
     const objects = await linkObjects(dir, await lend(tree, withhold))
     const rules = [...outerRules, ...contents.selfIgnoring.map(ruleFor)]
     createWorkerRepository(dir, { tree, index: memory.index, rules: [...rules, ...ALWAYS_IGNORED], objects, history })
@@ -72,11 +88,12 @@ export function sealedWorktrees(source: WorktreeSource, sealedHome: string): Che
       .map(path => resolve(root, path))
     writeView(dir, {
       root,
+      base,
       top: user.versioned ? resolve(root, user.prefix.replace(/[^/]+/g, '..')) : root,
       objects,
       covered: [dirname(sealedHome), ...elsewhere, ...(history && withhold.length > 0 ? [history.dir] : [])],
     })
     const isGiven = (path: string): boolean => contents.ignored.has(path) && !entries.has(path)
-    return { dir, env: {}, tree, memory, store, rules, isGiven, altered: () => [] }
+    return { dir, env: {}, tree, memory, store, rules, isGiven, altered: () => [], beforeFreezing: first.repair }
   }
 }

@@ -66,6 +66,7 @@ export function openSlots(store: Store, user: UserTree, project: Project, runId:
 
   async function freeze(slot: string): Promise<Tree> {
     const last = await checkedOut(slot)
+    await last.beforeFreezing?.()
     const entries = await store.entries(last.tree)
     const lister = plainLister(store.dir, '--exclude-from', await ruleFile(slot, last.rules))
     const { files } = await listFiles(last.dir, lister, entries.keys())

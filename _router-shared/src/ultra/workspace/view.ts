@@ -8,6 +8,8 @@ import { statsUnder } from './listing.ts'
 export interface WorktreeView {
   /** The user's folder. Its ignored files show wherever the worktree has nothing of its own. */
   root: string
+  /** Lies between the two, and holds the files of a large tree that the worktree leaves as they were. */
+  base?: string
   /** The top of the repository, which is above `root` for a session in a subfolder. */
   top: string
   /** Links beside the worktree, each to a folder of git objects that its repository borrows. */
@@ -55,7 +57,7 @@ export function projectPath(dir: string, typed: string): string | undefined {
 /** Where this process finds a file of the project as the worktree's commands do, be it one of the user's ignored files. */
 export function fileIn(dir: string, path: string): string {
   const view = viewOf(dir)
-  return (view && shownIn(dir, view.root)(path)?.file) ?? join(dir, path)
+  return (view && shownIn(dir, view)(path)?.file) ?? join(dir, path)
 }
 
 export interface Shown {
@@ -65,15 +67,22 @@ export interface Shown {
   isUsers: boolean
 }
 
+export type Layers = Pick<WorktreeView, 'root' | 'base'>
+
+/** The folders whose files show through the worktree's own, topmost first. */
+export const layersBelow = ({ root, base }: Layers): string[] => (base ? [base, root] : [root])
+
 /** Looks up paths of the project as overlayfs would. It remembers folders, so make a new one after a change. */
-export function shownIn(dir: string, root: string): (path: string) => Shown | undefined {
-  const [own, hidden, users] = [statsUnder(dir), statsUnder(partsOf(dir).hidden), statsUnder(root)]
-  const isInTheWay = (path: string): boolean => [own(path), hidden(path)].some(stats => stats?.isDirectory() === false)
+export function shownIn(dir: string, view: Layers): (path: string) => Shown | undefined {
+  const layers = [dir, partsOf(dir).hidden, ...layersBelow(view)].map(folder => ({ folder, stat: statsUnder(folder) }))
   return path => {
-    const stats = own(path)
-    if (stats) return { file: join(dir, path), stats, isUsers: false }
-    const original = users(path)
-    if (!original || [...parentsOf(path), path].some(isInTheWay)) return undefined
-    return { file: join(root, path), stats: original, isUsers: true }
+    for (const { folder, stat } of layers) {
+      const stats = stat(path)
+      if (stats?.isCharacterDevice()) return undefined
+      if (stats && folder !== partsOf(dir).hidden)
+        return { file: join(folder, path), stats, isUsers: folder === view.root }
+      if (parentsOf(path).some(parent => stat(parent)?.isDirectory() === false)) return undefined
+    }
+    return undefined
   }
 }

@@ -17,6 +17,8 @@ export interface CheckoutOptions {
   withhold?: string[]
   /** It gets none of the user's build outputs. */
   withoutOutputs?: boolean
+  /** Only commands will look at it, so `dir` need not hold all of its files. It cannot be frozen if they are sealed. */
+  forChecks?: boolean
   /** Its commands will not be sealed, as on a cluster. */
   plain?: boolean
 }
@@ -48,6 +50,7 @@ export interface Checkout extends Worktree {
   isGiven(path: string): boolean
   /** Those of them that have been written to, replaced or removed. A sealed shell tells that itself. */
   altered(): string[]
+  beforeFreezing?(): Promise<unknown>
 }
 
 export type Checkouts = (slot: string, tree: Tree, options: CheckoutOptions) => Promise<Checkout>

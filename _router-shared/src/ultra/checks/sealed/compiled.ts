@@ -3,7 +3,7 @@ import * as fs from 'node:fs'
 import { dirname, join } from 'node:path'
 import picomatch from 'picomatch'
 import { entriesIn } from '../../workspace/folder-contents.ts'
-import { partsOf } from '../../workspace/view.ts'
+import { type Layers, partsOf } from '../../workspace/view.ts'
 import type { Compiled } from '../shell.ts'
 import { keepWritten, only, type Written } from './writes.ts'
 
@@ -42,13 +42,13 @@ export async function keepCompiled(
   written: Written,
   kept: string,
   dir: string,
-  root: string,
+  view: Layers,
 ): Promise<Compiled | undefined> {
   const built = written.files.filter(path => isCompilersFile(path) || isProgram(join(written.upper, path)))
   const bytecode = written.files.filter(path => isBytecode(path))
   const lasting = partsOf(dir).kept
   const cached = filesUnder(kept).filter(path => isCompilersFile(path) && !fs.existsSync(join(lasting, path)))
-  await keepWritten(only(written, [...built, ...bytecode]), dir, root)
+  await keepWritten(only(written, [...built, ...bytecode]), dir, view)
   for (const path of cached) {
     fs.mkdirSync(dirname(join(lasting, path)), { recursive: true })
     fs.renameSync(join(kept, path), join(lasting, path))

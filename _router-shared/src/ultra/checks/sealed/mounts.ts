@@ -4,7 +4,7 @@ import { homedir, tmpdir } from 'node:os'
 import { delimiter, isAbsolute, join } from 'node:path'
 import { entriesIn } from '../../workspace/folder-contents.ts'
 import { isWithin } from '../../workspace/layout.ts'
-import { keptIn, partsOf, type WorktreeView } from '../../workspace/view.ts'
+import { keptIn, layersBelow, partsOf, type WorktreeView } from '../../workspace/view.ts'
 import { type HostMount, hasAccess, hostMounts, type Mount, mountsBelow } from './mount-table.ts'
 
 export interface MountRequest {
@@ -162,7 +162,7 @@ export function prepareMounts(request: MountRequest): Mount[] {
   const project = overlay(
     scratch,
     view.root,
-    [dir, partsOf(dir).hidden, view.root],
+    [dir, partsOf(dir).hidden, ...layersBelow(view)],
     join(scratch, 'upper'),
     request.syncs,
   )

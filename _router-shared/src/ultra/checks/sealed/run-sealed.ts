@@ -5,8 +5,7 @@ import { dirname, join, relative, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { erase } from '../../workspace/erase.ts'
 import { isWithin } from '../../workspace/layout.ts'
-import { statsUnder } from '../../workspace/listing.ts'
-import { partsOf, viewOf } from '../../workspace/view.ts'
+import { type Layers, partsOf, shownIn, viewOf } from '../../workspace/view.ts'
 import { readResult } from '../local/collect.ts'
 import { runProgram } from '../local/process.ts'
 import { watchReads } from '../local/watch-reads.ts'
@@ -72,14 +71,14 @@ function collectedPath(dir: string, file: string): string | undefined {
 }
 
 /** Overlayfs notes no read of a file in a lower layer. */
-function copyUp(dir: string, upper: string, paths: string[]): string[] {
-  const own = statsUnder(dir)
-  return paths
-    .filter(path => own(path)?.isFile())
-    .map(path => {
-      fs.cpSync(join(dir, path), join(upper, path), { preserveTimestamps: true })
-      return join(upper, path)
-    })
+function copyUp(dir: string, view: Layers, upper: string, paths: string[]): string[] {
+  const shown = shownIn(dir, view)
+  return paths.flatMap(path => {
+    const found = shown(path)
+    if (!found?.stats.isFile()) return []
+    fs.cpSync(found.file, join(upper, path), { preserveTimestamps: true })
+    return join(upper, path)
+  })
 }
 
 /** Where the command's writes outside the project go: a copy, unless they are to be kept. */
@@ -108,7 +107,7 @@ async function runOnce(
     const env = { ...options.env, ...command.env }
     const mounts = prepareMounts({ ...options, dir, view, scratch, kept, env, syncs: command.measured === true })
     fs.writeFileSync(join(scratch, 'fstab'), fstabOf(join(scratch, 'root'), mounts))
-    const wasOpened = watchReads(copyUp(dir, upper, command.watch ?? []))
+    const wasOpened = watchReads(copyUp(dir, view, upper, command.watch ?? []))
     const collect = command.collect && collectedPath(dir, command.collect)
 
     // What decides which programs and libraries are loaded is set only after the privileges are gone.
@@ -124,11 +123,11 @@ async function runOnce(
 
     const opened = wasOpened() || undefined
     const listing = /^listed$/m.test(report) ? fs.readFileSync(join(scratch, 'listing'), 'utf8') : undefined
-    const written = listing === undefined ? undefined : readWritten(upper, listing, dir, view.root)
+    const written = listing === undefined ? undefined : readWritten(upper, listing, dir, view)
     const collected = collect ? await readResult(upper, collect) : undefined
-    if (written && !keeps) await keepWritten(written, dir, view.root)
+    if (written && !keeps) await keepWritten(written, dir, view)
     const compiled =
-      written && keeps === 'compiled' && ran.exitCode === 0 && (await keepCompiled(written, kept, dir, view.root))
+      written && keeps === 'compiled' && ran.exitCode === 0 && (await keepCompiled(written, kept, dir, view))
     const failed = ran.exitCode !== 0
     return {
       ...ran,

@@ -6,7 +6,7 @@ import { entriesIn } from '../../workspace/folder-contents.ts'
 import { hide } from '../../workspace/hidden-files.ts'
 import { isReserved, parentsOf } from '../../workspace/layout.ts'
 import { statsUnder } from '../../workspace/listing.ts'
-import { type Shown, shownIn } from '../../workspace/view.ts'
+import { type Layers, layersBelow, type Shown, shownIn } from '../../workspace/view.ts'
 import type { FileWrite } from '../../workspace/worktree.ts'
 
 export interface Written {
@@ -35,15 +35,15 @@ function isSame(file: string, before: Shown): boolean {
 }
 
 /** `listing` is seal.sh's: every path that showed, at the end, in a folder that `upper` has. */
-export function readWritten(upper: string, listing: string, dir: string, root: string): Written {
+export function readWritten(upper: string, listing: string, dir: string, view: Layers): Written {
   const left = new Set(listing.split('\0').map(path => path.slice('./'.length)))
-  const shown = shownIn(dir, root)
+  const shown = shownIn(dir, view)
   const written: Written = { upper, folders: [''], files: [], removed: [], changes: [] }
   const inside = (folder: string, { name }: fs.Dirent): string => (folder ? `${folder}/${name}` : name)
 
   function shownBefore(folder: string): string[] {
     if (folder && !shown(folder)?.stats.isDirectory()) return []
-    const entries = [dir, root].flatMap(layer => entriesIn(join(layer, folder)))
+    const entries = [dir, ...layersBelow(view)].flatMap(layer => entriesIn(join(layer, folder)))
     return [...new Set(entries.map(entry => inside(folder, entry)))].filter(path => shown(path))
   }
 
@@ -78,11 +78,14 @@ export function readWritten(upper: string, listing: string, dir: string, root: s
 export async function keepWritten(
   { upper, folders, files, removed }: Written,
   dir: string,
-  root: string,
+  view: Layers,
 ): Promise<void> {
-  const [own, users] = [statsUnder(dir), statsUnder(root)]
+  const [own, below] = [statsUnder(dir), layersBelow(view).map(statsUnder)]
   for (const path of removed.filter(own)) await erase(join(dir, path))
-  hide(dir, removed.filter(users))
+  hide(
+    dir,
+    removed.filter(path => below.some(stat => stat(path))),
+  )
   for (const folder of folders.filter(Boolean)) {
     fs.mkdirSync(join(dir, folder), { recursive: true })
     // A database refuses a folder of its own that others can read.
