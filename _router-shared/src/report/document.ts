@@ -123,7 +123,8 @@ export type Block =
   | { type: 'lineage'; line: Lineage }
   | { type: 'sources'; sources: Source[] }
   | { type: 'entries'; head: string[]; entries: Entry[] }
-  | { type: 'fold'; title: string; anchor: string; blocks: Block[] }
+  /** The live page works out what is inside only when it is opened. */
+  | { type: 'fold'; title: string; anchor: string; blocks(): Block[] }
   | { type: 'attachment'; attachment: Attachment; open: boolean; note?: string }
   | { type: 'chart'; chart: ScoreChart | TimelineChart; caption: string }
   | Table
@@ -176,6 +177,23 @@ export const list = (items: Inline[]): Block[] => (items.length > 0 ? [{ type: '
 
 export const table = (head: string[], rows: Inline[][], numbersFrom?: number): Block[] =>
   rows.length > 0 ? [{ type: 'table', head, rows, numbersFrom }] : []
+
+interface EntryList<Item> {
+  head: string[]
+  items: Item[]
+  entryOf(item: Item, index: number): Entry
+  /** The rest are in a fold. */
+  unfolded: number
+  rest: { title: string; anchor: string }
+}
+
+export function entryList<Item>({ head, items, entryOf, unfolded, rest }: EntryList<Item>): Block[] {
+  const slice = (from: number, to?: number): Block[] => [
+    { type: 'entries', head, entries: items.slice(from, to).map((item, index) => entryOf(item, from + index)) },
+  ]
+  const fold: Block = { type: 'fold', ...rest, blocks: () => slice(unfolded) }
+  return [...slice(0, unfolded), ...(items.length > unfolded ? [fold] : [])]
+}
 
 /** A heading with nothing under it is left out. */
 export const headed = (text: string, blocks: Block[]): Block[] =>

@@ -40,7 +40,7 @@ function prose(text: string): string {
 
 /** A section that only a page can show. */
 const isDrawing = ({ blocks }: Pick<Section, 'blocks'>): boolean =>
-  blocks.some(each => each.type === 'lineage' || (each.type === 'fold' && isDrawing(each)))
+  blocks.some(each => each.type === 'lineage' || (each.type === 'fold' && each.anchor === 'lineage'))
 
 /** `conceal` is applied to every text before it is escaped. */
 export function markdownWriter({ say }: View, conceal: (text: string) => string) {
@@ -101,7 +101,7 @@ export function markdownWriter({ say }: View, conceal: (text: string) => string)
         return grid(each.head, rows) + (rest > 0 ? `\n\n${say('more', rest)}${say('colon')}LEADERBOARD.ndjson` : '')
       }
       case 'fold':
-        return blocks([{ type: 'heading', text: each.title }, ...each.blocks])
+        return blocks([{ type: 'heading', text: each.title }, ...each.blocks()])
       case 'attachment':
         return `[${inline(each.attachment.title)}](${each.attachment.path})`
       case 'steps':

@@ -1,7 +1,7 @@
 // Keeps drawing to a small share of a run's time, however large the run grows.
 
 /** The files, the live page's top and the rest of it each get this share, so that together they stay under 2%. */
-const SHARE = 0.005
+const SHARE = 0.004
 /** What may be spent at once, so that a small run never waits. */
 const CREDIT_MS = 2000
 

@@ -141,7 +141,7 @@ export function blockWriter({ view, dir, conceal, parts }: Canvas) {
         return tag('div', tag('div', names.join(''), 'head') + (await inTurn(each.entries, entry)), 'entries')
       }
       case 'fold':
-        return details(text(each.title), await inside(each.anchor, () => blocks(each.blocks)))
+        return details(text(each.title), await inside(each.anchor, () => blocks(each.blocks())))
       case 'attachment': {
         const { attachment, open, note = '' } = each
         const draw = async (): Promise<string> => attachmentHtml(dir, attachment, view, conceal)

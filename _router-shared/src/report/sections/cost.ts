@@ -108,6 +108,6 @@ export function ensembleSection(view: View): Section {
   })
   const head = [say('round'), say('researchers'), say('keptCount'), say('gain'), say('tokens'), say('perToken')]
   const byRound = table(head, rows, 1)
-  const folded: Block[] = [{ type: 'fold', title: say('byRound'), anchor: 'by-round', blocks: byRound }]
+  const folded: Block[] = [{ type: 'fold', title: say('byRound'), anchor: 'by-round', blocks: () => byRound }]
   return { title, blocks: [{ type: 'tiles', tiles }, ...(rows.length > ROUNDS_UNFOLDED ? folded : byRound)] }
 }

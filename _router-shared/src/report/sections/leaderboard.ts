@@ -10,6 +10,7 @@ import {
   type Block,
   code,
   type Entry,
+  entryList,
   type Fact,
   joined,
   jump,
@@ -52,7 +53,7 @@ export function leaderboardSection(view: View): Section {
     if (name) logs.set(Number(id), [...(logs.get(Number(id)) ?? []), [checkName(state, name), result]])
   }
   const share = Math.min(HEAD.bytesEach, SHARED_BYTES / shown.length)
-  const entries = shown.map((candidate, rank): Entry => {
+  function entryOf(candidate: CandidateState, rank: number): Entry {
     const { id, title, round, score, reason } = candidate
     const bytes = view.isLive ? LIVE_BYTES : rank < HEAD.entries ? HEAD.bytesEach : share
     return {
@@ -67,21 +68,21 @@ export function leaderboardSection(view: View): Section {
       reason: oneLine(view.word(reason), 600),
       blocks: () => blocksOf(view, candidate, logs.get(id) ?? [], bytes),
     }
-  })
+  }
   const { heading = 'result', note } = view.kind.scores ?? {}
   const head = ['#', say('candidate'), say('round'), say(heading), say('fate'), say('reason')]
   const blocks = present<Block>(
     note && { type: 'note', text: say(note) },
-    { type: 'entries', head, entries: entries.slice(0, UNFOLDED) },
-    entries.length > UNFOLDED && {
-      type: 'fold',
-      title: say('leaderboard.more', entries.length - UNFOLDED),
-      anchor: 'more-candidates',
-      blocks: [{ type: 'entries', head, entries: entries.slice(UNFOLDED) }],
-    },
+    ...entryList({
+      head,
+      items: shown,
+      entryOf,
+      unfolded: UNFOLDED,
+      rest: { title: say('leaderboard.more', shown.length - UNFOLDED), anchor: 'more-candidates' },
+    }),
     ranked.length > shown.length && { type: 'note', text: say('leaderboard.cut', shown.length, ranked.length) },
   )
-  return { title: say('leaderboard'), blocks: entries.length > 0 ? blocks : [] }
+  return { title: say('leaderboard'), blocks: shown.length > 0 ? blocks : [] }
 }
 
 function blocksOf(view: View, candidate: CandidateState, logs: [string, CheckResult][], bytes: number): Block[] {

@@ -42,16 +42,17 @@ export function lineageSection(view: View): Section {
     return line
   }
 
-  const blocks = present<Block>(
-    { type: 'note', text: say('lineage.note') },
-    { type: 'lineage', line: lineFrom() },
-    state.candidates.length > candidates.length && {
-      type: 'note',
-      text: say('more', state.candidates.length - candidates.length),
-    },
-  )
+  const blocks = (): Block[] =>
+    present<Block>(
+      { type: 'note', text: say('lineage.note') },
+      { type: 'lineage', line: lineFrom() },
+      state.candidates.length > candidates.length && {
+        type: 'note',
+        text: say('more', state.candidates.length - candidates.length),
+      },
+    )
   const folded: Block = { type: 'fold', title: say('lineage.all', candidates.length), anchor: 'lineage', blocks }
-  return { title, blocks: candidates.length > UNFOLDED ? [folded] : blocks }
+  return { title, blocks: candidates.length > UNFOLDED ? [folded] : blocks() }
 }
 
 function labelOf(view: View, candidate: CandidateState): Inline {

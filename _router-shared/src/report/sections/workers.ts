@@ -4,7 +4,17 @@ import { oneLine } from '../../text.ts'
 import { type TaskState, tokensOf } from '../../ultra/ledger/state.ts'
 import { attemptCost } from '../../ultra/workers/bill.ts'
 import { namesOf } from '../../ultra/workers/names.ts'
-import { type Badge, type Block, badge, code, type Entry, type Fact, present, type Section } from '../document.ts'
+import {
+  type Badge,
+  type Block,
+  badge,
+  code,
+  type Entry,
+  entryList,
+  type Fact,
+  present,
+  type Section,
+} from '../document.ts'
 import { transcriptFile } from '../transcripts.ts'
 import { openCommand, type View, workerAnchor } from '../view.ts'
 import { withMoney } from './cost.ts'
@@ -19,21 +29,19 @@ export function workersSection(view: View): Section {
   const title = say('workers')
   const chart = timelineBlocks(view)
   if (chart.length === 0) return { title, blocks: [] }
-  const all = [...state.tasks.values()].map((task, index) => entryOf(view, task, index + 1)).reverse()
-  const head = ['#', say('worker'), say('round'), say('cost'), say('status'), say('reason')]
+  const all = [...state.tasks.values()].reverse()
   const shown = isLive ? all : all.slice(0, MOST_IN_FILE)
-  const earlier = shown.slice(UNFOLDED)
   return {
     title,
     blocks: present<Block>(
       ...chart,
-      { type: 'entries', head, entries: shown.slice(0, UNFOLDED) },
-      earlier.length && {
-        type: 'fold',
-        title: say('workers.earlier', earlier.length),
-        anchor: 'more-workers',
-        blocks: [{ type: 'entries', head, entries: earlier }],
-      },
+      ...entryList({
+        head: ['#', say('worker'), say('round'), say('cost'), say('status'), say('reason')],
+        items: shown,
+        entryOf: (task, index) => entryOf(view, task, all.length - index),
+        unfolded: UNFOLDED,
+        rest: { title: say('workers.earlier', shown.length - UNFOLDED), anchor: 'more-workers' },
+      }),
       all.length > shown.length && { type: 'note', text: say('timeline.cut', shown.length, all.length) },
       !isLive && { type: 'note', text: rich('page.transcripts', openCommand(view)) },
     ),
