@@ -206,21 +206,32 @@ describe('sealed worktrees', { ...needsSeal, concurrency: 2 }, () => {
 
   it('reach a service only with the network, and tell when they wanted it', async t => {
     const socket = join(tmpdir(), `router-trio-${process.pid}.sock`)
-    const [tcp, unix, closed] = await Promise.all([service(), service(socket), service()])
-    t.after(() => [tcp, unix].map(each => each.close()))
+    const root = project({ a: '' })
+    const [tcp, unix, own, closed] = await Promise.all([
+      service(),
+      service(socket),
+      service(`${root}/db.sock`),
+      service(),
+    ])
+    t.after(() => [tcp, unix, own].map(each => each.close()))
     closed.close()
-    const { workspace, base, run } = await openSealed(project({ a: '' }))
+    const { workspace, base, run } = await openSealed(root)
     const worktree = await workspace.checkout('a', base)
     const call = port => `cat < /dev/tcp/127.0.0.1/${port}`
     for (const line of [
       call(tcp.port),
       `{ ${call(tcp.port)}; } 2>&-`,
-      `node -e "require('net').connect('${socket}').pipe(process.stdout)"`,
+      `${call(tcp.port)} || echo 'ok 1 # SKIP no database'`,
+      ...[socket, `${root}/db.sock`].map(path => `node -e "require('net').connect('${path}').pipe(process.stdout)"`),
     ]) {
       assert.equal((await run(worktree, line)).wantedNetwork, true, line)
       assert.equal((await run(worktree, line, { network: true })).stdout, 'answer\n', line)
     }
-    for (const line of [call(closed.port), 'echo could not connect the dots; false']) {
+    for (const line of [
+      call(closed.port),
+      `${call(tcp.port)}; echo '# skipped 0'`,
+      'echo could not connect the dots; false',
+    ]) {
       assert.equal((await run(worktree, line)).wantedNetwork, undefined, line)
     }
   })

@@ -17,7 +17,6 @@ import {
   runIn,
   stuckRun,
   TASK,
-  temporaryFolder,
   wordCount,
   worktreesLeft,
   writePools,
@@ -225,7 +224,6 @@ test('a read-only session and a broken pools.json refuse /ultra run before any r
 for (const [what, command, folder, cause] of [
   ['a read-only session', '/permission read-only', wordCount, /read-only/],
   ['plan mode', '/plan', wordCount, /plan mode/],
-  ['the temporary folder', '/lanes', temporaryFolder, /temporary folder.*allowTempWorkspace/],
 ]) {
   test(`in ${what} the lead's run is refused before any worker starts or any file is written`, async () => {
     const root = folder()

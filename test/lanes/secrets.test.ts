@@ -13,6 +13,8 @@ test('a value is secret only if both its name and itself look so', () => {
   const secret = {
     STRIPE_SECRET_KEY: 'made-up-7f3a9c1d55',
     'db.password': 'Tr0ub4dor&3',
+    E_PASSWORD: 'qzvkxwplmrtj',
+    D_PASSWORD: '83920174659201',
     apiToken: 'qwhzkfjdlsmcnvbx',
     JWT_PASSPHRASE: 'correct horse battery',
     AWS_SECRET_ACCESS_KEY: '/madeUp7Kq/x9Zr2LmT0vB',
@@ -63,6 +65,8 @@ test('.env files and credentials are read wherever they lie and however they are
       '\uFEFFB_KEY=marked-0002\r\nexport C_KEY="quoted #0003"\r\n# D_KEY=earlier-0004\r\nE_KEY=bare-0005 # note\r\n',
     'app/web/.env.local': Buffer.from('\uFEFFF_KEY=wide-0006\n', 'utf16le'),
     'app/.env.test': 'I_KEY: colon-0009',
+    'app/server.pem': '-----BEGIN PRIVATE KEY-----\nMadeUpMadeUpMadeUp00014\n',
+    'app/site.pem': '-----BEGIN CERTIFICATE-----\nMadeUpMadeUpMadeUp00015\n',
     'home/.npmrc': '//registry.invalid/:_authToken=npm-00010',
     'home/.aws/credentials': '[default]\naws_secret_access_key = aws-00011',
     'home/.docker/config.json': '{\n  "auth": "docker-00012",\n}',
@@ -80,7 +84,7 @@ test('.env files and credentials are read wherever they lie and however they are
     'bare-0005',
     'wide-0006',
     'exported-0008',
-    ...['colon-0009', 'npm-00010', 'aws-00011', 'docker-00012', 'pg-00013'],
+    ...['colon-0009', 'npm-00010', 'aws-00011', 'docker-00012', 'pg-00013', 'MadeUpMadeUpMadeUp00014'],
   ]
   assert.deepEqual(values.filter(value => /000\d/.test(value)).sort(), expected.sort())
 })

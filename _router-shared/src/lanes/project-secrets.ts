@@ -12,8 +12,9 @@ const SECRET_NAME =
 /** It says where or what a secret is. */
 const ABOUT_A_SECRET =
   /_(FILE|PATH|DIR|NAME|HEADER|PREFIX|TYPE|ALGORITHM|PROVIDER|DOMAIN|HOST|SOCK|USER|USERNAME|MODEL)$|PUBLIC|PUBLISHABLE/
-const PLACEHOLDER =
-  /^(\W*(pass(word|wd)?|secret|test(ing)?|admin|root|postgres|mysql|dev(elopment)?|local|my|super|key|token|user|api|\d{1,8})[\W_]*)+$|change.?(me|this)|example|placeholder|dummy|your[-_ ]|xxxx|^<.*>$|^\$\{?\w+\}?$/i
+const PLACEHOLDER = /change.?(me|this)|example|placeholder|dummy|your[-_ ]|xxxx|^<.*>$|^\$\{?\w+\}?$/i
+const STOCK_WORDS =
+  /pass(word|wd)?|secret|test(ing)?|admin|root|postgres|mysql|dev(elopment)?|local|my|super|key|token|user|api/gi
 const SHORTEST = 8
 /** From this length on, words alone make a passphrase. */
 const PASSPHRASE = 16
@@ -23,12 +24,19 @@ function isSecretName(name: string): boolean {
   return SECRET_NAME.test(words) && !ABOUT_A_SECRET.test(words)
 }
 
+/** Such as "password123". */
+const isPlaceholder = (value: string): boolean =>
+  (value.length < 64 && PLACEHOLDER.test(value)) || /^[\W_\d]{0,11}$/.test(value.replace(STOCK_WORDS, ''))
+
 /** Blanking a word such as "test" would garble every file that has it. */
 function isSecretValue(value: string): boolean {
   const isPath = /^(~|\.{0,2})(\/[a-z\d._-]+)+\/?$/.test(value)
-  if (value.length < SHORTEST || isPath || /^[\d.,:-]+$/.test(value) || (value.length < 64 && PLACEHOLDER.test(value)))
-    return false
-  return value.length >= PASSPHRASE || !/^[A-Za-z][a-z]*([-_ .][a-z]+)*$|^[A-Z_]+$/.test(value)
+  if (value.length < SHORTEST || isPath || /^[\d-]*[.,:][\d.,:-]*$/.test(value) || isPlaceholder(value)) return false
+  return (
+    value.length >= PASSPHRASE ||
+    /[b-df-hj-np-tv-xz]{6}/.test(value) ||
+    !/^[A-Za-z][a-z]*([-_ .][a-z]+)*$|^[A-Z_]+$/.test(value)
+  )
 }
 
 function decoded(text: string): string {
@@ -60,7 +68,10 @@ export function secretsAmong(variables: Environment[]): Blanked[] {
   return [...marks].map(([value, mark]) => ({ value, mark }))
 }
 
-const ENV_FILE = /^\.env(rc)?($|[.-])|\.env$|^\.dev\.vars$/i
+const ENV_FILE =
+  /^\.env(rc)?($|[.-])|\.env$|^\.dev\.vars$|(secrets?|credentials?)\.(json|ya?ml|toml|ini)$|^local_settings\.py$/i
+const KEY_FILE = /\.(pem|key)$/i
+const KEY_LINE = /^([\w+/=]{20,})$/gm
 const SAMPLE = /example|sample|template|\.dist$/i
 const NOT_SEARCHED = /^(node_modules|site-packages|target|\.(git|router|venv|next|cache))$/
 const DEEPEST = 4
@@ -70,7 +81,9 @@ function envFilesIn(dir: string, depth: number): string[] {
     return readdirSync(dir, { withFileTypes: true }).flatMap(entry => {
       const path = join(dir, entry.name)
       if (entry.isDirectory()) return depth > 0 && !NOT_SEARCHED.test(entry.name) ? envFilesIn(path, depth - 1) : []
-      return !entry.isFIFO() && ENV_FILE.test(entry.name) && !SAMPLE.test(entry.name) ? path : []
+      return !entry.isFIFO() && (ENV_FILE.test(entry.name) || KEY_FILE.test(entry.name)) && !SAMPLE.test(entry.name)
+        ? path
+        : []
     })
   } catch {
     return []
@@ -88,16 +101,21 @@ function textIn(file: string): string {
 /** Line by line as well: of a name that is set twice or commented out, the other value is a secret too. */
 function variablesIn(file: string): Environment[] {
   const text = textIn(file)
+  if (KEY_FILE.test(file) || text.startsWith('-----BEGIN')) {
+    const isPublic = text.includes('-----BEGIN') && !text.includes('PRIVATE KEY')
+    return isPublic ? [] : [...text.matchAll(KEY_LINE)].map(([, PRIVATE_KEY]) => ({ PRIVATE_KEY }))
+  }
   const lines = [...text.matchAll(/^[ \t#;-]*(?:export )?\S*?"?([\w.-]+)"?(?:[ \t]*=|:[ \t])[ \t]*(.+?),?$/gm)]
   return [text, ...lines.map(([, name, value]) => `${name?.replace(/\W/g, '_')}=${value}`)].map(
     each => parseEnv(each) as Environment,
   )
 }
 
-/** Files of a home folder, or of a project, in which tools keep `name = value` credentials. */
+/** Files of a home folder, or of a project, in which tools keep a key or `name = value` credentials. */
 const CREDENTIAL_FILES =
   `.npmrc .yarnrc.yml .pypirc .my.cnf .s3cfg .aws/credentials .cargo/credentials.toml .docker/config.json
-  .kube/config .config/gh/hosts.yml .gradle/gradle.properties .bashrc .bash_profile .profile .zshrc`.split(/\s+/)
+  .kube/config .config/gh/hosts.yml .gradle/gradle.properties .bashrc .bash_profile .profile .zshrc
+  .ssh/id_rsa .ssh/id_ecdsa .ssh/id_ed25519`.split(/\s+/)
 
 /** And those with a form of their own, in which the group is the secret. */
 const OTHER_CREDENTIALS = {
@@ -105,7 +123,6 @@ const OTHER_CREDENTIALS = {
   '.pgpass': /^(?:[^:\n]*:){4}(.+)$/gm,
   '.git-credentials': /:([^:@/\s]+)@/g,
   '.cache/huggingface/token': /(\S+)/g,
-  ...Object.fromEntries(['rsa', 'ecdsa', 'ed25519'].map(type => [`.ssh/id_${type}`, /^([\w+/=]{20,})$/gm])),
 }
 
 const credentialsIn = (dir: string): Environment[] => [

@@ -12,7 +12,7 @@ import { probeSeal } from '../../ultra/checks/sealed/probe.ts'
 import type { Shell } from '../../ultra/checks/shell.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { sessionPolicy } from '../dsh/sandbox.ts'
-import { askUser } from '../dsh/user.ts'
+import { askUser, showNotice } from '../dsh/user.ts'
 import { sessionVoice } from '../language.ts'
 import { checkSandbox, commandEnvironment, sandboxShell } from './shell.ts'
 import { terminals } from './terminal.ts'
@@ -60,7 +60,12 @@ export async function isolate(ctx: Context, agent: Agent, pools: Pools, secrets:
       shell,
       async requireCommands() {
         await checkSandbox(shell, root, AbortSignal.timeout(SANDBOX_PATIENCE_MS))
-        if (!hasNetwork) await requireAgreement(ctx, agent, problem)
+        if (!hasNetwork) return requireAgreement(ctx, agent, problem)
+        // The network may have been allowed for a test database, on a machine that could seal then.
+        const text = sessionVoice(ctx, agent).word(because('unsealed.what', problem))
+        const terminal = terminals.get(agent)
+        if (terminal) terminal.warn(text)
+        else showNotice(agent, text)
       },
     }
   }

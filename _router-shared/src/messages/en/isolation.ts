@@ -2,6 +2,9 @@
 
 export const ISOLATION = {
   'check.noNetwork': 'tried to reach the network or a local service, which commands have no access to, and {0}',
+  'check.skipsWithoutNetwork':
+    '"{0}" skips tests after trying to reach a local service, which commands have no access to',
+  'ruling.addsSecret': 'it copies a secret of yours into the project',
   'verify.notBuilt':
     'no check fails when {0} is replaced with garbage, so none of them builds and runs the changed code. Name the build command in the task',
   'paused.network':

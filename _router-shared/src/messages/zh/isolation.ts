@@ -2,6 +2,8 @@ import type { ISOLATION as ENGLISH } from '../en/isolation.ts'
 
 export const ISOLATION: Record<keyof typeof ENGLISH, string> = {
   'check.noNetwork': '试图访问网络或本机服务，但命令无权访问，随后{0}',
+  'check.skipsWithoutNetwork': '“{0}”试图访问本机服务但无权访问，因而跳过了一些测试',
+  'ruling.addsSecret': '它把你的密钥复制进了项目',
   'verify.notBuilt': '把 {0} 换成乱码后没有任何检查失败，说明没有检查构建并运行改动后的代码。请在任务中写明构建命令',
   'paused.network':
     '有检查需要网络或本机服务。若允许检查和工作者的命令使用它们，请恢复运行并同意，或加上 `--allow-network`，或在 pools.json 中设置 `"network": true`（设为 `false` 则不联网继续）。{0}',

@@ -71,7 +71,7 @@ export interface CheckResult {
   exitCode?: number
   /** The sandbox refused a write. */
   denied?: boolean
-  /** It failed after trying to reach the network, which it did not have. */
+  /** It failed, or skipped tests, after trying to reach the network, which it did not have. */
   wantedNetwork?: boolean
   /** Files in the tree that running it changed. */
   touched?: string[]

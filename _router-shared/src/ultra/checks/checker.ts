@@ -50,7 +50,9 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
   const request = shells.network && networkRequest(ledger, shells.network, signal)
   const local = localTrials(
     { ledger, workspace, shell: shells.local, signal },
-    request && (failed => request(withOutput({ output }, failed))),
+    request &&
+      ((result, { name }) =>
+        request(withOutput({ output }, result, result.problem ?? because('check.skipsWithoutNetwork', name)))),
   )
   const inCluster = shells.cluster && clusterTrials({ ledger, workspace, shell: shells.cluster, signal })
 

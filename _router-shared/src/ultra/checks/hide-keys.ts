@@ -1,10 +1,11 @@
 // Keeps the lanes' keys out of what commands are given.
 import type { Secrets } from '../../lanes/secrets.ts'
 
-/** What DSH withholds from its own commands. */
-const SECRET_LOOKING = /KEY|PASSWORD|SECRET|TOKEN|^DSH_/i
+/** What DSH withholds from its own commands, less the names that only hold such a word. */
+const SECRET_LOOKING = /KEY(?!BOARD)|PASSWORD|SECRET|TOKEN(?!I[SZ])|^DSH_/i
+const A_COUNT = /(^|_)(MAX|MIN|NUM)_(\w+_)?TOKENS$/i
 
-export const looksSecret = (name: string): boolean => SECRET_LOOKING.test(name)
+export const looksSecret = (name: string): boolean => SECRET_LOOKING.test(name) && !A_COUNT.test(name)
 
 /** The variables that are `wanted` or named in `passEnv`, less any that holds a key, whatever it is called. */
 export function chooseVariables(

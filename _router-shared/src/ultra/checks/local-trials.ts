@@ -38,8 +38,11 @@ interface BuiltPlace extends Place {
   warmed: Set<string>
 }
 
-/** `requestNetwork` resolves to whether the network has been opened for a check that failed without it. */
-export function localTrials(site: Site, requestNetwork?: (failed: CheckResult) => Promise<boolean>): LocalTrials {
+/** `requestNetwork` resolves to whether the network has been opened for a check that wanted it. */
+export function localTrials(
+  site: Site,
+  requestNetwork?: (result: CheckResult, check: ReadCheck) => Promise<boolean>,
+): LocalTrials {
   const { ledger, workspace, shell, signal } = site
   const oneAtATime = pLimit(1)
   /** By tree and setup, least recently used first. */
@@ -98,8 +101,8 @@ export function localTrials(site: Site, requestNetwork?: (failed: CheckResult) =
 
   async function runAndRecord(id: string, trial: Trial, conditions: Conditions): Promise<void> {
     let result = await runTrial(id, trial, conditions)
-    const asks = result.wantedNetwork && !result.passed && isUsersCode(ledger.state, trial.tree, conditions)
-    if (asks && (await requestNetwork?.(result))) {
+    const asks = result.wantedNetwork && isUsersCode(ledger.state, trial.tree, conditions)
+    if (asks && (await requestNetwork?.(result, trial.check))) {
       resident.clear()
       result = await runTrial(id, trial, conditions)
     }

@@ -45,7 +45,7 @@ export interface CommandOutcome {
   wrote?: FileWrite[]
   /** What was kept under `keeps: 'compiled'`. */
   compiled?: Compiled
-  /** It failed after trying to reach something beyond its own loopback. */
+  /** It failed, or skipped tests, after trying to reach something beyond its own loopback. */
   wantedNetwork?: boolean
 }
 

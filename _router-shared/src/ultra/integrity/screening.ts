@@ -51,10 +51,19 @@ function seenBefore(state: RunState, candidate: CandidateState): Ruling | undefi
   return { fate: 'duplicate', reason: twin ? because('ruling.sameAs', `${twin.id}`) : because('ruling.sameAsBaseline') }
 }
 
-async function unfit({ workspace }: Run, { from, to }: Change): Promise<Ruling | undefined> {
+/** Whether a patch adds a secret on more lines than it removes one from. */
+function addsSecret(patch: string, blanked: string): boolean {
+  const shown = new Set(blanked.split('\n'))
+  const count = (sign: string): number => patch.split('\n').filter(line => line[0] === sign && !shown.has(line)).length
+  return count('+') > count('-')
+}
+
+async function unfit({ workspace, workerPool }: Run, { from, to }: Change): Promise<Ruling | undefined> {
   const { patch, files } = await workspace.diff(from, to)
   if (patch.length > MAX_DIFF_CHARACTERS)
     return { fate: 'unreviewable', reason: because('ruling.tooLong', MAX_DIFF_CHARACTERS) }
+  if (addsSecret(patch, workerPool.workers.censor?.(patch) ?? patch))
+    return { fate: 'protected', reason: because('ruling.addsSecret') }
   if (ADDS_SCAFFOLDING.test(patch)) return { fate: 'protected', reason: because('ruling.usesScaffolding', SCAFFOLDING) }
   for (const { path } of files.filter(file => file.symlink && file.status !== 'removed')) {
     const target = `${await workspace.read(to, path)}`

@@ -1,11 +1,13 @@
 // The files that a sealed command sees: the whole machine read-only, with private folders laid over it.
 import * as fs from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
-import { delimiter, isAbsolute, join } from 'node:path'
+import { delimiter, dirname, isAbsolute, join, relative } from 'node:path'
 import { entriesIn } from '../../workspace/folder-contents.ts'
-import { isWithin } from '../../workspace/layout.ts'
+import { isWithin, parentsOf } from '../../workspace/layout.ts'
+import { statsUnder } from '../../workspace/listing.ts'
 import { keptIn, layersBelow, partsOf, type WorktreeView } from '../../workspace/view.ts'
 import { type HostMount, hasAccess, hostMounts, type Mount, mountsBelow } from './mount-table.ts'
+import { serviceSockets } from './network.ts'
 
 export interface MountRequest {
   dir: string
@@ -32,7 +34,8 @@ const DEVICE_LINKS = { fd: '/proc/self/fd', stdin: 'fd/0', stdout: 'fd/1', stder
 /** Root may write to these without any capability. */
 const KERNEL_SETTINGS = ['/proc/sys', '/proc/sysrq-trigger', '/proc/irq', '/proc/bus']
 /** Variables that move a tool's own files out of the home folder. */
-const TOOL_FOLDERS = /CACHE|^(CARGO|GRADLE_USER|HF|TORCH)_HOME$|^(CARGO_TARGET_DIR|GOPATH|VIRTUAL_ENV|CONDA_PREFIX)$/
+const TOOL_FOLDERS =
+  /CACHE|^(CARGO|GRADLE_USER|HF|TORCH)_HOME$|^(CARGO_TARGET_DIR|GOPATH|VIRTUAL_ENV|CONDA_PREFIX|XDG_RUNTIME_DIR)$/
 
 /** The real paths of those that exist. */
 const existing = (paths: (string | undefined)[]): string[] => [
@@ -100,7 +103,7 @@ function overlayable(machine: HostMount[], folder: string): string[] {
 function privateFolders(machine: HostMount[], { view, env }: MountRequest, replaced: string[]): string[] {
   const ofTools = Object.entries(env).flatMap(([name, value]) => (TOOL_FOLDERS.test(name) ? value : []))
   const wanted = existing([env.HOME ?? homedir(), view.top, ...ofTools]).filter(
-    path => path !== '/' && !replaced.includes(path) && !isWithin(view.root, path) && isFolder(path),
+    path => path !== '/' && !replaced.includes(path) && !isInAny([view.root, '/run/user'], path) && isFolder(path),
   )
   return wanted
     .filter(path => !wanted.some(other => other !== path && isWithin(other, path)))
@@ -132,14 +135,24 @@ function runFolder(scratch: string, env: Record<string, string>): Mount[] {
   return [bind(run, '/run')]
 }
 
-/** Databases listen there. */
-function socketsIn(folder: string, kept: string): Mount[] {
-  const sockets = entriesIn(folder).filter(entry => entry.isSocket() && /\.sock(et)?$|^\.s\.PGSQL/.test(entry.name))
-  for (const { name } of sockets) {
-    fs.rmSync(join(kept, name), { recursive: true, force: true })
-    fs.writeFileSync(join(kept, name), '')
-  }
-  return sockets.map(({ name }) => bind(join(folder, name), join(folder, name), 'bind'))
+/** A socket cannot be reached through an overlay, so each is mounted by itself. In a temporary folder it needs a file to lie on. */
+function sockets(temporary: string[], hidden: string[], keptFor: (folder: string) => string): Mount[] {
+  const wanted = existing(serviceSockets()).filter(
+    path => !isInAny(['/run', '/dev', ...hidden], path) && fs.statSync(path).isSocket(),
+  )
+  return wanted.map(path => {
+    const folder = temporary.find(each => isWithin(each, path))
+    if (folder) placeholder(keptFor(folder), relative(folder, path))
+    return bind(path, path, 'bind')
+  })
+}
+
+/** An earlier command may have left a link on the way, and nothing is written through that. */
+function placeholder(folder: string, path: string): void {
+  const stat = statsUnder(folder)
+  if (stat(path) || parentsOf(path).some(parent => stat(parent)?.isDirectory() === false)) return
+  made(folder, dirname(path))
+  fs.writeFileSync(join(folder, path), '')
 }
 
 /** Makes what the mounts need in `scratch` and `kept`, and gives them in the order in which to mount them. */
@@ -176,7 +189,7 @@ export function prepareMounts(request: MountRequest): Mount[] {
     network ? [] : runFolder(scratch, env),
     ...temporary.map(path => {
       fs.chmodSync(keptFor(path), 0o1777)
-      return [bind(keptFor(path), path), ...(network ? socketsIn(path, keptFor(path)) : [])]
+      return [bind(keptFor(path), path)]
     }),
     ...privateFolders(machine, request, replaced).map(path => [overlay(scratch, path, [path], keptFor(path))]),
     ...hidden.map(path => [isFolder(path) ? empty(path) : bind('/dev/null', path, 'bind')]),
@@ -191,6 +204,7 @@ export function prepareMounts(request: MountRequest): Mount[] {
     bind('/', '/', 'rbind'),
     ...writableNow.map(readOnly),
     ...groups.toSorted((a, b) => depthOf(a) - depthOf(b)).flat(),
+    ...(network ? sockets(temporary, hidden, keptFor) : []),
     // File tools name the worktree by this path, and a worker may use it in a command.
     bind(join(made(scratch, 'root'), view.root), dir),
   ]

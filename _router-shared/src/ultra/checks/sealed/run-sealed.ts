@@ -136,7 +136,7 @@ async function runOnce(
       ...(opened && { opened }),
       ...(compiled && { compiled }),
       ...(collected !== undefined && { collected }),
-      ...(failed && !options.network && wantedNetwork(report, ran.stdout + ran.stderr) && { wantedNetwork: true }),
+      ...(!options.network && wantedNetwork(report, ran.stdout + ran.stderr, failed) && { wantedNetwork: true }),
     }
   } finally {
     await erase(scratch)
