@@ -51,6 +51,15 @@ async function open(url: string): Promise<void> {
   await tab.evaluate('new Promise(done => requestAnimationFrame(() => setTimeout(done)))')
 }
 
+const chromium = await browser.newBrowserCDPSession()
+
+/** Of this process and the browser together. A busy machine changes it little. */
+async function processorMs(): Promise<number> {
+  const { processInfo } = await chromium.send('SystemInfo.getProcessInfo')
+  const { user, system } = process.cpuUsage()
+  return processInfo.reduce((sum, { cpuTime }) => sum + cpuTime * 1000, (user + system) / 1000)
+}
+
 async function measure(rounds: number) {
   const { story, reportWriter, watch } = runOf(rounds)
   const file = join(story.dir, 'report.html')
@@ -59,9 +68,12 @@ async function measure(rounds: number) {
   await sleep(10)
   const drawMs = await msFor(() => reportWriter.flush())
   const url = await watch.address()
+  await open('about:blank')
+  const before = await processorMs()
   const row = {
     candidates: rounds * 4,
     'live page opens, ms': await msFor(() => open(url)),
+    'its processor time, ms': Math.round((await processorMs()) - before),
     'file drawn, ms': drawMs,
     'file, MB': +(statSync(file).size / 1e6).toFixed(1),
     'file opens, ms': await msFor(() => open(pathToFileURL(file).href)),
