@@ -26,7 +26,9 @@ export const BriefSchema = closed({
   ...(Object.assign({}, ...Object.values(KINDS).map(kind => kind.briefFields)) as object),
   guards: Type.Optional(Type.Array(GuardSchema, { description: 'Commands that the user says must keep passing' })),
   setup: Type.Optional(text('A build command that the user says must run before the checks')),
-  protect: Type.Optional(Type.Array(text(), { description: 'Globs that the user says must not change' })),
+  protect: Type.Optional(
+    Type.Array(text(), { description: 'Globs that the user says must not change. Tests are protected anyway' }),
+  ),
   unlock: Type.Optional(Type.Array(text(), { description: 'Tests or their settings that the user says may change' })),
   heldOut: Type.Optional(
     closed(
