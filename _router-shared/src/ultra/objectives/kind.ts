@@ -19,7 +19,7 @@ import type {
 import type { CandidateState, RunObjective, RunState } from '../ledger/state.ts'
 import type { Run } from '../run.ts'
 import type { Split } from '../search/approaches.ts'
-import type { Choice } from '../search/plan-round.ts'
+import type { RoundChoice } from '../search/plan-round.ts'
 import type { Inputs } from '../workers/briefing.ts'
 import * as registry from './registry.ts'
 
@@ -67,7 +67,7 @@ export interface Steps {
     known?(): Split | undefined
   }
   /** A round's approaches, or why there should be no such round. Without an answer, `approaches` fill the round. */
-  choose?(round: number): Promise<Choice | undefined>
+  choose?(round: number): Promise<RoundChoice | undefined>
   approaches: {
     /** From the survey and earlier rounds, most promising first. */
     found(round: number, width: number): Approach[]

@@ -7,7 +7,7 @@ import { outputOf, roundsLeft, tokensOf } from '../ledger/state.ts'
 import type { Steps } from '../objectives/kind.ts'
 import { Pause } from '../pause.ts'
 import { enterPhase, type Run, together } from '../run.ts'
-import type { Choice, ChosenApproaches } from '../search/plan-round.ts'
+import type { ChosenApproaches, RoundChoice } from '../search/plan-round.ts'
 import { planRound, researchersOf, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
 import { fanOut } from '../workers/task.ts'
 
@@ -38,7 +38,7 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
   }
 }
 
-async function choose(run: Run, steps: Steps, round: number): Promise<Choice | undefined> {
+async function choose(run: Run, steps: Steps, round: number): Promise<RoundChoice | undefined> {
   if (run.state.plans.has(roundPlanId(round))) return undefined
   enterPhase(run, 'climb')
   return steps.choose?.(round)

@@ -14,7 +14,7 @@ export interface ChosenApproaches {
   leads: Survey['leads']
   why: Reason
 }
-export type Choice = ChosenApproaches | { stop: Reason }
+export type RoundChoice = ChosenApproaches | { stop: Reason }
 
 export const roundPlanId = (round: number): string => `round-${round}`
 

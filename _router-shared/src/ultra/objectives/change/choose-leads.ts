@@ -4,13 +4,13 @@ import type { Approach } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { countUses, distinct } from '../../search/approaches.ts'
-import { type Choice, greatestWidth, usualWidth } from '../../search/plan-round.ts'
+import { greatestWidth, type RoundChoice, usualWidth } from '../../search/plan-round.ts'
 import { plannerMemories } from './history.ts'
 import { askPlanner } from './planner.ts'
 import { repairLead } from './repair.ts'
 import type { Scoring } from './steps.ts'
 
-export async function chooseLeads(run: Run, scoring: Scoring, round: number): Promise<Choice | undefined> {
+export async function chooseLeads(run: Run, scoring: Scoring, round: number): Promise<RoundChoice | undefined> {
   const { state } = run
   if (round === 1) return firstLeads(state)
   const repair = repairLead(state, round)
@@ -24,14 +24,14 @@ export async function chooseLeads(run: Run, scoring: Scoring, round: number): Pr
   return leads.length > 0 ? { leads, why: because('width.planned') } : { stop: verbatim(advice.stop ?? '') }
 }
 
-function firstLeads(state: RunState): Choice | undefined {
+function firstLeads(state: RunState): RoundChoice | undefined {
   const { leads = [], shared } = state.survey ?? {}
   if (leads.length === 0) return undefined
   if (shared) return { leads: leads.slice(0, greatestWidth(state)), why: because('width.parts') }
   return { leads: distinct(leads).slice(0, usualWidth(state)), why: because('width.surveyed') }
 }
 
-function sameLeads(state: RunState, round: number): Choice | undefined {
+function sameLeads(state: RunState, round: number): RoundChoice | undefined {
   const usesOf = countUses(state)
   const leads = [...state.tasks.values()].flatMap(({ lead, ...task }) =>
     lead && task.round === round && usesOf(lead) < 1 ? lead : [],
