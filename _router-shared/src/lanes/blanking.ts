@@ -25,7 +25,7 @@ const spellingsOf = (value: string): string[] => [
 /** Words such as "BEGIN PRIVATE KEY" or "django-insecure-" are in a secret, and are not secret. */
 const isRandom = (piece: string): boolean => /\d|[a-z][A-Z].*[a-z][A-Z]/.test(piece) && !/^[\d\W]*$/.test(piece)
 
-interface Found {
+interface Occurrence {
   start: number
   end: number
   mark: string
@@ -58,7 +58,7 @@ function indexOf(secrets: Blanked[]): Index {
   return index
 }
 
-function* occurrences(text: string, { short, parts }: Index): Generator<Found> {
+function* occurrences(text: string, { short, parts }: Index): Generator<Occurrence> {
   for (const { value, mark } of short) {
     for (let at = text.indexOf(value); at >= 0; at = text.indexOf(value, at + 1))
       yield { start: at, end: at + value.length, mark }
@@ -78,9 +78,9 @@ function* occurrences(text: string, { short, parts }: Index): Generator<Found> {
 }
 
 /** In order, and none over another. */
-function find(text: string, secrets: Blanked[]): Found[] {
+function find(text: string, secrets: Blanked[]): Occurrence[] {
   const all = [...occurrences(text, indexOf(secrets))]
-  const apart: Found[] = []
+  const apart: Occurrence[] = []
   for (const found of all.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = apart.at(-1)
     if (last && found.start < last.end) last.end = Math.max(last.end, found.end)

@@ -19,7 +19,7 @@ interface Content {
   owner?: Attributes
 }
 
-interface FileWrite {
+interface PlannedWrite {
   path: string
   old: Content | undefined
   next: Content | undefined
@@ -70,7 +70,7 @@ function plan(root: string, changed: Difference[], blob: (id: string) => Buffer,
       : removed.has(path)
   const isBarrier = (path: string) => stat(path)?.isDirectory() === false && !removed.has(path)
 
-  const steps: FileWrite[] = []
+  const steps: PlannedWrite[] = []
   const conflicts: string[] = []
   for (const { path, before, after } of changed) {
     // Where letter case does not count, a file that is being renamed to this path already answers to it.
@@ -106,7 +106,7 @@ function inherited(old: Content | undefined, next: Content): number | undefined 
 }
 
 /** Both versions of every file are written aside first, so that going on and going back take only renames. */
-function commit(root: string, steps: FileWrite[], staging: string, newFolders: string[]): void {
+function commit(root: string, steps: PlannedWrite[], staging: string, newFolders: string[]): void {
   const done: { path: string; backup: string | undefined }[] = []
   try {
     const staged = steps.map(({ path, old, next }, index) => ({

@@ -5,7 +5,7 @@ import picomatch from 'picomatch'
 import { entriesIn } from '../../workspace/folder-contents.ts'
 import { type Layers, partsOf } from '../../workspace/view.ts'
 import type { Compiled } from '../shell.ts'
-import { keepWritten, only, type Written } from './writes.ts'
+import { type CommandWrites, keepWritten, only } from './writes.ts'
 
 const isBytecode = picomatch('**/__pycache__/*.pyc', { dot: true })
 
@@ -39,7 +39,7 @@ function filesUnder(dir: string, folder = ''): string[] {
 
 /** `kept` is the command's own copy of what lies outside the project. Gives what there was to keep. */
 export async function keepCompiled(
-  written: Written,
+  written: CommandWrites,
   kept: string,
   dir: string,
   view: Layers,

@@ -9,7 +9,7 @@ import { statsUnder } from '../../workspace/listing.ts'
 import { type Layers, layersBelow, type Shown, shownIn } from '../../workspace/view.ts'
 import type { FileWrite } from '../../workspace/worktree.ts'
 
-export interface Written {
+export interface CommandWrites {
   /** Where overlayfs put them. */
   upper: string
   /** Those that were made or written in, each before its subfolders. */
@@ -35,10 +35,10 @@ function isSame(file: string, before: Shown): boolean {
 }
 
 /** `listing` is seal.sh's: every path that showed, at the end, in a folder that `upper` has. */
-export function readWritten(upper: string, listing: string, dir: string, view: Layers): Written {
+export function readWritten(upper: string, listing: string, dir: string, view: Layers): CommandWrites {
   const left = new Set(listing.split('\0').map(path => path.slice('./'.length)))
   const shown = shownIn(dir, view)
-  const written: Written = { upper, folders: [''], files: [], removed: [], changes: [] }
+  const written: CommandWrites = { upper, folders: [''], files: [], removed: [], changes: [] }
   const inside = (folder: string, { name }: fs.Dirent): string => (folder ? `${folder}/${name}` : name)
 
   function shownBefore(folder: string): string[] {
@@ -76,7 +76,7 @@ export function readWritten(upper: string, listing: string, dir: string, view: L
 
 /** Makes the writes part of the worktree, for this process and for later commands. */
 export async function keepWritten(
-  { upper, folders, files, removed }: Written,
+  { upper, folders, files, removed }: CommandWrites,
   dir: string,
   view: Layers,
 ): Promise<void> {
@@ -95,7 +95,7 @@ export async function keepWritten(
 }
 
 /** Only these of the files, and the folders that they need. */
-export function only(written: Written, files: string[]): Written {
+export function only(written: CommandWrites, files: string[]): CommandWrites {
   const needed = new Set(files.flatMap(parentsOf))
   const removed = written.removed.filter(path => needed.has(path) || files.includes(path))
   return { ...written, files, folders: written.folders.filter(folder => needed.has(folder)), removed }
