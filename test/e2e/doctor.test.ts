@@ -65,7 +65,11 @@ test('doctor names each protection that is lost while the run itself succeeds', 
   )
   const checks = doctorOn(['ownSubagent', 'noSettingsGet'], unprotected, withoutNamespaces())
   assert.match(checks.isolation, /^warn .*Operation not permitted.*the network and your local services are open/)
-  assert.deepEqual(withStatus('fail', checks), ['narrowing', 'worker', 'sandbox', 'keys'])
+  assert.deepEqual(
+    withStatus('fail', checks),
+    ['narrowing', 'worker', 'sandbox', 'keys'],
+    JSON.stringify(checks, null, 2),
+  )
   assert.match(checks.narrowing, /unknown global tool "subagent"/)
   assert.match(checks.worker, /can call subagent/)
   assert.match(checks.keys, /key of the session's model/)

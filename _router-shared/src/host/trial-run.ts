@@ -1,6 +1,6 @@
 // The plugin that holds doctor's two sessions inside a DSH: a routed message, then an ultra run. It reports and exits.
 import { statSync, writeFileSync } from 'node:fs'
-import { logFile } from '../ultra/ledger/log.ts'
+import { logFile, readRun } from '../ultra/ledger/log.ts'
 import { listRuns } from '../ultra/ledger/runs.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { type Agent, type Context, type ModelRoute, service } from './dsh/context.ts'
@@ -53,11 +53,12 @@ function send(agent: Agent, text: string): Promise<void> {
 async function play(ctx: Context, { workspace, route, opening, task }: TrialConfig): Promise<void> {
   await send(await createPresetAgent(ctx, 'router-standard', workspace, route), opening)
   const lead = await createPresetAgent(ctx, 'router-ultra', workspace, route)
-  // The run's result gives the lead its second turn.
+  const hasEnded = (): boolean => listRuns(workspace).every(id => readRun(runDir(workspace, id))?.status !== 'running')
+  // The run's result gives the lead a later turn. So may the link to its page, while it is still going.
   const told = new Promise<void>(resolve => {
     let turns = 0
     ctx.on('session/event', (session, { type }) => {
-      if (session.id === lead.session.id && type === 'turn/end' && ++turns === 2) resolve()
+      if (session.id === lead.session.id && type === 'turn/end' && ++turns >= 2 && hasEnded()) resolve()
     })
   })
   await send(lead, task)
