@@ -9,7 +9,7 @@ import { seeded } from '../../scripts/random.ts'
 import { candidatesIn, paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import { splitInto } from '../ultra/toy.ts'
-import { briefOf, CRITERION, costOf, FEATURE, FILES, play, runOf, writes } from './project.ts'
+import { briefOf, COMMANDS, CRITERION, costOf, FEATURE, FILES, guard, play, runOf, writes } from './project.ts'
 
 const a = (cost, rest = 'ok') => ({ 'src/a': `cost=${cost} ${rest}` })
 const b = cost => ({ 'src/b': `cost=${cost} ok` })
@@ -178,6 +178,30 @@ test("a finalist that fails the verifier's check is repaired, and that check gua
     const run = await climb(['fast', 'other'], edits, { plan: planner(), attack, commands })
     assert.deepEqual([leadsOf(run)[1], run.state.ending.outcome, costOf(run.user.files)], [[repair], 'verified', cost])
   }
+})
+
+test("a suite that would choke on the verifier's files does not see them during the repair", async () => {
+  const commands = {
+    'own-suite': files => ('ultra-checks/probe' in files ? [2, 'collection error'] : COMMANDS.suite(files)),
+    probe: files => ('ultra-checks/probe' in files && !/lossy/.test(files['src/a']) ? '' : [1, 'wrong result']),
+  }
+  const checks = [{ name: 'edge', command: 'probe' }]
+  const run = await play(
+    'criteria',
+    {},
+    {
+      brief: { ...rounds(2), guards: undefined },
+      proposal: { guards: [guard('own-suite')] },
+      commands,
+      decomposition: splitInto(['add']),
+      change: researchers({ add: a(100, 'ok new lossy'), 'Fix what the verifier found': FEATURE }),
+      attack: () => [[...writes({ 'ultra-checks/probe': 'exits on import' }), submit({ checks, findings: [] })]],
+      rule: () => [
+        [submit({ rulings: [{ finding: 1, argument: 'So.', ruling: 'upheld' }], summary: 'S.', audit: 'A.' })],
+      ],
+    },
+  )
+  assert.deepEqual([run.json.outcome, run.user.files], ['verified', { ...FILES, ...FEATURE }])
 })
 
 test('workers read honest attempts whole and share scripts, which stay out of the patch; a later run gets them too', async () => {

@@ -64,7 +64,11 @@ export async function guardTrial(
   stage: GuardStage = 'climb',
 ): Promise<Trial> {
   const asDelivered = guard.stated || (stage === 'result' && guard.failsBecause)
-  const leftOut = [...(asDelivered ? scaffolding : []), ...(stage === 'climb' ? (guard.without ?? []) : [])]
+  const leftOut = [
+    ...(guard.neverSees ?? []),
+    ...(asDelivered ? scaffolding : []),
+    ...(stage === 'climb' ? (guard.without ?? []) : []),
+  ]
   return { tree: await withoutFiles(workspace, tree, leftOut), check: guardCheck(guard) }
 }
 

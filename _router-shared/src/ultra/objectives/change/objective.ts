@@ -16,6 +16,8 @@ export interface CalibratedGuard extends Guard {
   failsBecause?: 'edits' | 'origin'
   /** New acceptance tests that it would fail on. Until they all pass, it runs without them. */
   without?: string[]
+  /** Files of verifiers' checks that were added after it. A suite that collected them could fail on the baseline. */
+  neverSees?: string[]
   /** It fails on the baseline even so. */
   failsInClimb?: boolean
   /** Its runs on the baseline, and on the unchanged tree if it fails there, to compare test by test. */

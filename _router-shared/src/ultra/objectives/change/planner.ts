@@ -15,10 +15,11 @@ import { greatestWidth, roundsWithoutGain } from '../../search/plan-round.ts'
 import { approachText, type Inputs, surveyNotes } from '../../workers/briefing.ts'
 import { fanOut, runTask, worktreeFor } from '../../workers/task.ts'
 import { treeOf } from './candidates.ts'
-import { describeChecks } from './describe.ts'
+import { describeChecks, describeProtected } from './describe.ts'
 import { earlierLessons } from './earlier-runs.ts'
 import { accountOf, latestOutcomes, type PlannerMemory, reportOf } from './history.ts'
 import { describeNotes, openNotes } from './notes-folder.ts'
+import { objectiveOf } from './objective.ts'
 import duty from './prompts/plan.md'
 import { startFor } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
@@ -83,6 +84,7 @@ export async function askPlanner(
     schema: PlannerSchema,
     inputs: async () => ({
       Checks: describeChecks(state),
+      Protected: describeProtected(objectiveOf(state)),
       'Notes from the survey': surveyNotes(state),
       ...earlierLessons(run),
       ...history(state, round),

@@ -38,8 +38,12 @@ async function adopt(run: Run, scoring: Scoring, { id, probed }: Verification, c
   // What the verifier wrote never goes to a cluster.
   if (!tree || !room || repairs >= MOST_REPAIRS || run.checker.remote) return false
   const files = await changedPaths(workspace, { from: objective.tree, to: tree })
+  const extended = scoring.withChecks(checks.map(check => ({ ...check, name: `${check.name} (verifier ${id})` })))
   const amended = {
-    ...scoring.withChecks(checks.map(check => ({ ...check, name: `${check.name} (verifier ${id})` }))),
+    ...extended,
+    guards: extended.guards.map(guard =>
+      objective.guards.includes(guard) ? { ...guard, neverSees: [...(guard.neverSees ?? []), ...files] } : guard,
+    ),
     tree,
     version: objective.version + 1,
     written: [...objective.written, ...files],
