@@ -42,6 +42,7 @@ describe('a run on Slurm', { ...needsSlurm, concurrency: 2 }, () => {
       env: { SLURM_CONF, LLM_AUTH: 'lane-key-0123456789' },
       pools: baseUrl => ({
         runner: {},
+        writable: [run.notes],
         lanes: { work: [{ baseUrl, model: 'small', apiKeyEnv: 'LLM_AUTH' }] },
       }),
     })
