@@ -89,7 +89,9 @@ export async function askPlanner(
       ...earlierLessons(run),
       ...history(state, round),
       'Where things stand': await scoring.standing(state.kept),
-      'To be redone on top, as they help but conflict': bullets(redos.map(({ redo }) => `#${redo}`)),
+      'To be redone on top, each by a researcher beside your leads, as they help but conflict': bullets(
+        redos.map(({ redo }) => `#${redo}`),
+      ),
       Memory: describeNotes(run),
       'This round': limits(run, round, isResumed),
     }),
