@@ -5,6 +5,7 @@ import { dshHome, poolsFile } from '../../_router-shared/src/home.ts'
 import { textOf, userMessage } from '../../_router-shared/src/host/dsh/messages.ts'
 import { openLanes } from '../../_router-shared/src/host/lanes/open.ts'
 import { lanesReport } from '../../_router-shared/src/host/lanes/report.ts'
+import { voiceOf } from '../../_router-shared/src/messages/voice.ts'
 
 export const inject = ['commands']
 
@@ -53,5 +54,7 @@ export function apply(ctx) {
         ),
     })
   command('work', work)
-  command('report', lanesReport)
+  command('report', (ctx, agent, { probe }, signal) =>
+    lanesReport(ctx, { agent, input: probe ? '--probe' : '', signal, voice: voiceOf('en') }),
+  )
 }
