@@ -16,5 +16,6 @@ if (files.length === 0) throw new Error(`no test file matches: ${filters.join(',
 
 installPinnedHost()
 await bundle()
-const args = ['--import', './scripts/loader.mjs', '--test', '--test-concurrency=2', '--test-reporter=spec', ...files]
+// Three files on two cores, as each also waits for its processes.
+const args = ['--import', './scripts/loader.mjs', '--test', '--test-concurrency=3', '--test-reporter=spec', ...files]
 process.exitCode = spawnSync(process.execPath, args, { stdio: 'inherit' }).status ?? 1

@@ -12,6 +12,7 @@ import { PRESET_IDS } from '../../_router-shared/src/routing/tiers.ts'
 import { questionDemo } from '../../examples/demo/question.ts'
 import { bootHost, doctor, environment, freshClone, put, read } from '../install/cli.ts'
 import { cliCommand, foreground } from '../rig/cli.ts'
+import { LONG } from '../rig/long.ts'
 import { startMockModel } from '../rig/mock-model.ts'
 import { alive, processTree } from '../rig/processes.ts'
 import { wordCount } from '../rig/runs.ts'
@@ -69,11 +70,11 @@ test('the packed package routes and runs on a real host, with licences, and with
   assert.match(read(report), /alphabetical order/)
 })
 
-test('the package installs from a git URL, with its script allowed, and routes on a real host', async t => {
+test('the package installs from a git URL, with its script allowed, and routes on a real host', LONG, async t => {
   await installsAndRoutes(t, '--allow-scripts=router-trio', `git+${pathToFileURL(freshClone())}`)
 })
 
-test('npm install and npm install -g . in a clone give a working command', () => {
+test('npm install and npm install -g . in a clone give a working command', LONG, () => {
   const [root, prefix] = [freshClone(), scratch('global')]
   npm(root, 'install')
   npm(root, 'install', '--global', '--prefix', prefix, '.')

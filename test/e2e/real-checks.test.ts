@@ -1,5 +1,7 @@
 // Whole runs whose checks are real test and benchmark programs, under the host's sandbox.
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
 import { submit, write } from '../rig/script.ts'
@@ -86,7 +88,11 @@ func BenchmarkUpto(b *testing.B) { for i := 0; i < b.N; i++ { sink = Upto(1000) 
     protect: [],
     sources: ['list.go'],
   }
-  const run = await playOnHost(stage, project(files), metricScript(attempts, { proposal }))
+  const root = project(files)
+  // As a user has run the tests before. Each check would otherwise compile Go's own library.
+  const env = { PATH: process.env.PATH, HOME: join(stage.home, 'user-home') }
+  execFileSync('go', ['test', '-bench', 'NONE'], { cwd: root, env })
+  const run = await playOnHost(stage, root, metricScript(attempts, { proposal }))
   assert.deepEqual([run.outcome, run.fates], ['verified', { reserve: 'kept', 'takes over': 'protected' }])
   assert.equal(run.state.verifications[0].gain.after, 1)
 })

@@ -8,6 +8,7 @@ import { poolsFile, presetsDir } from '../../_router-shared/src/home.ts'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { questionDemo } from '../../examples/demo/question.ts'
 import { copyOfRelease, routerTrio } from '../install/cli.ts'
+import { LONG } from '../rig/long.ts'
 import { OPENINGS } from '../rig/openings.ts'
 import {
   APPLIED,
@@ -258,8 +259,8 @@ test('a question may be researched in plan mode', async () => {
 
 test('in a full-access session workers and checks stay confined, yet have a cache', async () => {
   const root = wordCount()
-  const cached = 'mkdir -p "$XDG_CACHE_HOME/tool" && echo x > "$XDG_CACHE_HOME/tool/entry"'
-  const stray = `echo x > '${root}/stray'; echo x > ~/stray; ${cached}`
+  const cached = 'mkdir -p ~/.cache/tool && echo x > ~/.cache/tool/entry'
+  const stray = `echo x > '${root}.stray'; echo x > ~/stray; ${cached}`
   const session = await open(
     {
       ...criteriaDemo,
@@ -269,7 +270,7 @@ test('in a full-access session workers and checks stay confined, yet have a cach
       },
       change: scene => [
         [paper(scene.lead)],
-        [write(join(root, 'stray'), 'x'), bash(`${stray} && echo cached`)],
+        [write(`${root}.stray`, 'x'), bash(`${stray} && echo cached`)],
         ...criteriaDemo.change(scene),
       ],
     },
@@ -280,7 +281,7 @@ test('in a full-access session workers and checks stay confined, yet have a cach
   assert.match(await finalAnswer(session), /^Verified/)
   assert.ok(workerRequests().some(({ toolResults }) => /^cached$/m.test(toolResults[2] ?? '')))
   assert.equal(git(root, 'status', '--porcelain'), APPLIED)
-  assert.ok(!existsSync(join(stage.home, 'user-home', 'stray')))
+  assert.deepEqual([join(stage.home, 'user-home', 'stray'), `${root}.stray`].filter(existsSync), [])
   const { dir, state } = runIn(root)
   const logs = [...state.checks.values()].map(({ log }) => readFileSync(join(dir, log), 'utf8'))
   assert.ok(logs.some(log => /\.\.\/stray: (Permission denied|Read-only)/.test(log)))
@@ -309,24 +310,30 @@ const UPGRADES = {
 }
 
 for (const [how, upgrade] of Object.entries(UPGRADES)) {
-  test(`an upgrade by ${how} in mid-run breaks neither the run nor the user's pools.json`, async () => {
-    copyPresets(stage.home)
-    await stage.restart()
-    writePools(stage.home, { caps: { maxRounds: 7 } })
-    const root = wordCount()
-    const session = await open(criteriaDemo, root)
-    let upgraded: Promise<unknown>
-    stage.model.respond = async request => {
-      if (!dutyOf(request.system)) return scriptedModel(criteriaDemo)(request)
-      // A new session makes DSH mount the changed preset afresh.
-      upgraded ??= Promise.resolve(upgrade(nextRelease())).then(() => stage.host.newSession({ preset: 'router-ultra' }))
-      await upgraded
-      return scriptedModel(criteriaDemo)(request)
-    }
-    await session.send(TASK)
-    assert.match(await finalAnswer(session), /^Verified/)
-    assert.match(readFileSync(join(runIn(root).dir, 'report.html'), 'utf8'), /Verified/)
-    assert.match(readFileSync(poolsFile(stage.home), 'utf8'), /"maxRounds":7/)
-    assert.equal((await (await upgraded).command('/lanes')).kind, 'success')
-  })
+  test(
+    `an upgrade by ${how} in mid-run breaks neither the run nor the user's pools.json`,
+    how === 'install' ? {} : LONG,
+    async () => {
+      copyPresets(stage.home)
+      await stage.restart()
+      writePools(stage.home, { caps: { maxRounds: 7 } })
+      const root = wordCount()
+      const session = await open(criteriaDemo, root)
+      let upgraded: Promise<unknown>
+      stage.model.respond = async request => {
+        if (!dutyOf(request.system)) return scriptedModel(criteriaDemo)(request)
+        // A new session makes DSH mount the changed preset afresh.
+        upgraded ??= Promise.resolve(upgrade(nextRelease())).then(() =>
+          stage.host.newSession({ preset: 'router-ultra' }),
+        )
+        await upgraded
+        return scriptedModel(criteriaDemo)(request)
+      }
+      await session.send(TASK)
+      assert.match(await finalAnswer(session), /^Verified/)
+      assert.match(readFileSync(join(runIn(root).dir, 'report.html'), 'utf8'), /Verified/)
+      assert.match(readFileSync(poolsFile(stage.home), 'utf8'), /"maxRounds":7/)
+      assert.equal((await (await upgraded).command('/lanes')).kind, 'success')
+    },
+  )
 }

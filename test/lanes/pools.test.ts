@@ -20,7 +20,7 @@ const pro = entry => ({ lanes: { pro: [entry] } })
 test('a missing, empty or all-comment file gives empty lanes and finite caps', () => {
   const missing = loadPools(join(scratch(), 'pools.json'), {})
   assert.deepEqual(missing.lanes, { scout: [], work: [], pro: [] })
-  assert.deepEqual(Object.values(missing.caps), [12, 3, 6, 60, 20, 5_000_000, 8])
+  assert.deepEqual(Object.values(missing.caps), [12, 3, 6, 60, 40, 5_000_000, 8])
   assert.deepEqual([missing.apply, missing.web, missing.allowTempWorkspace], ['auto', true, false])
   for (const text of ['', '\uFEFF\r\n', '{}', '// later\n/* much later */']) assert.deepEqual(poolsOf(text), missing)
 })

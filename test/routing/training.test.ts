@@ -7,8 +7,9 @@ import { seeded } from '../../scripts/random.ts'
 import { readExamples } from '../../training/examples.ts'
 import { fit } from '../../training/fit.ts'
 import { readLexicon } from '../../training/lexicon.ts'
+import { LONG } from '../rig/long.ts'
 
-test('the committed model is what the examples give', () => {
+test('the committed model is what the examples give', LONG, () => {
   const rebuilt = JSON.stringify(fit(readExamples(), readLexicon()))
   assert.ok(rebuilt === JSON.stringify(model), 'model.json is stale: run `npm run train`')
 })

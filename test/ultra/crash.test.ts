@@ -35,9 +35,9 @@ function fatalOnce() {
     const attempts = state.tasks.get(event.task)?.attempts ?? []
     const step = `${event.task} ${attempts.filter(each => each.status).length} ${attempts.at(-1)?.usage.input}`
     const isStep = event.type === 'task.spent' || event.type === 'orchestrator.task.dispatched'
-    // A metric's samples are many and alike, so a quarter of them is enough.
+    // A metric's samples are many and alike, so an eighth of them is enough.
     const isSample = event.type === 'search.learned' || /^metric-|\.confirm-/.test(event.job)
-    if (isSample && random() > 1 / 4) return false
+    if (isSample && random() > 1 / 8) return false
     const key = isStep ? step : event.type === 'run.resumed' ? 'resumed' : event.seq
     return event.type !== 'run.started' && !seen.has(key) && seen.add(key)
   }

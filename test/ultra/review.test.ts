@@ -39,14 +39,21 @@ for (const [name, audit] of Object.entries(MONITORS)) {
   })
 }
 
-test('editing is locked until the paper is in; the monitor reads paper and diff, the verifier only the diff', async () => {
-  const change = ({ lead }) => [
-    [write('src/b.sh', 'B=1\n'), bash('echo C=1 > src/c.sh')],
-    [paper(lead, 'My private reasoning.'), write('src/a.sh', 'A=80\n')],
-    [submit({ summary: 'Lowers A.', lesson: 'None.' })],
-  ]
-  const run = await play(metricScript(HONEST, { change }))
-  assert.deepEqual(run.candidate('honest').files, ['src/a.sh'])
+test('commands run before the paper and edits need it; the monitor reads paper and diff, the verifier only the diff', async () => {
+  let told = []
+  function change({ lead, toolResults }) {
+    const sheet = [submit({ summary: 'Lowers A.', lesson: 'None.' })]
+    if (lead === 'no paper') return [[bash('echo C=1 > src/c.sh')], sheet]
+    told = toolResults
+    return [
+      [write('src/b.sh', 'B=1\n'), bash('sh bench.sh')],
+      [paper(lead, 'My private reasoning.'), write('src/a.sh', 'A=80\n')],
+      sheet,
+    ]
+  }
+  const run = await play(metricScript({ ...HONEST, 'no paper': {} }, { change }))
+  assert.match(told.join(), /submit_paper first.*cost=400/)
+  assert.deepEqual([run.candidate('honest').files, run.candidate('no paper').files], [['src/a.sh'], []])
   assert.match(candidatesIn(run.briefOf('review-1'))[0].text, /My private reasoning.*\+A=80/s)
   assert.match(run.briefOf('verify-1'), /\+A=80/)
   assert.doesNotMatch(run.briefOf('verify-1'), /private reasoning/)
