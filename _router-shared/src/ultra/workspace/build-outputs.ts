@@ -3,7 +3,7 @@ import { posix } from 'node:path'
 import picomatch from 'picomatch'
 
 const inAnyFolder = (folders: string, files: string) =>
-  picomatch([`**/{${folders}}{,/**}`, `**/{${files}}`], { dot: true })
+  picomatch([`**/{${folders}}{,/**}`, ...files.split(',').map(name => `**/${name}`)], { dot: true })
 
 /** Written as a side effect of running things, and never the cause of another result. */
 export const isCache = inAnyFolder(
