@@ -6,6 +6,7 @@ import { projectAt } from '../../_router-shared/src/app/project.ts'
 import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { deleteRunData } from '../../_router-shared/src/ultra/workspace/sweep.ts'
 import { demoFolder } from '../rig/demo.ts'
+import { LONG } from '../rig/long.ts'
 import { alive, crash, processTree } from '../rig/processes.ts'
 import { APPLIED, git, logged, repeatedWork, runIn, worktreesLeft } from '../rig/runs.ts'
 import { waitFor } from '../rig/wait-for.ts'
@@ -25,7 +26,7 @@ test('the question demo answers with citations and throws out the invented quota
   assert.equal(git(root, 'status', '--porcelain'), '')
 })
 
-test('the criteria demo stops at Ctrl-C within 5 s, and goes on when it is run again', async () => {
+test('the criteria demo stops at Ctrl-C within 5 s, and goes on when it is run again', LONG, async () => {
   const { root, home, start } = demoFolder()
   const demo = start('criteria')
   await waitFor(() => logged(root, 'objective.fixed').length > 0, 'the objective')

@@ -7,6 +7,7 @@ import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
+import { LONG } from '../rig/long.ts'
 import { withoutNamespaces } from '../rig/no-namespaces.ts'
 import { submit } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
@@ -56,7 +57,7 @@ test('an editable Python install', needs(`${PYTHON} -c "import setuptools, pip, 
   assert.deepEqual([run.outcome, run.state.verifications[0].gain.gain], ['verified', 40])
 })
 
-test('an npm workspace link, even when only one of two packages is reached through it', async () => {
+test('an npm workspace link, even when only one of two packages is reached through it', LONG, async () => {
   const root = project({
     '.gitignore': 'node_modules\n',
     'package.json': '{"workspaces":["packages/*"]}',

@@ -1,2 +1,2 @@
-// Marks a test that takes half a minute or more for something that seldom changes.
+// Marks a test that is too slow for every run.
 export const LONG = { skip: !process.env.LONG_TESTS && 'npm run test:long runs it' }

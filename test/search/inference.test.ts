@@ -8,6 +8,7 @@ import { score } from '../../bench/search/score.ts'
 import { createWorld, DEFAULT_ODDS } from '../../bench/search/worlds.ts'
 import policy from '../../bench/search-policy.ts'
 import { seeded } from '../../scripts/random.ts'
+import { LONG } from '../rig/long.ts'
 import { gaussian, seeds, total } from './drive.ts'
 
 function observedChanges(helps, harms, size) {
@@ -66,14 +67,18 @@ test('the unit of the score changes no decision', async () => {
   for (const scale of [1e-9, 1e9]) assert.deepEqual(await kept(scale), usual)
 })
 
-test('in simulation the search gains more than one change at a time does, keeps less junk and reports truly', async () => {
-  const own = await score(policy, 10, DEFAULT_ODDS, seeds(8))
-  for (const peer of Object.values(ONE_AT_A_TIME)) {
-    const other = await score(peer, 10, DEFAULT_ODDS, seeds(8))
-    assert.ok(own.gain > 2 * other.gain && own.junk < other.junk / 3, JSON.stringify({ own, other }))
-  }
-  assert.ok(own.covered >= 0.9 && Math.abs(own.overclaim) < 0.05 && own.width < 4, JSON.stringify(own))
-})
+test(
+  'in simulation the search gains more than one change at a time does, keeps less junk and reports truly',
+  LONG,
+  async () => {
+    const own = await score(policy, 10, DEFAULT_ODDS, seeds(8))
+    for (const peer of Object.values(ONE_AT_A_TIME)) {
+      const other = await score(peer, 10, DEFAULT_ODDS, seeds(8))
+      assert.ok(own.gain > 2 * other.gain && own.junk < other.junk / 3, JSON.stringify({ own, other }))
+    }
+    assert.ok(own.covered >= 0.9 && Math.abs(own.overclaim) < 0.05 && own.width < 4, JSON.stringify(own))
+  },
+)
 
 for (const [name, kind] of Object.entries(HARD_WORLDS)) {
   test(`in the "${name}" world, false gains are rare and a gain of 30% is rarely lost`, async () => {

@@ -8,6 +8,7 @@ import { newRunId } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { runDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { seeded } from '../../scripts/random.ts'
 import { portsFor, project } from '../rig/engine.ts'
+import { LONG } from '../rig/long.ts'
 import { paper, submit, write } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import { fingerprint } from '../workspace/fixtures.ts'
@@ -119,23 +120,27 @@ async function survivesEveryCrash(plot) {
   return broken
 }
 
-test('a metric run that crashes after every event ends as one that never did, through a fallback and a raised cap', async () => {
-  const script = {
-    ...lowerCost('a=10', 'c=15', 'b=20'),
-    attack: () => [[submit({ checks: [{ name: 'c is untouched', command: 'grep 20 c.txt' }], findings: [] })]],
-  }
-  const legs = [{ maxRounds: 1 }, { maxRounds: 2, maxWorkers: 1 }]
-  const meanwhile = root => writeFileSync(join(root, 'notes.txt'), 'two\n')
-  const { root, state } = await survivesEveryCrash({ files: COSTS, script, legs, meanwhile })
-  assert.match(words(state.verifications[0].failed), /c is untouched/)
-  assert.deepEqual([state.ending.outcome, state.reopenings.length], ['verified', 1])
-  assert.deepEqual(
-    ['a', 'b', 'c', 'notes'].map(name => textOf(root, `${name}.txt`)),
-    ['10\n', '20\n', '20\n', 'two\n'],
-  )
-})
+test(
+  'a metric run that crashes after every event ends as one that never did, through a fallback and a raised cap',
+  LONG,
+  async () => {
+    const script = {
+      ...lowerCost('a=10', 'c=15', 'b=20'),
+      attack: () => [[submit({ checks: [{ name: 'c is untouched', command: 'grep 20 c.txt' }], findings: [] })]],
+    }
+    const legs = [{ maxRounds: 1 }, { maxRounds: 2, maxWorkers: 1 }]
+    const meanwhile = root => writeFileSync(join(root, 'notes.txt'), 'two\n')
+    const { root, state } = await survivesEveryCrash({ files: COSTS, script, legs, meanwhile })
+    assert.match(words(state.verifications[0].failed), /c is untouched/)
+    assert.deepEqual([state.ending.outcome, state.reopenings.length], ['verified', 1])
+    assert.deepEqual(
+      ['a', 'b', 'c', 'notes'].map(name => textOf(root, `${name}.txt`)),
+      ['10\n', '20\n', '20\n', 'two\n'],
+    )
+  },
+)
 
-test('so does a criteria run, through an amended check and a climb reopened by the verifier', async () => {
+test('so does a criteria run, through an amended check and a climb reopened by the verifier', LONG, async () => {
   const polite = { name: 'polite', command: 'grep please greeting.txt' }
   const script = sayHello({
     'define-criteria': criteriaTruth(criterion('helo')),
