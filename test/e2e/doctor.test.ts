@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { dshWith, imitating } from '../host-contract/imitate.ts'
 import { copyOfRelease, doctor, read, routerTrio } from '../install/cli.ts'
+import { LONG } from '../rig/long.ts'
 import { withoutNamespaces } from '../rig/no-namespaces.ts'
 import { scratch } from '../rig/scratch.ts'
 
@@ -38,19 +39,19 @@ test('a whole run works on a host with every later behaviour at once', () => {
   assert.match(checks.isolation, /^ok .*sealed/)
 })
 
-test('doctor names the URL lane when an adapter lacks a hook that the host calls', () => {
+test('doctor names the URL lane when an adapter lacks a hook that the host calls', LONG, () => {
   const checks = doctorOn(['adapterHooks'], releaseWith(['prepareCall:', 'unused:']))
   assert.deepEqual([checks.exit, withStatus('fail', checks)], [1, ['url-lane']])
   assert.match(checks['url-lane'], /prepareCall is not a function/)
 })
 
-test('doctor names the URL lane when tool results lose their ids', () => {
+test('doctor names the URL lane when tool results lose their ids', LONG, () => {
   const checks = doctorOn(['toolRole'], releaseWith(['.stream(withResultBlocks(request))', '.stream(request)']))
   assert.deepEqual(withStatus('fail', checks), ['url-lane'])
   assert.match(checks['url-lane'], /without its tool_call_id/)
 })
 
-test('doctor names the worker when none can start', () => {
+test('doctor names the worker when none can start', LONG, () => {
   const checks = doctorOn(['noRoot'], releaseWith([/async function hostPackage\(.*\{\n/, '$&ctx.root.loader;\n']))
   assert.deepEqual(withStatus('fail', checks), ['worker'])
   assert.match(checks.worker, /cannot get property "root"/)
