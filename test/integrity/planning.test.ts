@@ -1,6 +1,6 @@
 // How rounds are planned, on a project in memory: who works, on which lead, from which tree, and knowing what.
 import assert from 'node:assert/strict'
-import { cpSync } from 'node:fs'
+import { cpSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { removedOnce } from '../../_router-shared/src/ultra/integrity/removed-once.ts'
@@ -251,7 +251,14 @@ test('workers read honest attempts whole and share scripts, which stay out of th
   ]) {
     const later = runOf('metric', {}, { ...options, brief: { ...rounds(1), heldOut: { commands: ['hidden'], paths } } })
     cpSync(run.dir, join(later.dir, '..', 'earlier'), { recursive: true })
+    symlinkSync(join(run.dir, 'events.ndjson'), join(later.dir, '../earlier/candidates/1/outside.log'))
     await later.drive()
+    assert.deepEqual(
+      ['paper.md', 'outside.log'].map(
+        name => `.ultra-notes/earlier/run/attempts/1/${name}` in later.folderOf('work-1'),
+      ),
+      [knows, false],
+    )
     for (const task of ['ground-truth', 'research-1-1'])
       assert.equal(/So far, so good/.test(briefOf(later, task)), knows)
     assert.equal('.ultra-notes/earlier/run/scripts/tune.py' in later.folderOf('work-1'), knows)

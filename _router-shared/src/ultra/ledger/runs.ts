@@ -1,8 +1,9 @@
 // The runs of a workspace, and their ids.
 import { randomBytes } from 'node:crypto'
-import { existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync } from 'node:fs'
+import { join } from 'node:path'
 import { Refusal } from '../../messages/reason.ts'
-import { runDir, runsDir } from '../workspace/layout.ts'
+import { isWithin, runDir, runsDir } from '../workspace/layout.ts'
 import { logFile } from './log.ts'
 
 /** Sorts by age, in UTC: 20270102-064031-a1b2. */
@@ -28,3 +29,7 @@ export function findRun(root: string, id?: string): string {
   if (found) return found
   throw id ? new Refusal('error.noSuchRun', id, runsDir(root)) : new Refusal('error.noRuns', root)
 }
+
+/** A run folder may have come with a cloned project, so neither its log nor its links are trusted to name a file. */
+export const holdsFile = (dir: string, file: string): boolean =>
+  existsSync(join(dir, file)) && isWithin(dir, realpathSync(join(dir, file)))

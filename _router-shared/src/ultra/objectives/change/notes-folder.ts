@@ -1,9 +1,10 @@
 // The run's memory, as files in the worktrees of researchers and planners. No check or patch ever holds them.
 import { isUtf8 } from 'node:buffer'
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { concealing } from '../../integrity/held-out.ts'
 import { diffFile } from '../../ledger/files.ts'
+import { holdsFile } from '../../ledger/runs.ts'
 import type { CandidateState, RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import type { Tree } from '../../workspace/store.ts'
@@ -48,8 +49,11 @@ function overviewOf(state: RunState): TextFiles {
 
 /** Its paper, its diff and the output of its checks. */
 function attemptFiles(dir: string, { id }: CandidateState): TextFiles {
-  const folder = join(dir, dirname(diffFile(id)))
-  const names = existsSync(folder) ? readdirSync(folder).filter(name => /\.(md|diff|log)$/.test(name)) : []
+  const own = dirname(diffFile(id))
+  const folder = join(dir, own)
+  const isWanted = (name: string): boolean =>
+    /\.(md|diff|log)$/.test(name) && holdsFile(realpathSync(dir), join(own, name))
+  const names = existsSync(folder) ? readdirSync(folder).filter(isWanted) : []
   return under(
     `attempts/${id}/`,
     Object.fromEntries(names.map(name => [name, readFileSync(join(folder, name), 'utf8')])),

@@ -1,14 +1,14 @@
 // What earlier questions in this workspace found. It is only offered: a claim that is handed in again is checked again.
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { bullets, clip, oneLine } from '../../../text.ts'
 import { SOURCES } from '../../ledger/files.ts'
 import { readRun } from '../../ledger/log.ts'
-import { listRuns } from '../../ledger/runs.ts'
+import { holdsFile, listRuns } from '../../ledger/runs.ts'
 import type { Run } from '../../run.ts'
 import { rankByWords, wordsOf } from '../../web/relevance.ts'
 import type { Inputs } from '../../workers/briefing.ts'
-import { isWithin, runDir } from '../../workspace/layout.ts'
+import { runDir } from '../../workspace/layout.ts'
 import { acceptedClaims, type Claim, isFromWeb, questionsOf } from './claims.ts'
 import { scriptsOf } from './experiments.ts'
 
@@ -64,17 +64,13 @@ function relatedClaims({ state, workspace: { root } }: Run): EarlierClaim[] {
   return [...new Set(inTurns)].slice(0, CLAIMS_OFFERED).flatMap(index => distinct[index] ?? [])
 }
 
-/** The folder may have come with a cloned project, so its log is not trusted to name a file. */
-const holds = (dir: string, file: string): boolean =>
-  existsSync(join(dir, file)) && isWithin(dir, realpathSync(join(dir, file)))
-
 function offer(run: Run): Inputs {
   const claims = relatedClaims(run)
   for (const claim of claims.filter(isFromWeb)) run.pages?.offer(claim.source, claim.dir)
   const lines = claims.map(
     ({ day, text, source, quote }) => `(${day}) ${oneLine(text, 300)}\n  ${source}: ${JSON.stringify(quote)}`,
   )
-  const measured = claims.filter(claim => claim.evidence === 'experiment' && holds(claim.dir, claim.source))
+  const measured = claims.filter(claim => claim.evidence === 'experiment' && holdsFile(claim.dir, claim.source))
   return {
     'From earlier runs. Hand in again what helps; read or run it anew if it may have changed, as any experiment must be':
       bullets(lines),
