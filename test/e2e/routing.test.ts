@@ -19,6 +19,7 @@ const EXPECTED = {
 const NARROW = {
   'single:react': ['bash', 'constitution', 'edit', 'glob', 'grep', 'read', 'skill', 'write'],
   'single:spec': ['bash', 'constitution', 'glob', 'grep', 'read', 'skill'],
+  ultra: ['ask_user_question', 'bash', 'constitution', 'edit', 'glob', 'grep', 'read', 'skill', 'write'],
 }
 
 let stage: Stage
@@ -84,6 +85,13 @@ for (const [preset, tiers] of Object.entries(EXPECTED)) {
     })
   }
 }
+
+test('a lead that only calls ultra_run keeps its short list of tools until the user speaks again', async () => {
+  stage.model.respond = ({ step }) => (step === 0 ? { toolCalls: [{ name: 'ultra_run', args: {} }] } : 'ok')
+  const [first, second, later] = await converse('router-ultra', OPENINGS.react.en, 'thanks')
+  assert.equal(prefix(second), prefix(first))
+  assert.deepEqual([first, later].map(hasStockTools), [false, true])
+})
 
 test('stock standard sends the same requests beside the presets as without them', async () => {
   await converse('router-ultra', OPENINGS.react.en)

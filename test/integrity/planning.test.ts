@@ -354,3 +354,31 @@ test('a long text is cut between sentences, in either language', () => {
   assert.equal(wholeSentences('缓存没有用。热点在解析器里。还有很多话要说。', 50), '缓存没有用。热点在解析器里。 …')
   assert.equal(wholeSentences('Short.', 40), 'Short.')
 })
+
+test('a metric run with a gain stops near three times the cost of one agent, unless the user said how far to go', async () => {
+  const costs = [90, 80, 70, 60]
+  const [first, ...later] = titles(costs.length).map((title, at) => `${title} ${'abcd'[at].repeat(9)}`)
+  const edits = Object.fromEntries([first, ...later].map((title, at) => [title, a(costs[at])]))
+  const runWith = (brief, input) =>
+    play(
+      'metric',
+      {},
+      {
+        brief: { caps: undefined, ...brief },
+        decomposition: splitInto([first]),
+        plan: planner(...later.map(title => [lead(title)])),
+        change: request => researchers(edits)(request).map(toolCalls => ({ toolCalls, usage: { input } })),
+      },
+    )
+  const usual = await runWith({}, 20_000)
+  assert.deepEqual(
+    [usual.state.stop.reason, usual.state.ending.outcome, usual.state.rounds.length],
+    ['usualCost', 'verified', 2],
+  )
+  assert.ok(!usual.state.tasks.has('plan-3'), 'no planner is paid to find that out')
+  assert.match(briefOf(usual, 'plan-2'), /At most 1 researchers.*\n- That is about all/)
+  await usual.drive()
+  assert.deepEqual([usual.state.stop.reason, usual.state.rounds.length], ['planner', 4], 'a resume goes on')
+  for (const run of [await runWith({ caps: { maxHours: 2 } }, 20_000), await runWith({}, 100)])
+    assert.deepEqual([run.state.stop.reason, run.state.rounds.length], ['planner', 4])
+})

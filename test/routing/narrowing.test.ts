@@ -9,10 +9,10 @@ const narrows = (text, route = {}, opening = {}) =>
     { text, hasAttachment: false, inPlanMode: false, ...opening },
   ).length > 0
 
-test('only the react and spec tiers hide tools', () => {
+test('only the react, spec and ultra tiers hide tools', () => {
   assert.deepEqual(
     TIERS.filter(tier => narrows('do it', { tier })),
-    ['single:react', 'single:spec'],
+    ['single:react', 'single:spec', 'ultra'],
   )
 })
 

@@ -65,12 +65,17 @@ export function resumedTerms(ports: Ports, state: RunState): Terms {
   return termsOf(ports, Object.fromEntries(stillLowered))
 }
 
+/** Ends that a resume undoes with no cap raised. */
+const WITHOUT_A_CAP = ['failures', 'planner', 'usualCost'] as const
+
 /** What ended a run that may go on. */
-type EarlyEnd = keyof Caps | 'failures' | 'planner'
+type EarlyEnd = keyof Caps | (typeof WITHOUT_A_CAP)[number]
+
+const isCap = (end: EarlyEnd): end is keyof Caps => !WITHOUT_A_CAP.some(each => each === end)
 
 function cutShortBy({ stop }: RunState): EarlyEnd | undefined {
   const key = stop?.reason === 'plateau' ? 'plateauRounds' : stop?.reason
-  const reasons = ['failures', 'planner', 'plateauRounds', 'maxRounds', 'maxTokens', 'maxCost', 'maxHours'] as const
+  const reasons = [...WITHOUT_A_CAP, 'plateauRounds', 'maxRounds', 'maxTokens', 'maxCost', 'maxHours'] as const
   return reasons.find(reason => reason === key)
 }
 
@@ -86,14 +91,14 @@ const isHigher = ({ terms }: RunState, caps: Caps, key: keyof Caps): boolean =>
 /** Whether the user has raised, in `caps`, a cap of their own that ended the run. */
 export function isCapRaised(state: RunState, caps: Caps): boolean {
   const key = cutShortBy(state)
-  if (!key || key === 'failures' || key === 'planner') return false
+  if (!key || !isCap(key)) return false
   return state.terms.caps[key] !== state.brief.caps?.[key] && isHigher(state, caps, key)
 }
 
 /** Why an ended run may climb again under these terms. Throws if it may not. */
 export function reasonToReopen(state: RunState, { caps }: Pick<Terms, 'caps'>): Reason {
   const key = requireCutShort(state)
-  if (key === 'failures' || key === 'planner') return because(`reopened.${key}`)
+  if (!isCap(key)) return because(`reopened.${key}`)
   if (isHigher(state, caps, key)) return because('reopened.cap', key, `${caps[key] ?? '∞'}`)
   throw new Refusal('error.capped', state.id, key, `${state.terms.caps[key]}`)
 }

@@ -8,7 +8,7 @@ import type { Agent, Dispose, Message } from './dsh/context.ts'
 import { type HistoryEntry, inPlanMode, userEntries } from './dsh/history.ts'
 import { isFromUser, isText, textOf } from './dsh/messages.ts'
 import { addPersona } from './dsh/prompt.ts'
-import { hideTools } from './dsh/tool-mask.ts'
+import { hideTools, onToolCall } from './dsh/tool-mask.ts'
 
 export const ROUTE_COMMAND = 'route'
 
@@ -18,7 +18,8 @@ export interface RoutedSession {
   override(argument: string): void
   /** Sets up the request that `message` is about to go out in. */
   receive(message: Message): void
-  restoreTools(): void
+  /** The request's tools are fixed, so those hidden from it can come back. */
+  requestFixed(): void
 }
 
 function inputsOf(entry: HistoryEntry): Input[] {
@@ -61,7 +62,13 @@ export function openRoutedSession(preset: PresetId, agent: Agent, warn: (error: 
 
   function narrow({ content }: Message, text: string): void {
     const opening = { text, hasAttachment: !content.every(isText), inPlanMode: inPlanMode(agent.session) }
-    unhide = hideTools(agent, toolsToHide(route, opening))
+    const lift = hideTools(agent, toolsToHide(route, opening))
+    // A lead that only starts a run needs no more tools, and getting them back would cost a cache miss.
+    const stop = lift && route.tier === 'ultra' && onToolCall(agent, name => name === 'ultra_run' || restoreTools())
+    unhide = () => {
+      lift?.()
+      if (stop) stop()
+    }
   }
 
   return {
@@ -80,6 +87,8 @@ export function openRoutedSession(preset: PresetId, agent: Agent, warn: (error: 
       show(route.tier)
       if (opensSession) narrow(message, text)
     },
-    restoreTools,
+    requestFixed() {
+      if (route.tier !== 'ultra') restoreTools()
+    },
   }
 }

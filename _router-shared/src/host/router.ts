@@ -26,7 +26,7 @@ export function mountRouter(ctx: Context, preset: PresetId, warnings: Warnings):
 
   // On older hosts, restoring this early lets the very first reply call a tool that its request did not list.
   onRequestFixed(ctx, agent => {
-    sessions.get(agent)?.restoreTools()
+    sessions.get(agent)?.requestFixed()
     return warnings.take(agent)
   })
 

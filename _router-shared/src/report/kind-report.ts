@@ -39,6 +39,8 @@ export interface ScoreAxis {
 export interface KindReport {
   /** What such a run does, in a few words. */
   name(view: View): string
+  /** What ends such a run, beside the caps. */
+  ownLimit?(view: View): string | undefined
   /** This and the next three are asked for only once the objective is fixed. */
   objectiveFacts(view: View): Fact[]
   /** Words a round's `standing`. */

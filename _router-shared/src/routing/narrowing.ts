@@ -37,10 +37,11 @@ const RARELY_FIRST = [
   'workflow',
 ]
 
-// Both tiers keep the search tools, which DSH's prompt tells the model to use, the shell, and `skill`, without which DSH would not list the user's skills.
+// Each tier keeps the search tools, which DSH's prompt tells the model to use, the shell, and `skill`, without which DSH would not list the user's skills.
 const HIDDEN: Partial<Record<Tier, string[]>> = {
   'single:react': RARELY_FIRST,
   'single:spec': [...RARELY_FIRST, 'apply_patch', 'edit', 'write'],
+  ultra: RARELY_FIRST.filter(tool => tool !== 'ask_user_question'),
 }
 
 /** A longer message is too likely to need something else, and outweighs the saving. */

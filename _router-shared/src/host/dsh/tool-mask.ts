@@ -41,6 +41,12 @@ export function hideTools(agent: Agent, names: readonly string[]): Dispose | und
   }
 }
 
+/** Before the call is run. */
+export const onToolCall = (agent: Agent, listener: (name: string) => unknown): Dispose =>
+  agent.ctx.on('session/event', (session, { type, data }) => {
+    if (session.id === agent.session.id && type === 'tool/call') listener((data as { name: string }).name)
+  })
+
 /** Newer hosts refuse a call to a tool that the request did not list. The model would take that tool to be gone. */
 function explainRefusals(agent: Agent, hidden: string[]): void {
   const called = new Set<string>()

@@ -9,5 +9,9 @@ export const PLANNING = {
   'approach.redo': 'Redo #{0} ({1}) on top of what was kept',
   'approach.repair': 'Fix what the verifier found',
   'stop.planner': 'the planner saw nothing left that is worth another round',
+  'stop.usualCost': 'another round would take it past three times the cost of one agent, so more may be possible',
+  'caps.usualCost': 'once it has a gain, it stays within about three times the cost of one agent',
+  'next.usualCost': 'resume it with {0}, and it goes on while rounds pay, up to its caps',
+  'reopened.usualCost': 'resumed to go past the usual cost',
   'reopened.planner': 'resumed after the planner had ended it',
 }

@@ -10,5 +10,9 @@ export const PLANNING: typeof ENGLISH = {
   'approach.redo': '在已保留的改动之上重做 #{0}（{1}）',
   'approach.repair': '修复验证员发现的问题',
   'stop.planner': '规划员认为不值得再进行一轮',
+  'stop.usualCost': '再进行一轮，费用就会超过单个代理的三倍；可能仍有改进空间',
+  'caps.usualCost': '有了提升之后，费用控制在单个代理的三倍左右',
+  'next.usualCost': '用 {0} 恢复；只要还值得，它就会继续，直到各项上限',
+  'reopened.usualCost': '为超出通常的费用继续而恢复',
   'reopened.planner': '规划员结束运行之后又被恢复',
 }

@@ -19,7 +19,7 @@ export function termsFacts(view: View): Fact[] {
   return present<Fact>(
     [say('kind'), say('aside', view.kind.name(view), say('size', sizeOf(state)))],
     [say('lanes'), lanesText(view)],
-    [say('caps'), say('caps.all', ...limits)],
+    [say('caps'), present<string>(say('caps.all', ...limits), view.kind.ownLimit?.(view)).join(say('semicolon'))],
     [say('web'), say(`web.${web}`)],
     state.brief.unlock?.length && [say('unlock'), view.some(state.brief.unlock.map(code), 8)],
     runner === 'slurm' && [say('runner'), 'Slurm'],

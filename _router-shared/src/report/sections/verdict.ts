@@ -150,7 +150,7 @@ function delivery(view: View): Inline {
     : rich('delivery.untouched')
 }
 
-function resumeFact(view: View, cause: PauseCause | 'lifted'): Fact {
+function resumeFact(view: View, cause: PauseCause | 'lifted' | 'usualCost'): Fact {
   const { say, rich, surface } = view
   if (view.cleaned) return [say('next'), say('next.cleaned')]
   const probe = code(surface === 'dsh' ? '/lanes --probe' : 'router-trio lanes --probe')
@@ -161,6 +161,7 @@ function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   const { state, say } = view
   const stop = state.stop?.reason ?? ''
   const isStuck = outcome === 'failed' || outcome === 'blocked'
+  if (stop === 'usualCost' && !view.cleaned) return [say('next.further'), resumeFact(view, stop)[1]]
   if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))
     return isStuck && [say('next'), say(`next.${outcome}`)]
   // A cap that the lead lowered for this run no longer holds after a resume.

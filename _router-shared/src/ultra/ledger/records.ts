@@ -146,6 +146,7 @@ export type StopReason =
   | 'answered'
   | 'diminishing'
   | 'planner'
+  | 'usualCost'
   | 'plateau'
   | 'maxRounds'
   | 'maxTokens'

@@ -4,7 +4,8 @@ import { existsSync, readdirSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { Refusal } from '../../messages/reason.ts'
 import { isWithin, runDir, runsDir } from '../workspace/layout.ts'
-import { logFile } from './log.ts'
+import { logFile, readRun } from './log.ts'
+import type { RunState } from './state.ts'
 
 /** Sorts by age, in UTC: 20270102-064031-a1b2. */
 export function newRunId(): string {
@@ -28,6 +29,15 @@ export function findRun(root: string, id?: string): string {
   if (other) throw new Refusal('error.ambiguous', id ?? '', [found ?? '', other])
   if (found) return found
   throw id ? new Refusal('error.noSuchRun', id, runsDir(root)) : new Refusal('error.noRuns', root)
+}
+
+/** For looking through other runs: a damaged log is its own run's trouble. */
+export function readIfWhole(dir: string): RunState | undefined {
+  try {
+    return readRun(dir)
+  } catch {
+    return undefined
+  }
 }
 
 /** A run folder may have come with a cloned project, so neither its log nor its links are trusted to name a file. */

@@ -26,7 +26,8 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
       return run.record({ type: 'climb.ended', reason, detail: reason === 'failures' ? lastFailure(state) : undefined })
 
     const choice = await choose(run, steps, round)
-    if (choice && 'stop' in choice) return run.record({ type: 'climb.ended', reason: 'planner', detail: choice.stop })
+    if (choice && 'stop' in choice)
+      return run.record({ type: 'climb.ended', reason: choice.stop, detail: choice.detail })
 
     const plan = await propose(run, steps, round, choice)
     enterPhase(run, 'evaluate')

@@ -1,7 +1,7 @@
 // How wide each fan-out is, and what waits for what.
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import type { Plan, PlannedTask, Survey } from '../ledger/records.ts'
+import type { Plan, PlannedTask, StopReason, Survey } from '../ledger/records.ts'
 import type { RunRounds, RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
 import type { Contribution, Steps } from '../objectives/kind.ts'
@@ -14,7 +14,7 @@ export interface ChosenApproaches {
   leads: Survey['leads']
   why: Reason
 }
-export type RoundChoice = ChosenApproaches | { stop: Reason }
+export type RoundChoice = ChosenApproaches | { stop: StopReason; detail?: Reason }
 
 export const roundPlanId = (round: number): string => `round-${round}`
 

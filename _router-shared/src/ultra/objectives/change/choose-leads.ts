@@ -18,10 +18,14 @@ export async function chooseLeads(run: Run, scoring: Scoring, round: number): Pr
   // There is nothing new to plan from.
   if (state.rounds[round - 2]?.lost) return sameLeads(state, round - 1)
 
-  const advice = await askPlanner(run, scoring, round, redoLeads(state))
+  const affordable = scoring.researchersAffordable?.(round) ?? Infinity
+  if (affordable === 0) return { stop: 'usualCost' }
+  const advice = await askPlanner(run, scoring, { round, affordable }, redoLeads(state))
   if (!advice || (advice.leads.length === 0 && !advice.stop)) return undefined
-  const leads = distinct([...redoLeads(state), ...advice.leads]).slice(0, greatestWidth(state))
-  return leads.length > 0 ? { leads, why: because('width.planned') } : { stop: verbatim(advice.stop ?? '') }
+  const leads = distinct([...redoLeads(state), ...advice.leads]).slice(0, Math.min(affordable, greatestWidth(state)))
+  return leads.length > 0
+    ? { leads, why: because('width.planned') }
+    : { stop: 'planner', detail: verbatim(advice.stop ?? '') }
 }
 
 function firstLeads(state: RunState): RoundChoice | undefined {

@@ -1,8 +1,7 @@
 // What earlier runs in the workspace learned.
 import { oneLine } from '../../../text.ts'
 import { concealing } from '../../integrity/held-out.ts'
-import { readRun } from '../../ledger/log.ts'
-import { listRuns } from '../../ledger/runs.ts'
+import { listRuns, readIfWhole } from '../../ledger/runs.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { holdsChanges, latestEnding } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
@@ -21,16 +20,6 @@ export interface EarlierRun {
 
 const known = new WeakMap<RunState, EarlierRun[]>()
 
-/** A damaged run is no reason to stop this one. */
-function readIfPossible(dir: string): EarlierRun[] {
-  try {
-    const state = readRun(dir)
-    return state ? [{ dir, state }] : []
-  } catch {
-    return []
-  }
-}
-
 /** Workers that could read what this run holds out may have written of it. */
 const hidesAsMuch = (earlier: RunState, { brief }: RunState): boolean =>
   (brief.heldOut?.paths ?? []).every(path => earlier.brief.heldOut?.paths?.includes(path))
@@ -42,7 +31,9 @@ export function earlierRuns({ state, workspace }: Pick<Run, 'state' | 'workspace
     listRuns(workspace.root)
       .filter(id => id !== state.id)
       .slice(0, RUNS_READ)
-      .flatMap(id => readIfPossible(runDir(workspace.root, id)))
+      .map(id => runDir(workspace.root, id))
+      .map(dir => ({ dir, state: readIfWhole(dir) }))
+      .filter((run): run is EarlierRun => run.state !== undefined)
       .filter(({ state: other }) => other.brief.kind === state.brief.kind && other.candidates.length > 0)
       .filter(({ state: other }) => other.startedAt <= state.startedAt && hidesAsMuch(other, state))
   known.set(state, all)

@@ -63,7 +63,7 @@ export interface PlannerAdvice extends PlannerMemory {
 export async function askPlanner(
   run: Run,
   scoring: Scoring,
-  round: number,
+  { round, affordable }: { round: number; affordable: number },
   redos: Approach[],
 ): Promise<PlannerAdvice | undefined> {
   const { state } = run
@@ -93,7 +93,7 @@ export async function askPlanner(
         redos.map(({ redo }) => `#${redo}`),
       ),
       Memory: describeNotes(run),
-      'This round': limits(run, round, isResumed),
+      'This round': limits(run, round, affordable, isResumed),
     }),
     begin: async () => ({
       worktree: await worktreeFor(run, 'work-1', await (await openNotes(run))(tree)),
@@ -133,12 +133,13 @@ function history(state: RunState, round: number): Inputs {
   }
 }
 
-function limits({ state, budget }: Run, round: number, isResumed: boolean): string {
+function limits({ state, budget }: Run, round: number, affordable: number, isResumed: boolean): string {
   const { plateauRounds, maxToolCalls, workerMinutes } = state.terms.caps
   const stalled = roundsWithoutGain(state)
   return bullets([
     `Round ${round}, with ${roundsLeft(state, round)} more allowed and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,
-    `At most ${greatestWidth(state)} researchers, each with ${workerMinutes} minutes and ${maxToolCalls} tool calls.`,
+    `At most ${Math.min(affordable, greatestWidth(state))} researchers, each with ${workerMinutes} minutes and ${maxToolCalls} tool calls.`,
+    ...(affordable <= greatestWidth(state) ? ['That is about all that the whole run can still pay for.'] : []),
     ...(stalled > 0
       ? [
           `The last ${stalled} kept nothing, and ${plateauRounds} such rounds end the run. Change the approach or the tree.`,

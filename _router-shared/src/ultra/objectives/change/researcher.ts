@@ -30,7 +30,8 @@ export async function research(run: Run, scoring: Scoring, plan: Plan): Promise<
 async function runResearchers(run: Run, scoring: Scoring, plan: Plan): Promise<void> {
   const withNotes = await openNotes(run)
   const standing = await scoring.standing(plan.base)
-  const files = await filesToShow(run, await treeOf(run, plan.base))
+  const base = await treeOf(run, plan.base)
+  const files = await filesToShow(run, base)
   const running = new Map<string, Promise<TaskResult<Work>>>()
 
   async function follow(task: PlannedTask, slot: string): Promise<TaskResult<Work>> {
@@ -45,7 +46,15 @@ async function runResearchers(run: Run, scoring: Scoring, plan: Plan): Promise<v
       duty,
       note: scoring.notes.researcher,
       schema: scoring.sheet,
-      inputs: () => researchersBrief(run, scoring, { plan, task, start, standing, needed }),
+      inputs: async () =>
+        researchersBrief(run, scoring, {
+          plan,
+          task,
+          start,
+          standing,
+          needed,
+          files: start.tree === base ? files : await filesToShow(run, start.tree),
+        }),
       begin: async () => workplace(run, slot, start, await withNotes(start.tree)),
     })
   }

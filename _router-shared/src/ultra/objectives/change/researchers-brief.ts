@@ -17,7 +17,6 @@ import { earlierLessons } from './earlier-runs.ts'
 import { accountOf, latestLessons, reportOf } from './history.ts'
 import { describeNotes } from './notes-folder.ts'
 import { objectiveOf } from './objective.ts'
-import { filesToShow } from './shown-files.ts'
 import type { StartingPoint } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
 
@@ -28,13 +27,14 @@ interface ResearchersPlace {
   task: PlannedTask
   start: StartingPoint
   standing: string
+  files: Inputs
   /** The colleague's work that its part builds on. */
   needed?: Work
 }
 
-export async function researchersBrief(run: Run, scoring: Scoring, place: ResearchersPlace): Promise<Inputs> {
+export function researchersBrief(run: Run, scoring: Scoring, place: ResearchersPlace): Inputs {
   const { state } = run
-  const { plan, task, start, standing, needed } = place
+  const { plan, task, start, standing, needed, files } = place
   const conceal = concealing(state.brief)
   const others = researchersOf(plan).flatMap(({ id, lead }) => (lead && id !== task.id ? oneLine(lead.title, 80) : []))
   const sharing = plan.round === 1 && state.survey?.shared
@@ -45,7 +45,7 @@ export async function researchersBrief(run: Run, scoring: Scoring, place: Resear
     'Not protected, as the user asked': state.brief.unlock?.join(', '),
     'Notes from the survey': surveyNotes(state),
     ...earlierLessons(run),
-    ...(await filesToShow(run, start.tree)),
+    ...files,
     'Where things stand': standing,
     'What is known so far': conceal(accountOf(state)),
     'Forum: the latest attempts': conceal(latestLessons(state, plan.round)),

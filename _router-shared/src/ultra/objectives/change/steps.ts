@@ -39,6 +39,8 @@ export interface Scoring
   aboutOthers: string
   /** Where the run stands with these candidates, for a researcher who starts from there. */
   standing(parents: number[]): Promise<string>
+  /** How many researchers the run may pay for from this round on, where that is less than its caps allow. */
+  researchersAffordable?(round: number): number
   /** Measures a finalist anew. */
   confirm(verification: Verification): Promise<Partial<Verification>>
   /** Whether it beats the result that the run had before a resume. */

@@ -14,6 +14,7 @@ import { verifiedResult } from '../../ledger/state.ts'
 import { baselineOf, metricLevels, moved, referenceOf } from './levels.ts'
 import type { Gain } from './objective.ts'
 import { metricOf } from './objective.ts'
+import { keepsToUsualCost } from './usual-cost.ts'
 
 declare module '../../../report/kind-report.ts' {
   interface KindSummary {
@@ -84,6 +85,7 @@ function baselineText({ state, say }: View): string {
 
 export const metricReport: KindReport = {
   name: ({ say }) => say('kind.metric'),
+  ownLimit: ({ state, say }) => (keepsToUsualCost(state) ? say('caps.usualCost') : undefined),
   scale,
   objectiveFacts(view) {
     const { state, say, rich } = view

@@ -19,6 +19,7 @@ import split from './prompts/decomposition-note.md'
 import planner from './prompts/plan-note.md'
 import { adopt, keepWhatPasses, scoreRound } from './round.ts'
 import { confirmGain, confirmOnFreshInputs } from './run-confirmation.ts'
+import { researchersAffordable } from './usual-cost.ts'
 
 const SheetSchema = closed({
   ...sheetFields,
@@ -47,6 +48,7 @@ export function metricSteps(run: Run): Steps {
     overlaps: run.checker.remote,
     defineObjective: attempt => defineMetric(run, attempt),
     affordsRound: () => measurer().affordsRound(),
+    researchersAffordable: round => researchersAffordable(run.state, round),
     async standing(base) {
       const { baseline, metric, unit } = metricOf(run.state)
       const now = base.length > 0 ? ` and is ${quantity(measurer().level(base).value, unit)} on the best tree` : ''

@@ -3,8 +3,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { bullets, clip, oneLine } from '../../../text.ts'
 import { SOURCES } from '../../ledger/files.ts'
-import { readRun } from '../../ledger/log.ts'
-import { holdsFile, listRuns } from '../../ledger/runs.ts'
+import { holdsFile, listRuns, readIfWhole } from '../../ledger/runs.ts'
 import type { Run } from '../../run.ts'
 import { rankByWords, wordsOf } from '../../web/relevance.ts'
 import type { Inputs } from '../../workers/briefing.ts'
@@ -27,18 +26,13 @@ interface EarlierClaim extends Claim {
 }
 
 function claimsIn(dir: string): EarlierClaim[] {
-  try {
-    const state = readRun(dir)
-    if (state?.brief.kind !== 'question') return []
-    const day = new Date(state.startedAt).toISOString().slice(0, 10)
-    return acceptedClaims(state).map(claim => {
-      const about = [questionsOf(state)[claim.question], claim.text, claim.title].join(' ')
-      return { ...claim, dir, day: claim.fetched ?? day, about }
-    })
-  } catch {
-    // A damaged log is its own run's trouble.
-    return []
-  }
+  const state = readIfWhole(dir)
+  if (state?.brief.kind !== 'question') return []
+  const day = new Date(state.startedAt).toISOString().slice(0, 10)
+  return acceptedClaims(state).map(claim => {
+    const about = [questionsOf(state)[claim.question], claim.text, claim.title].join(' ')
+    return { ...claim, dir, day: claim.fetched ?? day, about }
+  })
 }
 
 function relatedClaims({ state, workspace: { root } }: Run): EarlierClaim[] {
