@@ -10,6 +10,7 @@ import { READINGS } from './en/readings.ts'
 import { REASONS } from './en/reasons.ts'
 import { REPORT } from './en/report.ts'
 import { RESEARCH } from './en/research.ts'
+import { TASKS } from './en/tasks.ts'
 import { digits } from './numbers.ts'
 import { CHAT as CHAT_ZH } from './zh/chat.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
@@ -22,6 +23,7 @@ import { READINGS as READINGS_ZH } from './zh/readings.ts'
 import { REASONS as REASONS_ZH } from './zh/reasons.ts'
 import { REPORT as REPORT_ZH } from './zh/report.ts'
 import { RESEARCH as RESEARCH_ZH } from './zh/research.ts'
+import { TASKS as TASKS_ZH } from './zh/tasks.ts'
 
 export const CATALOGUES = {
   en: {
@@ -35,6 +37,7 @@ export const CATALOGUES = {
     ...ISOLATION,
     ...RESEARCH,
     ...PLANNING,
+    ...TASKS,
   },
   zh: {
     ...REPORT_ZH,
@@ -47,6 +50,7 @@ export const CATALOGUES = {
     ...ISOLATION_ZH,
     ...RESEARCH_ZH,
     ...PLANNING_ZH,
+    ...TASKS_ZH,
   },
 }
 
