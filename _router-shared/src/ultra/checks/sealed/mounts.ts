@@ -9,9 +9,9 @@ import { keptIn, layersBelow, partsOf, type WorktreeView } from '../../workspace
 import { type HostMount, hasAccess, hostMounts, type Mount, mountsBelow } from './mount-table.ts'
 import { serviceSockets } from './network.ts'
 
-export interface MountRequest {
-  dir: string
-  view: WorktreeView
+/** All but the project itself. */
+interface MachineRequest {
+  view: Pick<WorktreeView, 'root' | 'top' | 'covered'>
   /** An empty folder for this command alone. Its `upper` takes what is written to the project. */
   scratch: string
   /** Takes what is written to the home folder and the temporary folders. */
@@ -20,10 +20,17 @@ export interface MountRequest {
   hidden: string[]
   /** Folders that it really writes to. */
   writable: string[]
+  /** Paths that it reads even if they lie in a hidden or a temporary folder. */
+  programs?: string[]
   network: boolean
+  env: Record<string, string>
+}
+
+export interface MountRequest extends MachineRequest {
+  dir: string
+  view: WorktreeView
   /** `fsync` in the project waits for the disk, as it does at home. Ending the command then does too. */
   syncs: boolean
-  env: Record<string, string>
 }
 
 const TEMPORARY = ['/tmp', '/var/tmp']
@@ -48,7 +55,7 @@ const made = (...path: string[]): string => {
   return join(...path)
 }
 
-const bind = (source: string, target: string, options = 'bind,X-mount.mkdir'): Mount => ({
+export const bind = (source: string, target: string, options = 'bind,X-mount.mkdir'): Mount => ({
   source,
   target,
   type: 'none',
@@ -100,7 +107,7 @@ function overlayable(machine: HostMount[], folder: string): string[] {
 }
 
 /** Folders whose files a command reads and may write, with no effect on the real ones. */
-function privateFolders(machine: HostMount[], { view, env }: MountRequest, replaced: string[]): string[] {
+function privateFolders(machine: HostMount[], { view, env }: MachineRequest, replaced: string[]): string[] {
   const ofTools = Object.entries(env).flatMap(([name, value]) => (TOOL_FOLDERS.test(name) ? value : []))
   const wanted = existing([env.HOME ?? homedir(), view.top, ...ofTools]).filter(
     path => path !== '/' && !replaced.includes(path) && !isInAny([view.root, '/run/user'], path) && isFolder(path),
@@ -155,16 +162,21 @@ function placeholder(folder: string, path: string): void {
   fs.writeFileSync(join(folder, path), '')
 }
 
-/** Makes what the mounts need in `scratch` and `kept`, and gives them in the order in which to mount them. */
-export function prepareMounts(request: MountRequest): Mount[] {
-  const { dir, view, scratch, kept, network, env } = request
-  const machine = hostMounts()
+export const OWN_PROCESSES = fresh('proc', '/proc', 'nosuid,nodev,noexec')
+
+/** No namespace inside this one can then mount a /proc of its own. */
+export const lockedKernelSettings = (scratch: string): Mount[] =>
+  existing(KERNEL_SETTINGS).map(path => bind(join(scratch, 'root', path), path, 'bind,ro'))
+
+/** The machine's mounts with `own` groups among them: the project, and /proc. */
+export function machineMounts(request: MachineRequest, own: Mount[][], machine = hostMounts()): Mount[] {
+  const { view, scratch, kept, network, env, programs = [] } = request
   const keptFor = (path: string): string => made(keptIn(kept, path))
   const temporary = existing([...TEMPORARY, tmpdir()]).filter(path => !isWithin(view.root, path))
   const hidden = existing([...request.hidden, ...view.covered]).filter(path => !isWithin(view.root, path))
   const replaced = [...temporary, ...hidden, '/dev', '/proc', ...(network ? [] : ['/run'])]
   // Version managers put programs there, and some systems put disks there.
-  const shownAgain = [...(env.PATH ?? '').split(delimiter), '/run/media'].filter(
+  const shownAgain = [...(env.PATH ?? '').split(delimiter), '/run/media', ...programs].filter(
     path =>
       isAbsolute(path) &&
       isInAny(replaced, path) &&
@@ -172,19 +184,7 @@ export function prepareMounts(request: MountRequest): Mount[] {
       !replaced.includes(path) &&
       fs.existsSync(path),
   )
-  const project = overlay(
-    scratch,
-    view.root,
-    [dir, partsOf(dir).hidden, ...layersBelow(view)],
-    join(scratch, 'upper'),
-    request.syncs,
-  )
-
   const groups: Mount[][] = [
-    [
-      fresh('proc', '/proc', 'nosuid,nodev,noexec'),
-      ...existing(KERNEL_SETTINGS).map(path => bind(join(scratch, 'root', path), path, 'bind,ro')),
-    ],
     devices(scratch),
     network ? [] : runFolder(scratch, env),
     ...temporary.map(path => {
@@ -194,8 +194,7 @@ export function prepareMounts(request: MountRequest): Mount[] {
     ...privateFolders(machine, request, replaced).map(path => [overlay(scratch, path, [path], keptFor(path))]),
     ...hidden.map(path => [isFolder(path) ? empty(path) : bind('/dev/null', path, 'bind')]),
     ...[...new Set(shownAgain)].map(path => showReadOnly(machine, fs.realpathSync(path), path)),
-    [project],
-    ...view.objects.map(link => showReadOnly(machine, fs.realpathSync(link), link)),
+    ...own,
     ...request.writable.map(path => [bind(path, path)]),
   ]
   const depthOf = ([first]: Mount[]): number => first?.target.split('/').length ?? 0
@@ -205,6 +204,27 @@ export function prepareMounts(request: MountRequest): Mount[] {
     ...writableNow.map(readOnly),
     ...groups.toSorted((a, b) => depthOf(a) - depthOf(b)).flat(),
     ...(network ? sockets(temporary, hidden, keptFor) : []),
+  ]
+}
+
+/** Makes what the mounts need in `scratch` and `kept`, and gives them in the order in which to mount them. */
+export function prepareMounts(request: MountRequest): Mount[] {
+  const { dir, view, scratch } = request
+  const machine = hostMounts()
+  const project = overlay(
+    scratch,
+    view.root,
+    [dir, partsOf(dir).hidden, ...layersBelow(view)],
+    join(scratch, 'upper'),
+    request.syncs,
+  )
+  const own = [
+    [OWN_PROCESSES, ...lockedKernelSettings(scratch)],
+    [project],
+    ...view.objects.map(link => showReadOnly(machine, fs.realpathSync(link), link)),
+  ]
+  return [
+    ...machineMounts(request, own, machine),
     // File tools name the worktree by this path, and a worker may use it in a command.
     bind(join(made(scratch, 'root'), view.root), dir),
   ]
