@@ -84,6 +84,7 @@ function memoryWorkspace(root, user, slots) {
     head: async () => ({ branch: user.branch, busy: user.busy }),
     before: async () => ({ newFolders: [], removed: [] }),
     changedIgnoredFiles: () => [],
+    executables: async () => [],
     ignoredPaths: async () => [],
     ignoredFilesStamp: async () => user.inputs,
     async pin() {},
@@ -93,7 +94,7 @@ function memoryWorkspace(root, user, slots) {
 }
 
 /** A project and one run on it. Writing the text `REMOVE` removes a file. */
-export function memoryRun(files: Files, commands: Commands, script, { seconds = 0.5, ...options } = {}) {
+export function memoryRun(files: Files, commands: Commands, script, { seconds = 0.5, file, ...options } = {}) {
   const root = mkdtempSync(join(PARENT, 'run-'))
   const dir = runDir(root, 'run')
   const user = { files: withEdits(files, {}), branch: 'main', busy: false, inputs: 'first' }
@@ -144,7 +145,9 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
       const ports = portsWith(more)
       const opened = existsSync(dir) && (await open(ports.listen))
       const begin = async () =>
-        opened ? resumeOpened(ports, opened) : startInWorkspace(ports, 'run', checkedBrief(script.brief), workspace)
+        opened
+          ? resumeOpened(ports, opened)
+          : startInWorkspace(ports, 'run', file?.brief ?? checkedBrief(script.brief), workspace, file)
       const driver = await begin().catch(async error => {
         if (opened) await opened.close()
         throw error

@@ -1,6 +1,7 @@
 // What the engine needs from its host.
 
 import type { Pools } from '../config/pools.ts'
+import type { ChosenCaps } from '../config/run-options.ts'
 import type { Lanes } from '../lanes/lease.ts'
 import type { Language } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
@@ -15,6 +16,7 @@ export interface Ports {
   /** The user's workspace. */
   root: string
   pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
+  chosenCaps?: ChosenCaps
   lanes: Lanes
   workers: Workers
   /** For fetching pages. Absent when the web is off. */

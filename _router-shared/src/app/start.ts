@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import type { Brief } from '../config/brief.ts'
+import type { BriefFile } from '../config/brief-file.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from '../config/terms.ts'
 import { LaneDown } from '../lanes/lease.ts'
 import { languageOf } from '../messages/catalogue.ts'
@@ -10,10 +11,10 @@ import type { Reason } from '../messages/reason.ts'
 import { because, reasonFor } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
-import { withResolvedPaths } from '../ultra/integrity/file-policy.ts'
-import { concealing, withoutHeldOutFiles } from '../ultra/integrity/held-out.ts'
+import { concealing } from '../ultra/integrity/held-out.ts'
 import type { Event } from '../ultra/ledger/events.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
+import { keepBrief } from '../ultra/ledger/kept-brief.ts'
 import { openLedger } from '../ultra/ledger/ledger.ts'
 import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
@@ -30,6 +31,7 @@ import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
 import { applyResult, applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
+import { assignmentOf, revisedAssignment } from './assignment.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { projectAt, requireUsableWorkspace } from './project.ts'
 import { openStored, steerEvent, sweepIdleRuns } from './stored-runs.ts'
@@ -44,14 +46,15 @@ export interface Driver {
   leadSpent(usage: Usage): void
 }
 
-export async function startRun(ports: Ports, id: string, given: unknown): Promise<Driver> {
+/** `file` is where the brief was read, if it was. */
+export async function startRun(ports: Ports, id: string, given: unknown, file?: BriefFile): Promise<Driver> {
   const { root } = ports
   const typed = checkedBrief(given)
   if (existsSync(logFile(runDir(root, id)))) throw new Error(`run ${id} has already been started; resume it`)
   await inspect(ports, typed)
   await sweepIdleRuns(root)
   try {
-    return await startInWorkspace(ports, id, typed, await openWorkspace(projectAt(root), id, ports.sealedHome))
+    return await startInWorkspace(ports, id, typed, await openWorkspace(projectAt(root), id, ports.sealedHome), file)
   } catch (error) {
     await deleteRunData(projectAt(root), id)
     await rm(runDir(root, id), { recursive: true, force: true })
@@ -60,26 +63,31 @@ export async function startRun(ports: Ports, id: string, given: unknown): Promis
 }
 
 /** Takes the snapshot and starts the log. */
-export async function startInWorkspace(ports: Ports, id: string, typed: Brief, workspace: Workspace): Promise<Driver> {
-  const snapshot = await workspace.snapshot()
-  const brief = await withResolvedPaths(workspace, snapshot, typed)
+export async function startInWorkspace(
+  ports: Ports,
+  id: string,
+  typed: Brief,
+  workspace: Workspace,
+  file?: BriefFile,
+): Promise<Driver> {
+  const assignment = await assignmentOf(workspace, typed, file)
+  const { brief } = assignment
   const ledger = await openLedger(runDir(ports.root, id), ports.listen, {
     type: 'run.started',
     format: FORMAT,
-    brief,
+    ...assignment,
     language: ports.language ?? languageOf(brief.task),
     terms: termsOf(ports, brief.caps),
-    snapshot,
-    origin: await withoutHeldOutFiles(workspace, brief, snapshot),
-    branch: (await workspace.head())?.branch,
   })
   return driverOf(ports, { ...ledger, workspace })
 }
 
 /** Goes on with an opened run, under the user's present caps and lanes. */
-export function resumeOpened(ports: Ports, opened: OpenedRun): Driver {
+export async function resumeOpened(ports: Ports, opened: OpenedRun): Promise<Driver> {
   const { state } = opened
-  const terms = resumedTerms(ports, state)
+  const revised = state.review === 'open' ? await revisedAssignment(opened) : undefined
+  const terms = revised ? termsOf(ports, revised.brief.caps, state.terms.chosen) : resumedTerms(ports, state)
+  if (revised) opened.record({ type: 'brief.revised', ...revised })
   if (state.status === 'ended') opened.record({ type: 'climb.reopened', why: reasonToReopen(state, terms), terms })
   opened.record({ type: 'run.resumed', terms })
   return driverOf(ports, opened)
@@ -89,7 +97,7 @@ export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
     await inspect(ports, opened.state.brief)
-    return resumeOpened(ports, opened)
+    return await resumeOpened(ports, opened)
   } catch (error) {
     await opened.close()
     throw error
@@ -178,7 +186,8 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
   }
 
   async function work(): Promise<void> {
-    await runProtocol(run)
+    // The judge may have amended the checks, and a run that fixed none has a brief too.
+    await runProtocol(run).finally(() => keepBrief(run))
     if (!state.result?.isNew || state.terms.apply !== 'auto' || state.withheld) return
     stopping.signal.throwIfAborted()
     await applyUnasked(run)

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs'
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
 import type { Caps } from '../config/pools.ts'
+import type { ChosenCaps } from '../config/run-options.ts'
 import { isCapRaised } from '../config/terms.ts'
 import type { MessageCode } from '../messages/catalogue.ts'
 import { Refusal } from '../messages/reason.ts'
@@ -27,8 +28,8 @@ const MAX_STEER_CHARACTERS = 2000
 
 /** Which run a command means when it names none: the newest that it could act on. */
 const SUITS = {
-  resume: (state: RunState, caps?: Caps) =>
-    state.status !== 'ended' || (caps !== undefined && isCapRaised(state, caps)),
+  resume: (state: RunState, caps?: Caps, chosen?: ChosenCaps) =>
+    state.status !== 'ended' || (caps !== undefined && isCapRaised(state, caps, chosen)),
   // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
   apply: (state: RunState) => state.result !== undefined,
   undo: holdsChanges,
@@ -45,12 +46,12 @@ function stateIfReadable(root: string, id: string): RunState | undefined {
   }
 }
 
-/** `caps` are today's, for a resume. */
-export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
-  const chosen = meantRun(root, verb, id, caps)
-  const state = isCleaned(root, chosen) ? stateIfReadable(root, chosen) : undefined
-  if (state) throw new Refusal(afterCleaning(verb, state), chosen, join(runDir(root, chosen), RESULT_PATCH))
-  return chosen
+/** `caps` and `chosen` are today's, for a resume. */
+export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps, chosen?: ChosenCaps): string {
+  const meant = meantRun(root, verb, id, caps, chosen)
+  const state = isCleaned(root, meant) ? stateIfReadable(root, meant) : undefined
+  if (state) throw new Refusal(afterCleaning(verb, state), meant, join(runDir(root, meant), RESULT_PATCH))
+  return meant
 }
 
 function afterCleaning(verb: Verb, state: RunState): MessageCode {
@@ -60,13 +61,13 @@ function afterCleaning(verb: Verb, state: RunState): MessageCode {
   return isApplied(state) ? 'error.cleaned.applied' : 'error.cleaned.apply'
 }
 
-function meantRun(root: string, verb: Verb, id?: string, caps?: Caps): string {
+function meantRun(root: string, verb: Verb, id?: string, caps?: Caps, chosen?: ChosenCaps): string {
   const named = findRun(root, id)
   // If the newest run is unreadable the user hears of it, since it is likely the one that they mean.
   if (id || !stateIfReadable(root, named)) return named
   const suits = (each: string): boolean => {
     const state = stateIfReadable(root, each)
-    return state !== undefined && SUITS[verb](state, caps)
+    return state !== undefined && SUITS[verb](state, caps, chosen)
   }
   const runs = listRuns(root)
   const found = runs.find(each => !isCleaned(root, each) && suits(each)) ?? runs.find(suits)

@@ -1,7 +1,8 @@
 // How commands name a workspace and one of its runs.
 import { realpathSync, statSync } from 'node:fs'
 import { chooseRun } from '../app/stored-runs.ts'
-import type { Caps } from '../config/pools.ts'
+import { userPools } from '../config/pools.ts'
+import { type ChosenCaps, chosenCaps } from '../config/run-options.ts'
 import { findRun } from '../ultra/ledger/runs.ts'
 import { UsageError } from './exit.ts'
 
@@ -13,7 +14,21 @@ export function workspaceOf(dir = '.'): string {
 }
 
 /** The run that `[RUN]` names; without it, the newest that suits `verb`, or simply the newest. */
-export function runOf(root: string, operands: string[], verb?: Parameters<typeof chooseRun>[1], caps?: Caps): string {
+export function runOf(
+  root: string,
+  operands: string[],
+  verb?: Parameters<typeof chooseRun>[1],
+  caps?: ChosenCaps,
+): string {
   if (operands.length > 1) throw new UsageError('give one run at most')
-  return verb ? chooseRun(root, verb, operands[0], caps) : findRun(root, operands[0])
+  if (verb === 'resume') return chooseRun(root, verb, operands[0], userPools().caps, caps)
+  return verb ? chooseRun(root, verb, operands[0]) : findRun(root, operands[0])
+}
+
+export function capsOf(options: Parameters<typeof chosenCaps>[0]): ChosenCaps {
+  try {
+    return chosenCaps(options)
+  } catch (error) {
+    throw new UsageError((error as Error).message)
+  }
 }

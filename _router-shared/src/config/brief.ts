@@ -40,6 +40,7 @@ export const BriefSchema = closed({
       'Checks that the user wants hidden until verification, and their files or folders. Leave them out of task',
     ),
   ),
+  review: Type.Optional(Type.Boolean({ description: 'The user wants to see the checks before the search' })),
   caps: Type.Optional(
     closed(
       {

@@ -22,7 +22,7 @@ export const DEFAULT_SLOTS = 4
 export const DEFAULT_JOB_MINUTES = 10
 
 // Node's timers overflow after about 596 hours.
-const LONGEST_HOURS = 500
+export const LONGEST_HOURS = 500
 const duration = (description: string, fallback: number, maximum: number) =>
   Type.Number({ exclusiveMinimum: 0, maximum, description, default: fallback })
 

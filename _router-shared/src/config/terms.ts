@@ -11,6 +11,7 @@ import type { RunState } from '../ultra/ledger/state.ts'
 import { KINDS, kindOf } from '../ultra/objectives/kind.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import type { Caps } from './pools.ts'
+import { type ChosenCaps, optionFor } from './run-options.ts'
 
 const parseBrief = argumentParser(BriefSchema)
 
@@ -35,16 +36,20 @@ export function checkedBrief(given: unknown): Brief {
 }
 
 export function termsOf(
-  { pools, workers, lanes, cluster, network, noCommands }: Ports,
+  { pools, workers, lanes, cluster, network, noCommands, chosenCaps }: Ports,
   lowered: Partial<Caps> = {},
+  chosenBefore?: ChosenCaps,
 ): Terms {
   const caps = { ...pools.caps }
   for (const [key, value] of Object.entries(lowered) as [keyof Caps, number][])
     caps[key] = Math.min(caps[key] ?? value, value)
+  const chosen = { ...chosenBefore, ...chosenCaps }
+  Object.assign(caps, chosen)
   requirePrices(caps, lanes.prices)
   const served = lanes.describe()
   return {
     caps,
+    ...(Object.keys(chosen).length > 0 && { chosen }),
     apply: pools.apply,
     web: network ? 'fetch' : workers.web,
     noCommands,
@@ -56,13 +61,17 @@ export function termsOf(
 
 /** A resume after a cap is the user asking for more of that one thing. What else the lead lowered still holds. */
 export function resumedTerms(ports: Ports, state: RunState): Terms {
-  const { status, pause, brief, terms } = state
+  const { status, pause } = state
   const spent = pause?.detail.code === 'paused.cap' ? pause.detail.params[0] : undefined
-  const lifted = status === 'ended' ? requireCutShort(state) : spent
+  return termsAgain(ports, state, status === 'ended' ? requireCutShort(state) : spent)
+}
+
+/** Today's terms for a run that began earlier. The caps that the user chose for it hold until they choose others. */
+export function termsAgain(ports: Ports, { brief, terms }: RunState, lifted?: unknown): Terms {
   const stillLowered = Object.entries(brief.caps ?? {}).filter(
     ([key, value]) => key !== lifted && terms.caps[key as keyof Caps] === value,
   )
-  return termsOf(ports, Object.fromEntries(stillLowered))
+  return termsOf(ports, Object.fromEntries(stillLowered), terms.chosen)
 }
 
 /** Ends that a resume undoes with no cap raised. */
@@ -88,10 +97,17 @@ function requireCutShort(state: RunState): EarlyEnd {
 const isHigher = ({ terms }: RunState, caps: Caps, key: keyof Caps): boolean =>
   (caps[key] ?? Infinity) > (terms.caps[key] ?? 0)
 
-/** Whether the user has raised, in `caps`, a cap of their own that ended the run. */
-export function isCapRaised(state: RunState, caps: Caps): boolean {
+export const capsNow = ({ terms }: RunState, caps: Caps, chosen?: ChosenCaps): Caps => ({
+  ...caps,
+  ...terms.chosen,
+  ...chosen,
+})
+
+/** Whether the user has raised, in pools.json or for this resume, a cap of their own that ended the run. */
+export function isCapRaised(state: RunState, caps: Caps, chosen: ChosenCaps = {}): boolean {
   const key = cutShortBy(state)
   if (!key || !isCap(key)) return false
+  if (key in chosen || key in (state.terms.chosen ?? {})) return isHigher(state, capsNow(state, caps, chosen), key)
   return state.terms.caps[key] !== state.brief.caps?.[key] && isHigher(state, caps, key)
 }
 
@@ -100,5 +116,8 @@ export function reasonToReopen(state: RunState, { caps }: Pick<Terms, 'caps'>): 
   const key = requireCutShort(state)
   if (!isCap(key)) return because(`reopened.${key}`)
   if (isHigher(state, caps, key)) return because('reopened.cap', key, `${caps[key] ?? '∞'}`)
-  throw new Refusal('error.capped', state.id, key, `${state.terms.caps[key]}`)
+  const [reached, option] = [`${state.terms.caps[key]}`, optionFor(key)]
+  throw option
+    ? new Refusal('error.cappedAt', state.id, key, reached, option)
+    : new Refusal('error.capped', state.id, key, reached)
 }

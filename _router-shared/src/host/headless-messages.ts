@@ -1,4 +1,5 @@
 // What the router-trio command and its headless host say to each other: one JSON line each way, then more back.
+import type { ChosenCaps, RunOptions } from '../config/run-options.ts'
 import type { PresetId } from '../routing/tiers.ts'
 
 /** What the user has agreed to on the command line. */
@@ -8,7 +9,12 @@ export interface Allowed {
 }
 
 export type HeadlessRequest = Allowed &
-  ({ verb: 'run'; task: string; preset: PresetId } | { verb: 'resume'; id: string } | { verb: 'apply'; id: string })
+  (
+    | { verb: 'run'; task: string; preset: PresetId; options?: RunOptions }
+    | { verb: 'brief'; file: string; options?: RunOptions }
+    | { verb: 'resume'; id: string; caps?: ChosenCaps }
+    | { verb: 'apply'; id: string }
+  )
 
 export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }
 

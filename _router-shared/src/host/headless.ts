@@ -15,8 +15,9 @@ import { type HeadlessMessage, type HeadlessRequest, MARK } from './headless-mes
 import { breakSilences } from './heartbeat.ts'
 import { requireSessionModel } from './lanes/resolve.ts'
 import * as engine from './plugin.ts'
-import { launchAgain } from './ultra/launch.ts'
+import { launchAgain, launchFromFile } from './ultra/launch.ts'
 import type { LiveRun } from './ultra/live-runs.ts'
+import { setNextRun } from './ultra/next-run.ts'
 import { requireLanes } from './ultra/ports.ts'
 import { applyStored } from './ultra/stored.ts'
 import { terminals } from './ultra/terminal.ts'
@@ -91,7 +92,9 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   stop.throwIfAborted()
 
   if (request.verb === 'apply') return applyStored(ctx, agent, request.id, stop)
-  if (request.verb === 'resume') return seeOut(await launchAgain(ctx, agent, request.id), stop)
+  if (request.verb === 'resume') return seeOut(await launchAgain(ctx, agent, request.id, request.caps), stop)
+  if (request.verb === 'brief') return seeOut(await launchFromFile(ctx, agent, request.file, request.options), stop)
+  setNextRun(agent, request.options)
   await converse(agent, request.task, stop)
   if (lead.run) return seeOut(lead.run, stop)
   if (lead.refusal) throw lead.refusal

@@ -1,6 +1,7 @@
 // Everything that a run says to a person, in each language. A missing translation fails the type check.
 // In a message, `{0}` is the first value. `{0 round}` also counts it: "1 round", "2 rounds".
 import { CHAT } from './en/chat.ts'
+import { CONTROL } from './en/control.ts'
 import { COST } from './en/cost.ts'
 import { FOR_USERS } from './en/for-users.ts'
 import { ISOLATION } from './en/isolation.ts'
@@ -13,6 +14,7 @@ import { RESEARCH } from './en/research.ts'
 import { TASKS } from './en/tasks.ts'
 import { digits } from './numbers.ts'
 import { CHAT as CHAT_ZH } from './zh/chat.ts'
+import { CONTROL as CONTROL_ZH } from './zh/control.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
 import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
 import { ISOLATION as ISOLATION_ZH } from './zh/isolation.ts'
@@ -31,6 +33,7 @@ export const CATALOGUES = {
     ...REASONS,
     ...READINGS,
     ...CHAT,
+    ...CONTROL,
     ...PAGE,
     ...FOR_USERS,
     ...COST,
@@ -44,6 +47,7 @@ export const CATALOGUES = {
     ...REASONS_ZH,
     ...READINGS_ZH,
     ...CHAT_ZH,
+    ...CONTROL_ZH,
     ...PAGE_ZH,
     ...FOR_USERS_ZH,
     ...COST_ZH,

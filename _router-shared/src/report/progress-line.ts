@@ -36,8 +36,10 @@ function stepOf(event: Logged, view: View): Parts {
     case 'run.paused':
       return [
         `${say('status.paused')} · ${say(`pause.${event.cause}`)}`,
-        event.cause === 'stopped' ? undefined : event.detail,
+        event.detail.code === `pause.${event.cause}` ? undefined : event.detail,
       ]
+    case 'brief.revised':
+      return [say('line.revised')]
     case 'steer.added':
       return [say('steer'), event.text]
     case 'orchestrator.plan.created': {

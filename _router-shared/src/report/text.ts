@@ -85,6 +85,7 @@ export function summaryOf(view: View): Summary {
   const now = isGoing(view) ? activities(view).map(([what]) => what) : []
   const steer = state.status !== 'ended' && state.steers.at(-1)
   const more = present<Fact>(
+    ...(state.pause?.cause === 'review' ? objectiveFacts(view) : []),
     now.length && [say('now'), joined(now, say('semicolon'))],
     steer && [say('steer'), oneLine(steer.text, 200)],
     !isGoing(view) && audit && [say('audit'), oneLine(audit, AUDIT_CHARACTERS)],

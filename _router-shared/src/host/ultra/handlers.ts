@@ -22,6 +22,7 @@ import asked from './asked.md'
 import { ControlSchema } from './control.ts'
 import { launchAgain, launchNew } from './launch.ts'
 import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
+import { nextRunOptions } from './next-run.ts'
 import { giveLink } from './page-link.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
 import { runLines } from './run-lines.ts'
@@ -36,7 +37,7 @@ export async function runTool(ctx: Context, given: unknown, call: HostToolCall):
   requireLead(call.agent)
   // The lead has seen the links of earlier runs, and a brief is stored where workers read it.
   const brief = JSON.parse(withoutPageToken(JSON.stringify(checkedBrief(given))))
-  return announce(launchNew(ctx, call.agent, brief), startNotice, call)
+  return announce(launchNew(ctx, call.agent, brief, nextRunOptions(call.agent)), startNotice, call)
 }
 
 export async function controlTool(ctx: Context, args: unknown, call: HostToolCall): Promise<string> {

@@ -5,8 +5,10 @@ import { type Driver, resumeRun, startRun } from '../../app/start.ts'
 import { storedState } from '../../app/stored-runs.ts'
 import { type Watch, watchOf } from '../../app/watch.ts'
 import type { Brief } from '../../config/brief.ts'
+import { type BriefFile, readBriefFile } from '../../config/brief-file.ts'
 import { userPools } from '../../config/pools.ts'
-import { reasonToReopen } from '../../config/terms.ts'
+import type { ChosenCaps, RunOptions } from '../../config/run-options.ts'
+import { capsNow, reasonToReopen } from '../../config/terms.ts'
 import { censor } from '../../lanes/secrets.ts'
 import { type Language, languageOf } from '../../messages/catalogue.ts'
 import { Refusal, reasonFor } from '../../messages/reason.ts'
@@ -45,27 +47,40 @@ interface Launch {
   id: string
   brief: Brief
   language: Language
+  caps?: ChosenCaps
   open(ports: Ports): Promise<Driver>
 }
 
-export function launchNew(ctx: Context, agent: Agent, brief: Brief): Promise<LiveRun> {
+export function launchNew(
+  ctx: Context,
+  agent: Agent,
+  given: Brief,
+  { caps, review }: RunOptions = {},
+  file?: BriefFile,
+): Promise<LiveRun> {
   const id = newRunId()
+  const brief = review ? { ...given, review } : given
   // The lead may have put a Chinese request into English, or buried it in English context.
   const language = sessionVoice(ctx, agent).language === 'zh' ? 'zh' : languageOf(brief.task)
   return occupy(agent, () =>
-    launch(ctx, agent, { id, brief, language, open: ports => startRun({ ...ports, language }, id, brief) }),
+    launch(ctx, agent, { id, brief, language, caps, open: ports => startRun({ ...ports, language }, id, brief, file) }),
   )
 }
 
-export function launchAgain(ctx: Context, agent: Agent, id: string): Promise<LiveRun> {
-  const state = storedState(rootOf(ctx, agent), id)
-  // A run that cannot go on says so before the lanes ask for a key.
-  if (state.status === 'ended') reasonToReopen(state, userPools())
-  const { brief, language } = state
-  return occupy(agent, () => launch(ctx, agent, { id, brief, language, open: ports => resumeRun(ports, id) }))
+export async function launchFromFile(ctx: Context, agent: Agent, path: string, options?: RunOptions): Promise<LiveRun> {
+  const file = await readBriefFile(path)
+  return launchNew(ctx, agent, file.brief, options, file)
 }
 
-async function launch(ctx: Context, agent: Agent, { id, brief, language, open }: Launch): Promise<LiveRun> {
+export function launchAgain(ctx: Context, agent: Agent, id: string, caps?: ChosenCaps): Promise<LiveRun> {
+  const state = storedState(rootOf(ctx, agent), id)
+  // A run that cannot go on says so before the lanes ask for a key.
+  if (state.status === 'ended') reasonToReopen(state, { caps: capsNow(state, userPools().caps, caps) })
+  const { brief, language } = state
+  return occupy(agent, () => launch(ctx, agent, { id, brief, language, caps, open: ports => resumeRun(ports, id) }))
+}
+
+async function launch(ctx: Context, agent: Agent, { id, brief, language, caps, open }: Launch): Promise<LiveRun> {
   const runsChecks = kindOf({ brief }).checks !== undefined
   if (runsChecks && inPlanMode(agent.session)) throw new Refusal('error.planMode')
 
@@ -99,7 +114,7 @@ async function launch(ctx: Context, agent: Agent, { id, brief, language, open }:
   }
 
   const ports = await openPorts(ctx, agent, { id, card, listen, onStep, runsChecks })
-  const driver = await open(showingJobs(ports, watch))
+  const driver = await open({ ...showingJobs(ports, watch), chosenCaps: caps })
   const unfollow = watch.follow(driver.state)
   const unwatchLead = watchLead(ctx, agent, driver.leadSpent)
   if (!terminal) await giveLink(agent, watch).catch(warn)

@@ -76,7 +76,7 @@ export const REASONS = {
   'worker.uncollected': 'its work could not be collected: {0}',
   'worker.cancelled': 'was stopped from outside, for example because DSH was closed',
   'paused.worker': 'the {0} ({1}) failed: {2}',
-  'paused.cap': 'the cap {0} was reached; raise it under "caps" in pools.json and resume',
+  'paused.cap': 'the cap {0} was reached',
   'paused.consent': 'the checks were not allowed to run on the cluster',
   'paused.diskFull': 'no space is left on the disk; free some and resume ({0})',
   'reopened.failures': 'resumed after its workers had failed',

@@ -68,7 +68,7 @@ export const REASONS: typeof ENGLISH = {
   'worker.uncollected': '无法收取它的成果：{0}',
   'worker.cancelled': '被外部中止（例如 DSH 被关闭）',
   'paused.worker': '{0}（{1}）失败：{2}',
-  'paused.cap': '已达到上限 {0}；请在 pools.json 的 "caps" 中调高后继续',
+  'paused.cap': '已达到上限 {0}',
   'paused.consent': '未获准在集群上运行检查',
   'paused.diskFull': '磁盘已满；请腾出空间后继续（{0}）',
   'reopened.failures': '子代理失败后继续运行',

@@ -1,8 +1,9 @@
 // The verdict: what came of a run, or where it stands. Every summary of a run is made from this.
 import { join } from 'node:path'
+import { optionFor } from '../../config/run-options.ts'
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
-import { RESULT_PATCH } from '../../ultra/ledger/files.ts'
+import { BRIEF_FILE, RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome, PauseCause, Verification } from '../../ultra/ledger/records.ts'
 import {
   holdsChanges,
@@ -42,7 +43,7 @@ export function verdictOf(view: View): Verdict {
     return { tone: TONES[ending.outcome], ...outcomeOf(view, ending), facts: endedFacts(view, ending), figures: [cost] }
   }
   const standing = standingText(view)
-  const reason = view.failure ?? (pause?.cause === 'stopped' ? undefined : pause?.detail)
+  const reason = view.failure ?? (pause?.detail.code === `pause.${pause?.cause}` ? undefined : pause?.detail)
   const facts = present<Fact>(
     reason && !view.cleaned && [say('reason'), view.word(reason)],
     !isGoing(view) && resumeFact(view, pause?.cause ?? 'stopped'),
@@ -154,8 +155,14 @@ function resumeFact(view: View, cause: PauseCause | 'lifted' | 'usualCost'): Fac
   const { say, rich, surface } = view
   if (view.cleaned) return [say('next'), say('next.cleaned')]
   const probe = code(surface === 'dsh' ? '/lanes --probe' : 'router-trio lanes --probe')
-  return [say('next'), rich(`next.${cause}`, command(view, 'resume'), ...(cause === 'lane-down' ? [probe] : []))]
+  const resume = command(view, 'resume')
+  if (cause === 'review') return [say('next'), rich('next.review', resume, inRunFolder(view, BRIEF_FILE))]
+  const option = cause === 'cap' && optionFor(reachedCap(view.state))
+  if (option) return [say('next'), rich('next.higher', command(view, 'resume', option))]
+  return [say('next'), rich(`next.${cause}`, resume, ...(cause === 'lane-down' ? [probe] : []))]
 }
+
+const reachedCap = ({ pause, stop }: RunState): string => `${pause?.detail.params[0] ?? stop?.reason}`
 
 function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   const { state, say } = view
@@ -165,7 +172,8 @@ function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))
     return isStuck && [say('next'), say(`next.${outcome}`)]
   // A cap that the lead lowered for this run no longer holds after a resume.
-  const cause = stop === 'failures' ? 'error' : Object.hasOwn(state.brief.caps ?? {}, stop) ? 'lifted' : 'cap'
+  const isLeads = stop in (state.brief.caps ?? {}) && !(stop in (state.terms.chosen ?? {}))
+  const cause = stop === 'failures' ? 'error' : isLeads ? 'lifted' : 'cap'
   const [label, step] = resumeFact(view, cause)
   return [isStuck ? label : say('next.further'), step]
 }

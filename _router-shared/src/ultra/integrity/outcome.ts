@@ -76,10 +76,8 @@ function withNothingKept({ candidates, tasks, stop }: RunCandidates & RunTasks &
 }
 
 function keepOnly(run: Run, result: number[]): void {
-  const reason = because(
-    'ruling.notInResult',
-    currentVerifications(run.state)[0]?.failed ?? because('verify.notBetter'),
-  )
+  const why = run.state.chosen ? because('candidate.other') : currentVerifications(run.state)[0]?.failed
+  const reason = because('ruling.notInResult', why ?? because('verify.notBetter'))
   for (const { id, status, score } of run.state.candidates) {
     if (result.includes(id)) rule(run, id, { fate: 'kept', reason: because('ruling.inResult'), score })
     else if (status === 'kept') rule(run, id, { fate: 'dropped', reason, score })

@@ -16,7 +16,8 @@ type VerifyStep = (verification: Verification) => Promise<Partial<Verification>>
 export async function verifyFinalist(run: Run, scoring: Scoring, id: number, kept: number[]): Promise<Verification> {
   const tree = await treeOf(run, kept)
   let found: Verification = { id, kept, tree, judged: [], heldOut: [], findings: [] }
-  const earlier = verifiedResult(run.state)
+  // A candidate that the user chose need not beat the result.
+  const earlier = run.state.chosen ? undefined : verifiedResult(run.state)
   const notBetter = { failed: because('verify.notBetter'), noGain: true }
   const steps: VerifyStep[] = [
     async () => (earlier?.tree === tree ? notBetter : {}),
@@ -64,7 +65,7 @@ async function runEarlierChecks(
   scoring: Scoring,
   { id, tree, heldOut }: Verification,
 ): Promise<Partial<Verification>> {
-  for (const earlier of currentVerifications(run.state)) {
+  for (const earlier of run.state.chosen ? run.state.verifications : currentVerifications(run.state)) {
     if (!earlier.probed) continue
     const checks = decisiveChecks(run.state, earlier)
     const again = await runHeldOutChecks(run, `verify-${id}.from-${earlier.id}`, tree, {

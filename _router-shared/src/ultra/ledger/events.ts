@@ -1,6 +1,7 @@
 // The lines of events.ndjson. A run's state is what replaying them gives.
 import type { Brief } from '../../config/brief.ts'
 import type { Caps } from '../../config/pools.ts'
+import type { ChosenCaps } from '../../config/run-options.ts'
 import type { Lane, LaneSource } from '../../lanes/endpoint.ts'
 import type { Prices } from '../../lanes/price.ts'
 import type { Language } from '../../messages/catalogue.ts'
@@ -14,6 +15,7 @@ import type {
   Ending,
   Excuse,
   Fault,
+  GivenChecks,
   Objective,
   PauseCause,
   Phase,
@@ -34,6 +36,8 @@ export const FORMAT = 2
 /** What the user's configuration and the host allow. Read again at each resume. */
 export interface Terms {
   caps: Caps
+  /** Those of them that the user set for this run. */
+  chosen?: ChosenCaps
   apply: 'auto' | 'manual'
   web: 'none' | 'search' | 'fetch'
   /** Why no command may run. Only a kind that needs no checks starts even so. */
@@ -58,20 +62,23 @@ export interface KindEvents {}
 
 export type Event = CoreEvent | KindEvents[keyof KindEvents]
 
+/** What a run is asked to do, and on which files. */
+export interface Assignment {
+  brief: Brief
+  givenChecks?: GivenChecks
+  /** The user's tree as it was. */
+  snapshot: Tree
+  /** The same without the user's held-out files. */
+  origin: Tree
+  /** In a git repository. */
+  branch?: string
+}
+
 export type CoreEvent =
-  | {
-      type: 'run.started'
-      format: number
-      brief: Brief
-      language: Language
-      terms: Terms
-      /** The user's tree as it was. */
-      snapshot: Tree
-      /** The same without the user's held-out files. */
-      origin: Tree
-      /** In a git repository. */
-      branch?: string
-    }
+  | ({ type: 'run.started'; format: number; language: Language; terms: Terms } & Assignment)
+  /** During a review the user changed the brief, the checks or their own files. All is tried on the baseline again. */
+  | ({ type: 'brief.revised' } & Assignment)
+  | { type: 'review.ended' }
   /** The events before this one are in an older format. */
   | { type: 'run.upgraded'; format: number }
   | { type: 'run.resumed'; terms: Terms }
@@ -116,6 +123,8 @@ export type CoreEvent =
   | { type: 'climb.reopened'; why: Reason; terms?: Terms }
   /** The finalists, best first. */
   | { type: 'verify.planned'; finalists: number[][] }
+  /** The user asked for this candidate, with its parents, in place of the result; perhaps as a git branch. */
+  | { type: 'candidate.chosen'; kept: number[]; branch?: string }
   /** Logged again under the same id when the judge rules the finalist out. */
   | { type: 'verify.finished'; verification: Verification }
   | { type: 'result.reached'; ending: Ending }
@@ -123,6 +132,8 @@ export type CoreEvent =
   | { type: 'apply.started'; change: Change; delivers: Tree; written?: Written }
   | { type: 'apply.finished' }
   | { type: 'apply.withheld'; reason: Reason }
+  | { type: 'branch.written'; name: string; commits: string[] }
+  | { type: 'branch.withheld'; name: string; reason: Reason }
 
 export type Logged<Kind = Event> = Kind & {
   seq: number

@@ -4,6 +4,9 @@ import { createHash } from 'node:crypto'
 export const RESULT_PATCH = 'result.patch'
 /** The same for reading, where the patch holds a secret. */
 export const BLANKED_PATCH = 'result-blanked.diff'
+export const BRIEF_FILE = 'brief.yaml'
+export const CHECK_FILES = 'check-files'
+export const PULL_REQUEST = 'PULL_REQUEST.md'
 export const SOURCES = 'sources'
 
 export const paperFile = (candidate: number): string => `candidates/${candidate}/paper.md`

@@ -227,12 +227,19 @@ export interface Ending {
   concerns?: { text: string; resolved: boolean; argument: string }[]
 }
 
-export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'consent' | 'error'
+export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'review' | 'consent' | 'error'
 
 /** What the survey fixed. Each kind extends it. */
 export interface Objective {
   kind: string
   /** The baseline: the user's tree with the checks' files added and the held-out ones taken away. */
+  tree: Tree
+}
+
+/** Checks that came in a brief file, in place of a librarian's. */
+export interface GivenChecks {
+  proposal: object
+  /** The user's tree with their files. */
   tree: Tree
 }
 

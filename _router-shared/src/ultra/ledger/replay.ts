@@ -12,11 +12,12 @@ import { addUsage, noUsage, type RunState } from './state.ts'
 type Of<Type extends CoreEvent['type']> = Logged<CoreEvent> & { type: Type }
 
 export function initialState(event: Of<'run.started'>): RunState {
-  const { run, format, brief, language, terms, snapshot, origin, branch, seq, at } = event
+  const { run, format, brief, givenChecks, language, terms, snapshot, origin, branch, seq, at } = event
   return {
     id: run,
     format,
     brief,
+    givenChecks,
     language,
     terms,
     snapshot,
@@ -84,7 +85,14 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
     case 'run.paused':
       state.status = 'paused'
       state.pause = { cause: event.cause, detail: event.detail }
+      if (event.cause === 'review') state.review = 'open'
       state.sent.clear()
+      break
+    case 'brief.revised':
+      revise(state, event)
+      break
+    case 'review.ended':
+      state.review = 'ended'
       break
     case 'run.ended':
       state.status = 'ended'
@@ -181,6 +189,9 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
     case 'verify.planned':
       state.finalists = event.finalists
       break
+    case 'candidate.chosen':
+      choose(state, event)
+      break
     case 'verify.finished':
       state.verifications[event.verification.id - 1] = event.verification
       break
@@ -201,6 +212,13 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       state.withheld = event.reason
       state.withholdings++
       break
+    case 'branch.written':
+      state.gitBranch = { name: event.name, commits: event.commits }
+      break
+    case 'branch.withheld':
+      state.gitBranch = { name: event.name, withheld: event.reason }
+      state.withholdings++
+      break
     default:
       throw new Error(`unknown event "${(event satisfies never as Logged).type}"; a newer Router Trio may open it`)
   }
@@ -216,6 +234,21 @@ function forgiveFailures(state: RunState): void {
   state.failuresInARow = 0
   state.lostRoundsInARow = 0
   for (const task of state.tasks.values()) task.failures = noFailures()
+}
+
+function revise(state: RunState, { brief, givenChecks, snapshot, origin, branch }: Of<'brief.revised'>): void {
+  Object.assign(state, { brief, givenChecks, snapshot, origin, branch, delivered: origin, objective: undefined })
+  // It counts as another attempt, so that its checks have ids of their own.
+  state.refusals.push([])
+  state.checks.clear()
+}
+
+function choose(state: RunState, event: Of<'candidate.chosen'>): void {
+  const { kept, branch } = event
+  state.chosen = { kept, branch, verification: state.verifications.length + 1, before: known(state.ending, event) }
+  state.status = 'running'
+  state.ending = undefined
+  forgiveFailures(state)
 }
 
 function addPlan(state: RunState, { plan }: Of<'orchestrator.plan.created'>): void {
@@ -256,6 +289,7 @@ function reach(state: RunState, event: Of<'result.reached'>): void {
   const isOld = ending.verification === state.result?.ending.verification
   if (!ending.change || !APPLICABLE.includes(ending.outcome) || isOld) return
   state.result = { ending, change: ending.change, objective: known(state.objective, event), isNew: true }
+  state.gitBranch = undefined
   state.withheld = undefined
 }
 
@@ -271,5 +305,6 @@ function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
   state.failuresInARow = 0
   state.lostRoundsInARow = 0
   state.stop = undefined
+  state.chosen = undefined
   state.ending = undefined
 }

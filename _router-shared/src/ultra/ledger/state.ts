@@ -1,5 +1,4 @@
 // What a run's events add up to. A function asks for the part that it uses; replay.ts does the adding.
-import type { Brief } from '../../config/brief.ts'
 import type { Lane } from '../../lanes/endpoint.ts'
 import type { Language } from '../../messages/catalogue.ts'
 import type { Reason } from '../../messages/reason.ts'
@@ -7,7 +6,7 @@ import type { CheckResult } from '../checks/check.ts'
 import type { Usage } from '../workers/workers.ts'
 import type { Worktree } from '../workspace/slots.ts'
 import type { Change, Tree } from '../workspace/store.ts'
-import type { Terms } from './events.ts'
+import type { Assignment, Terms } from './events.ts'
 import type {
   Candidate,
   Ending,
@@ -59,15 +58,12 @@ export interface CandidateState extends Candidate, Partial<Omit<Ruling, 'fate'>>
   approved?: { clean: boolean }
 }
 
-/** What was asked for, and on which files. */
-export interface RunRequest {
+export interface RunRequest extends Assignment {
   id: string
-  brief: Brief
   language: Language
   terms: Terms
-  snapshot: Tree
-  origin: Tree
-  branch?: string
+  /** `open`: the run has paused for the user to read its checks, and has not yet gone on with them. */
+  review?: 'open' | 'ended'
   steers: { at: number; text: string }[]
 }
 
@@ -143,6 +139,10 @@ export interface RunResult {
   /** Why the result was not applied. */
   withheld?: Reason
   withholdings: number
+  /** What the user asked for in place of the result, and the ending that stands if that fails. */
+  chosen?: { kept: number[]; verification: number; branch?: string; before: Ending }
+  /** The latest git branch that was asked for with this result: its commits, or why it was not written. */
+  gitBranch?: { name: string; commits?: string[]; withheld?: Reason }
 }
 
 export type RunState = RunRequest &
@@ -192,6 +192,10 @@ export const latestEnding = ({ ending, result }: RunResult): Ending | undefined 
 /** The verification behind the change that can be applied. A finalist that was ruled out has no gain to report. */
 export const verifiedResult = ({ result, verifications }: RunResult): Verification | undefined =>
   verifications[(result?.ending.verification ?? 0) - 1]
+
+/** The user chose a candidate, and it has not become the result. */
+export const isChoiceRefused = ({ chosen, result }: RunResult): boolean =>
+  chosen !== undefined && chosen.verification !== result?.ending.verification
 
 /** A blocked run has a change too, which is only for reading. */
 export const verifiedChange = ({ result }: RunResult): Ending['change'] => result?.ending.change

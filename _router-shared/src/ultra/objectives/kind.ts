@@ -1,5 +1,5 @@
 // What a kind of objective supplies. Nothing outside its folder asks which kind a run is.
-import type { TProperties } from '@sinclair/typebox'
+import type { TObject, TProperties } from '@sinclair/typebox'
 import type { Brief } from '../../config/brief.ts'
 import type { Reason } from '../../messages/reason.ts'
 import type { KindReport } from '../../report/kind-report.ts'
@@ -29,6 +29,8 @@ export interface ObjectiveKind {
   purpose: string
   /** Fields of the brief that only this kind takes. */
   briefFields?: TProperties
+  /** What its first librarian hands in. A brief file may give that, and the run's own holds it. */
+  proposal?(brief: Brief): Promise<TObject>
   /** Present if it changes files and is scored by running checks. */
   checks?: {
     /** Those that score, as opposed to guard. */

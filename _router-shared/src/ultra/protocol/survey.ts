@@ -1,10 +1,11 @@
 // Phase 0: a librarian fixes the objective. Another splits the task, unless the first already has.
 import { Type } from '@sinclair/typebox'
 import type { MessageCode } from '../../messages/catalogue.ts'
-import { because } from '../../messages/reason.ts'
+import { because, type Reason } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import type { Objective, Survey } from '../ledger/records.ts'
 import type { Steps } from '../objectives/kind.ts'
+import { Pause } from '../pause.ts'
 import type { Run } from '../run.ts'
 import { type Split, SplitSchema } from '../search/approaches.ts'
 import { DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
@@ -28,11 +29,16 @@ const DecompositionSchema = closed({
 export async function survey(run: Run, steps: Steps): Promise<void> {
   if (run.state.objective || run.state.ending) return
   const fault = await steps.preflight?.()
-  if (fault) return run.record({ type: 'result.reached', ending: { outcome: 'failed', reason: fault } })
+  if (fault) return fail(run, fault)
 
   const objective = await defineObjective(run, steps)
   if (objective) return run.record({ type: 'objective.fixed', objective, survey: await scout(run, steps, objective) })
-  const reason = because('text', run.state.refusals.at(-1)?.slice(0, 3) ?? [])
+  fail(run, because('text', run.state.refusals.at(-1)?.slice(0, 3) ?? []))
+}
+
+/** During a review, the user can edit the checks again. */
+function fail(run: Run, reason: Reason): void {
+  if (run.state.review === 'open') throw new Pause('review', because('review.refused', reason))
   run.record({ type: 'result.reached', ending: { outcome: 'failed', reason } })
 }
 
@@ -46,13 +52,21 @@ async function planLibrarian(run: Run, id: string, why: MessageCode, after: stri
 }
 
 async function defineObjective(run: Run, steps: Steps): Promise<Objective | undefined> {
+  // The user's own checks are used as they are, or not at all.
+  if (run.state.givenChecks) return tryProposal(run, steps, run.state.refusals.length + 1)
   for (let attempt = run.state.refusals.length + 1; attempt <= DEFINE_ATTEMPTS; attempt++) {
     if (attempt === 1) await planLibrarian(run, defineTask(1), 'why.define', [])
     else await planLibrarian(run, defineTask(attempt), 'why.redefine', [defineTask(attempt - 1)])
-    const found = await steps.defineObjective(attempt)
-    if ('kind' in found) return found
-    run.record({ type: 'objective.refused', attempt, problems: found.problems })
+    const objective = await tryProposal(run, steps, attempt)
+    if (objective) return objective
   }
+  return undefined
+}
+
+async function tryProposal(run: Run, steps: Steps, attempt: number): Promise<Objective | undefined> {
+  const found = await steps.defineObjective(attempt)
+  if ('kind' in found) return found
+  run.record({ type: 'objective.refused', attempt, problems: found.problems })
   return undefined
 }
 
@@ -73,8 +87,8 @@ async function scout(run: Run, steps: Steps, objective: Objective): Promise<Surv
 }
 
 async function askForSplit(run: Run, { split }: Steps, objective: Objective): Promise<Split | undefined> {
-  const { brief, refusals } = run.state
-  await planLibrarian(run, DECOMPOSITION, 'why.split', [defineTask(refusals.length + 1)])
+  const { brief, refusals, givenChecks } = run.state
+  await planLibrarian(run, DECOMPOSITION, 'why.split', givenChecks ? [] : [defineTask(refusals.length + 1)])
   const { output } = await runTask(run, {
     id: DECOMPOSITION,
     duty: split.duty,

@@ -21,6 +21,21 @@ export async function verify(run: Run, steps: Steps): Promise<void> {
   }
 }
 
+/** A candidate that the user chose is tried like any finalist, but nothing is sent back and no other takes its place. */
+export async function verifyChosen(run: Run, steps: Steps): Promise<void> {
+  const { state } = run
+  if (!state.chosen || state.ending) return
+  const { kept, verification: id, before } = state.chosen
+  if (state.verifications.length < id) {
+    enterPhase(run, 'verify')
+    run.record({ type: 'verify.finished', verification: await steps.verify(id, kept) })
+  }
+  enterPhase(run, 'integrate')
+  const verification = state.verifications[id - 1]
+  const ending = verification && !verification.failed ? await steps.integrate(verification) : undefined
+  run.record({ type: 'result.reached', ending: ending ?? before })
+}
+
 async function isSentBack(state: RunState, steps: Steps): Promise<boolean> {
   const last = currentVerifications(state).at(-1)
   return last?.failed !== undefined && (await steps.reopen?.(last)) === true

@@ -140,6 +140,7 @@ export async function withFiles(
   store: Store,
   tree: Tree,
   files: Record<string, string | Uint8Array | null>,
+  executables: string[] = [],
 ): Promise<Tree> {
   const entries = await store.entries(tree)
   const paths = new Set(entries.keys())
@@ -150,7 +151,7 @@ export async function withFiles(
         `${JSON.stringify(path)} is not a file of the project: give a relative path with "/", outside .git and .router`,
       )
     }
-    const mode = entries.get(path)?.mode === MODE.executable ? MODE.executable : MODE.file
+    const mode = executables.includes(path) || entries.get(path)?.mode === MODE.executable ? MODE.executable : MODE.file
     edits.set(path, content === null ? undefined : { mode, id: await writeBlob(store, content) })
     if (content === null) paths.delete(path)
     else paths.add(path)

@@ -10,7 +10,7 @@ import { merge } from './merge.ts'
 import { takeTurns } from './one-at-a-time.ts'
 import { makeRouterFolder } from './router-folder.ts'
 import { openSlots, type Slots } from './slots.ts'
-import { type Change, differences, openStore, readFromTree, type Tree, withFiles } from './store.ts'
+import { type Change, differences, MODE, openStore, readFromTree, type Tree, withFiles } from './store.ts'
 import type { UserTree } from './user-tree.ts'
 import { openUserTree } from './user-tree.ts'
 import { type Applied, apply } from './write-files.ts'
@@ -27,8 +27,9 @@ export interface Workspace extends Slots, Pick<UserTree, 'ignoredPaths' | 'ignor
   writePatch(change: Change, file: string): Promise<void>
   /** `onto` with `change` merged in; undefined on a conflict. */
   merge(onto: Tree, change: Change): Promise<Tree | undefined>
-  /** `tree` with these files set or, where null, removed. */
-  withFiles(tree: Tree, files: Record<string, string | Uint8Array | null>): Promise<Tree>
+  /** `tree` with these files set or, where null, removed. A file that is executable stays so. */
+  withFiles(tree: Tree, files: Record<string, string | Uint8Array | null>, executables?: string[]): Promise<Tree>
+  executables(tree: Tree): Promise<string[]>
   read(tree: Tree, path: string): Promise<Buffer | undefined>
   list(tree: Tree): Promise<string[]>
   /** Keeps `tree` as `refs/pins/<name>` of the private git directory. */
@@ -72,7 +73,9 @@ export async function openWorkspace(project: Project, runId: string, sealedHome?
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),
     merge: async (onto, change) =>
       (await merges.forceFetch([onto, change.from, change.to].join(), { context: { onto, change } })).tree,
-    withFiles: (tree, files) => withFiles(store, tree, files),
+    withFiles: (tree, files, executables) => withFiles(store, tree, files, executables),
+    executables: async tree =>
+      [...(await store.entries(tree))].flatMap(([path, { mode }]) => (mode === MODE.executable ? path : [])),
     read: (tree, path) => readFromTree(store, tree, path),
     list: async tree => [...(await store.entries(tree)).keys()],
     pin: (name, tree) =>

@@ -13,6 +13,7 @@ import type { RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { DEFINE_ATTEMPTS } from '../../search/plan-round.ts'
 import { kindOf } from '../kind.ts'
+import { givenProposal } from './given-checks.ts'
 import type { ChangeObjective } from './objective.ts'
 import { allGuards, askLibrarian, inspect, type LibrarianTask, type Proposal } from './proposal.ts'
 
@@ -47,9 +48,11 @@ export async function proposeBaseline<Schema extends TObject>(
   librarian: LibrarianTask<Schema>,
 ): Promise<Baseline & { proposal: Proposal<Schema> }> {
   const { brief } = run.state
-  const proposed = await askLibrarian(run, attempt, librarian)
+  const given = await givenProposal(run, librarian)
+  const proposed = given ?? (await askLibrarian(run, attempt, librarian))
   const { proposal, tree, written } = proposed
   const { faults, unsorted, protect, sources } = await inspect(run, librarian, proposed)
+  faults.push(...(given?.faults ?? []))
   const guards = allGuards(run, proposal.guards)
   const checks = [...librarian.scored(proposal), ...guards.map(guardCheck)]
   const setup = brief.setup ?? proposal.setup
@@ -85,7 +88,7 @@ export async function proposeBaseline<Schema extends TObject>(
       ),
     )
     baseline.fixed.guards = calibrated.map(({ guard }) => guard)
-    for (const { guard, uncomparable } of attempt < DEFINE_ATTEMPTS ? calibrated : []) {
+    for (const { guard, uncomparable } of given || attempt < DEFINE_ATTEMPTS ? calibrated : []) {
       // A librarian can narrow a guard of its own, but not one of the user's.
       if (!uncomparable || guard.stated) continue
       const problem = uncomparable.problem ?? because('guard.pastBound', guard.name, `${uncomparable.value}`)

@@ -15,7 +15,7 @@ import { CriterionSchema } from './objective.ts'
 import splitNote from './prompts/decomposition-note.md'
 import duty from './prompts/define-criteria.md'
 
-const ProposalSchema = closed({
+export const ProposalSchema = closed({
   criteria: Type.Array(CriterionSchema, { minItems: 1, maxItems: 12 }),
   judged: Type.Optional(
     Type.Array(text(), { maxItems: 8, description: 'What the task asks for that no command can test' }),
@@ -26,9 +26,9 @@ const ProposalSchema = closed({
 const WHOLE_LOG = 200_000
 
 export async function defineCriteria(run: Run, attempt: number): Promise<CriteriaObjective | { problems: Reason[] }> {
-  const { brief, steers } = run.state
+  const { brief, steers, givenChecks } = run.state
   const wasAsked = ({ quote }: Criterion): boolean =>
-    quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
+    givenChecks !== undefined || quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
   const baseline = await proposeBaseline(run, attempt, {
     duty,
     splitNote,

@@ -6,6 +6,7 @@ import { criteriaReport } from './report.ts'
 
 export const criteria: ObjectiveKind = {
   purpose: 'build or fix',
+  proposal: async () => (await import('./define-objective.ts')).ProposalSchema,
   checks: {
     scored: state => criteriaOf(state).criteria,
     describe: state => [

@@ -1,6 +1,7 @@
 // Fixes a metric before round 1: it gives a number on the baseline, and none when the code under test is broken.
 import { type Static, Type } from '@sinclair/typebox'
 import jStat from 'jstat'
+import type { Brief } from '../../../config/brief.ts'
 import { quantity } from '../../../messages/numbers.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
@@ -29,6 +30,9 @@ const StatedSchema = closed({
   ...proposalFields,
 })
 
+export const proposalSchema = ({ metric }: Brief): typeof ProposalSchema =>
+  metric ? (StatedSchema as unknown as typeof ProposalSchema) : ProposalSchema
+
 export async function defineMetric(run: Run, attempt: number): Promise<MetricObjective | { problems: Reason[] }> {
   const { brief } = run.state
   function chosen({ metric: proposed }: Static<typeof ProposalSchema>): Metric | undefined {
@@ -39,7 +43,7 @@ export async function defineMetric(run: Run, attempt: number): Promise<MetricObj
     duty,
     splitNote,
     deliversTests: false,
-    schema: brief.metric ? (StatedSchema as unknown as typeof ProposalSchema) : ProposalSchema,
+    schema: proposalSchema(brief),
     scored: proposal => [chosen(proposal) ?? []].flat(),
     faults: (proposal, sources) => [
       ...(chosen(proposal) ? [] : [because('refused.noMetric')]),

@@ -16,6 +16,7 @@ export const metric: ObjectiveKind = {
       description: 'Only if the user gave the command and how to read its number; never guess',
     }),
   },
+  proposal: async brief => (await import('./define-objective.ts')).proposalSchema(brief),
   checks: {
     scored: state => [metricCheck(metricOf(state))],
     stated: brief => (brief.metric ? [brief.metric] : []),

@@ -7,6 +7,7 @@ import { questionReport } from './report.ts'
 
 export const question: ObjectiveKind = {
   purpose: 'research or measurement, no change to files',
+  proposal: async () => (await import('./steps.ts')).QuestionsSchema,
   initialState: (): QuestionState => ({ claims: [], disagreements: new Map(), searches: [] }),
   applyEvent(state, event) {
     if (event.type === 'web.searched')

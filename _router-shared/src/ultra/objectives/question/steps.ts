@@ -24,10 +24,14 @@ import { smallerLeads, wasTooLarge } from './smaller-leads.ts'
 /** A round that yields less than this share of the best round's claims per token ends the run. */
 const WORTHWHILE = 0.25
 
-const QuestionsSchema = closed({
+export const QuestionsSchema = closed({
   questions: Type.Array(text(), { minItems: 1, maxItems: 8 }),
   where: Type.Optional(text('Only if one look-up or one experiment can settle them all: which, in a sentence')),
 })
+
+type Questions = Static<typeof QuestionsSchema>
+
+const givenQuestions = ({ givenChecks }: RunState) => givenChecks?.proposal as Questions | undefined
 
 const CONTRARY: Approach = {
   title: 'Contrary evidence',
@@ -62,13 +66,15 @@ export function questionSteps(run: Run): Steps {
     doneReason: () => (state.rounds.at(-1)?.leads.length ? 'diminishing' : 'answered'),
     async defineObjective(attempt) {
       const begin = inWorktree(run, 'work-1', state.origin)
-      const { questions } = await requireTask(run, {
-        id: defineTask(attempt),
-        duty: defineQuestions,
-        inputs: () => projectMap(run),
-        schema: QuestionsSchema,
-        begin,
-      })
+      const { questions } =
+        givenQuestions(state) ??
+        (await requireTask<typeof QuestionsSchema>(run, {
+          id: defineTask(attempt),
+          duty: defineQuestions,
+          inputs: () => projectMap(run),
+          schema: QuestionsSchema,
+          begin,
+        }))
       return { kind: 'question', tree: state.origin, questions } as QuestionObjective
     },
     async propose(plan) {
@@ -92,7 +98,7 @@ export function questionSteps(run: Run): Steps {
 
 /** For a question that one look-up can settle, unless the user or the lead asked for more. */
 function directSplit(state: RunState): Split | undefined {
-  const { where } = outputOf<Static<typeof QuestionsSchema>>(state, defineTask(1)) ?? {}
+  const { where } = givenQuestions(state) ?? outputOf<Questions>(state, defineTask(1)) ?? {}
   if (!where || state.brief.size === 'L' || state.brief.sizeFromUser) return undefined
   return { notes: '', leads: [{ title: 'The direct source', detail: where }] }
 }

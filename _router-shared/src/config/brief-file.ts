@@ -1,0 +1,90 @@
+// A brief as a YAML file: what the lead would hand over and, under `checks`, what a librarian would propose.
+import { readFileSync, realpathSync, statSync } from 'node:fs'
+import { dirname, resolve } from 'node:path'
+import { type TObject, Type } from '@sinclair/typebox'
+import { parse } from 'yaml'
+import { because, Refusal, reasonFor } from '../messages/reason.ts'
+import { argumentParser } from '../schema.ts'
+import { closed, text } from '../shape.ts'
+import { kindOf } from '../ultra/objectives/kind.ts'
+import { isWithin } from '../ultra/workspace/layout.ts'
+import { readUserText } from '../user-text.ts'
+import { type Brief, BriefSchema } from './brief.ts'
+import { checkedBrief } from './terms.ts'
+
+const MOST_BYTES = 1_000_000
+
+export interface CheckFileContent {
+  bytes: Uint8Array
+  isExecutable: boolean
+}
+
+export interface BriefFile {
+  path: string
+  brief: Brief
+  checks?: {
+    proposal: object
+    /** By their path in the project. Null removes a file. */
+    files: Record<string, CheckFileContent | null>
+  }
+}
+
+const parseOutline = argumentParser(
+  closed({
+    ...BriefSchema.properties,
+    size: Type.Optional(BriefSchema.properties.size),
+    checks: Type.Optional(Type.Object({})),
+  }),
+)
+
+const FilesSchema = closed({
+  files: Type.Optional(Type.Object({}, { additionalProperties: text() })),
+  removes: Type.Optional(Type.Array(text())),
+})
+
+/** The form of `checks` without its files, for a kind that takes it. Approaches are no part of the checks. */
+export async function checksSchemaOf(brief: Brief): Promise<TObject | undefined> {
+  const proposal = await kindOf({ brief }).proposal?.(brief)
+  if (!proposal) return undefined
+  const { plan, ...fields } = proposal.properties
+  return closed(fields)
+}
+
+export async function readBriefFile(typed: string): Promise<BriefFile> {
+  const path = resolve(typed)
+  try {
+    const { checks, ...given } = parseOutline(readYaml(path))
+    const brief = checkedBrief({ size: 'M', ...(given.size && { sizeFromUser: true }), ...given })
+    return { path, brief, checks: checks && (await readChecks(brief, checks, dirname(path))) }
+  } catch (error) {
+    throw new Refusal('brief.unusable', path, reasonFor(error))
+  }
+}
+
+function readYaml(path: string): unknown {
+  const found = statSync(path, { throwIfNoEntry: false })
+  if (!found || found.isDirectory()) throw new Refusal('brief.noFile')
+  if (found.size > MOST_BYTES) throw new Refusal('brief.tooLarge')
+  return parse(readUserText(path).replace(/\r\n?/g, '\n')) ?? {}
+}
+
+async function readChecks(brief: Brief, given: object, folder: string): Promise<BriefFile['checks']> {
+  const schema = await checksSchemaOf(brief)
+  if (!schema) throw new Refusal('brief.takesNoChecks', brief.kind)
+  const hasFiles = kindOf({ brief }).checks !== undefined
+  const whole = closed({ checks: closed({ ...schema.properties, ...(hasFiles && FilesSchema.properties) }) })
+  const { checks } = argumentParser(whole)({ checks: { ...(hasFiles && { guards: [], protect: [] }), ...given } })
+  const { files = {}, removes = [], ...proposal } = checks as { files?: Record<string, string>; removes?: string[] }
+  const read = Object.entries(files).map(([path, copy]) => [path, readCheckFile(folder, copy)])
+  return { proposal, files: Object.fromEntries([...read, ...removes.map(path => [path, null])]) }
+}
+
+/** A brief may come from someone else, and what it names is shown to models. */
+function readCheckFile(folder: string, copy: string): CheckFileContent {
+  const path = resolve(folder, copy)
+  const found = statSync(path, { throwIfNoEntry: false })
+  if (!found?.isFile()) throw new Refusal('brief.checkFile', copy, because('brief.noFile'))
+  if (!isWithin(realpathSync(folder), realpathSync(path)))
+    throw new Refusal('brief.checkFile', copy, because('brief.outside'))
+  return { bytes: readFileSync(path), isExecutable: (found.mode & 0o100) !== 0 }
+}

@@ -1,0 +1,126 @@
+// brief.yaml and the files of its checks: all that it takes to measure the same thing again, in another run or by hand.
+import { existsSync } from 'node:fs'
+import { mkdir, rm } from 'node:fs/promises'
+import { dirname, join } from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import type { TObject } from '@sinclair/typebox'
+import writeFileAtomic from 'write-file-atomic'
+import { stringify } from 'yaml'
+import { trim } from '../../coerce.ts'
+import { type Brief, BriefSchema } from '../../config/brief.ts'
+import { type BriefFile, checksSchemaOf, readBriefFile } from '../../config/brief-file.ts'
+import { voiceOf } from '../../messages/voice.ts'
+import { isScaffolding, isTestFile } from '../integrity/file-policy.ts'
+import type { CalibratedGuard } from '../objectives/change/objective.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
+import { kindOf } from '../objectives/kind.ts'
+import type { CheckedRun } from '../run.ts'
+import { defineTask } from '../search/plan-round.ts'
+import { BRIEF_FILE, CHECK_FILES } from './files.ts'
+import { logFile } from './log.ts'
+import { outputOf, type RunState } from './state.ts'
+
+type StoredRun = Omit<CheckedRun, 'checker'>
+type BriefContents = Omit<BriefFile, 'path'>
+
+/** A test runner that looked through the whole project would find a copy under its own name, and run it. */
+const keptAs = (path: string): string =>
+  `${CHECK_FILES}/${path}${isTestFile(path) || /\.(spec|test)-d\.|(^|\/)conftest\.py$/.test(path) ? '.txt' : ''}`
+
+/** Leaves the files alone while the user may be editing them, or if they say this already. */
+export async function keepBrief(run: StoredRun): Promise<void> {
+  if (run.state.review === 'open' || run.broken.aborted || !existsSync(logFile(run.dir))) return
+  const contents = await contentsOf(run)
+  const file = join(run.dir, BRIEF_FILE)
+  const present = await readBriefFile(file).catch(() => undefined)
+  if (present && isSame(present, contents)) return
+  await rm(join(run.dir, CHECK_FILES), { recursive: true, force: true })
+  for (const [path, content] of Object.entries(contents.checks?.files ?? {})) {
+    if (!content) continue
+    const copy = join(run.dir, keptAs(path))
+    await mkdir(dirname(copy), { recursive: true })
+    await writeFileAtomic(copy, Buffer.from(content.bytes), { mode: content.isExecutable ? 0o755 : 0o644 })
+  }
+  await writeFileAtomic(file, textOf(run.state, contents))
+}
+
+/** Whether `file` says what the run's own would. */
+export const isUnedited = async (run: StoredRun, file: BriefFile): Promise<boolean> =>
+  isSame(file, await contentsOf(run))
+
+function isSame(a: BriefContents, b: BriefContents): boolean {
+  const said = ({ brief, checks }: BriefContents) => [
+    JSON.parse(JSON.stringify([{ ...brief, sizeFromUser: undefined }, checks?.proposal])),
+    checks?.files,
+  ]
+  return isDeepStrictEqual(said(a), said(b))
+}
+
+function textOf({ id, language }: RunState, { brief, checks }: BriefContents): string {
+  const paths = Object.keys(checks?.files ?? {})
+  const [files, removes] = [true, false].map(isKept => paths.filter(path => Boolean(checks?.files[path]) === isKept))
+  const listed = checks && {
+    ...checks.proposal,
+    files: files?.length ? Object.fromEntries(files.map(path => [path, keptAs(path)])) : undefined,
+    removes: removes?.length ? removes : undefined,
+  }
+  const heading = voiceOf(language).say('brief.heading', id).replace(/^/gm, '# ')
+  return `${heading}\n${stringify({ ...brief, checks: listed }, { lineWidth: 0, aliasDuplicateObjects: false })}`
+}
+
+async function contentsOf(run: StoredRun): Promise<BriefContents> {
+  const { state, workspace } = run
+  const { review, sizeFromUser, ...asked } = state.brief
+  const brief = { ...asked, size: state.survey?.size ?? asked.size }
+  const schema = await checksSchemaOf(brief)
+  const tree = (state.objective ?? state.givenChecks)?.tree
+  if (!schema || !tree) return { brief: inFormOf(BriefSchema, brief) as Brief }
+  const fixed = state.objective && asFixed(state, brief)
+  const executables = await workspace.executables(tree)
+  const files: NonNullable<BriefFile['checks']>['files'] = {}
+  for (const { path } of (await workspace.diff(state.origin, tree)).files) {
+    if (fixed?.verifiersFiles.includes(path)) continue
+    const bytes = await workspace.read(tree, path)
+    files[path] = bytes ? { bytes, isExecutable: executables.includes(path) } : null
+  }
+  const proposed = outputOf<{ proposal?: object }>(state, defineTask(state.refusals.length + 1))
+  const proposal = { ...(state.givenChecks?.proposal ?? proposed?.proposal ?? proposed), ...fixed?.checks }
+  return {
+    brief: inFormOf(BriefSchema, fixed?.brief ?? brief) as Brief,
+    checks: { proposal: inFormOf(schema, proposal), files },
+  }
+}
+
+/** The schema's fields in its order, without what the engine has added to them. */
+const inFormOf = (schema: TObject, value: object): object =>
+  trim(schema, Object.fromEntries(Object.keys(schema.properties).map(key => [key, Reflect.get(value, key)]))) as object
+
+const isVerifiers = (check: { name?: string }): boolean => / \(verifier \d+\)$/.test(check.name ?? '')
+
+/** The objective, with the judge's amendments, split into what the user stated and what a librarian would add. */
+function asFixed(state: RunState, brief: Brief): { brief: Brief; checks: object; verifiersFiles: string[] } {
+  const kind = kindOf(state)
+  // A verifier's checks are about one finalist, and were never tried on the baseline.
+  const fields = Object.entries(state.objective ?? {}).map(([key, value]): [string, unknown] => [
+    key,
+    Array.isArray(value) ? value.filter(each => !isVerifiers(each)) : value,
+  ])
+  if (!kind.checks) return { brief, checks: Object.fromEntries(fields), verifiersFiles: [] }
+  const stated = fields.filter(([key]) => key in (kind.briefFields ?? {}) && key in brief)
+  const { guards, protect, setup } = objectiveOf(state)
+  // Only the user's own guards may fail without naming their tests.
+  const isUsers = ({ stated, failsBecause, command }: CalibratedGuard): boolean =>
+    stated === true || (failsBecause === 'origin' && !command.split(/[\s"'=]+/).some(isScaffolding))
+  const own = guards.filter(guard => !isVerifiers(guard))
+  return {
+    brief: { ...brief, ...Object.fromEntries(stated), guards: own.some(isUsers) ? own.filter(isUsers) : undefined },
+    checks: {
+      ...Object.fromEntries(fields),
+      ...Object.fromEntries(stated.map(([key]) => [key, undefined])),
+      guards: own.filter(guard => !isUsers(guard)),
+      protect: protect.filter(pattern => !brief.protect?.includes(pattern)),
+      setup: brief.setup ? undefined : setup,
+    },
+    verifiersFiles: state.verifications.length > 0 ? guards.flatMap(guard => guard.neverSees ?? []) : [],
+  }
+}
