@@ -77,16 +77,7 @@ test('a summary gives the gain with its interval, attempts, keeps and the reason
 test('a run asked for in Chinese is summed up in Chinese', () => {
   const summary = finalSummary(metricRun({ task: '让解析器更快', say: () => '解析' }).state)
   has(summary, '已验证 · 解析 降低了 35%', '95% 区间 32% 至 38%')
-  assert.deepEqual(summary.replace(/`.*?`/g, '').match(/[a-z]{4,}/gi), [
-    'Ultra',
-    'maxRounds',
-    'router',
-    'ultra',
-    'pools',
-    'json',
-    'caps',
-    'token',
-  ])
+  assert.deepEqual(summary.replace(/`.*?`/g, '').match(/[a-z]{4,}/gi), ['Ultra', 'maxRounds', 'token'])
 })
 
 test('a small gain is shown with enough digits to see it', () => {

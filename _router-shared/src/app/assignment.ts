@@ -6,7 +6,7 @@ import { type BriefFile, readBriefFile } from '../config/brief-file.ts'
 import { because, Refusal } from '../messages/reason.ts'
 import { withResolvedPaths } from '../ultra/integrity/file-policy.ts'
 import { withoutHeldOutFiles } from '../ultra/integrity/held-out.ts'
-import type { Assignment } from '../ultra/ledger/events.ts'
+import type { RunAssignment } from '../ultra/ledger/events.ts'
 import { BRIEF_FILE } from '../ultra/ledger/files.ts'
 import { isUnedited } from '../ultra/ledger/kept-brief.ts'
 import type { GivenChecks } from '../ultra/ledger/records.ts'
@@ -16,7 +16,7 @@ import type { Tree } from '../ultra/workspace/store.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import type { OpenedRun } from './apply-and-undo.ts'
 
-export async function assignmentOf(workspace: Workspace, typed: Brief, file?: BriefFile): Promise<Assignment> {
+export async function assignmentOf(workspace: Workspace, typed: Brief, file?: BriefFile): Promise<RunAssignment> {
   const snapshot = await workspace.snapshot()
   const brief = await withResolvedPaths(workspace, snapshot, file ? hidingFile(workspace.root, typed, file) : typed)
   const origin = await withoutHeldOutFiles(workspace, brief, snapshot)
@@ -41,7 +41,7 @@ async function checksOn(workspace: Workspace, origin: Tree, checks: BriefFile['c
 }
 
 /** What the run's brief.yaml and the user's files say now. Undefined if the checks were proven on just that. */
-export async function revisedAssignment(run: OpenedRun): Promise<Assignment | undefined> {
+export async function revisedAssignment(run: OpenedRun): Promise<RunAssignment | undefined> {
   const { state, workspace } = run
   const file = await readBriefFile(join(run.dir, BRIEF_FILE))
   if (file.brief.kind !== state.brief.kind) throw new Refusal('brief.unusable', file.path, because('review.otherKind'))

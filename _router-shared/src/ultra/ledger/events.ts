@@ -63,7 +63,7 @@ export interface KindEvents {}
 export type Event = CoreEvent | KindEvents[keyof KindEvents]
 
 /** What a run is asked to do, and on which files. */
-export interface Assignment {
+export interface RunAssignment {
   brief: Brief
   givenChecks?: GivenChecks
   /** The user's tree as it was. */
@@ -75,9 +75,9 @@ export interface Assignment {
 }
 
 export type CoreEvent =
-  | ({ type: 'run.started'; format: number; language: Language; terms: Terms } & Assignment)
+  | ({ type: 'run.started'; format: number; language: Language; terms: Terms } & RunAssignment)
   /** During a review the user changed the brief, the checks or their own files. All is tried on the baseline again. */
-  | ({ type: 'brief.revised' } & Assignment)
+  | ({ type: 'brief.revised' } & RunAssignment)
   | { type: 'review.ended' }
   /** The events before this one are in an older format. */
   | { type: 'run.upgraded'; format: number }

@@ -6,7 +6,7 @@ import type { CheckResult } from '../checks/check.ts'
 import type { Usage } from '../workers/workers.ts'
 import type { Worktree } from '../workspace/slots.ts'
 import type { Change, Tree } from '../workspace/store.ts'
-import type { Assignment, Terms } from './events.ts'
+import type { RunAssignment, Terms } from './events.ts'
 import type {
   Candidate,
   Ending,
@@ -58,7 +58,7 @@ export interface CandidateState extends Candidate, Partial<Omit<Ruling, 'fate'>>
   approved?: { clean: boolean }
 }
 
-export interface RunRequest extends Assignment {
+export interface RunRequest extends RunAssignment {
   id: string
   language: Language
   terms: Terms

@@ -29,9 +29,9 @@ export const QuestionsSchema = closed({
   where: Type.Optional(text('Only if one look-up or one experiment can settle them all: which, in a sentence')),
 })
 
-type Questions = Static<typeof QuestionsSchema>
+type ProposedQuestions = Static<typeof QuestionsSchema>
 
-const givenQuestions = ({ givenChecks }: RunState) => givenChecks?.proposal as Questions | undefined
+const givenQuestions = ({ givenChecks }: RunState) => givenChecks?.proposal as ProposedQuestions | undefined
 
 const CONTRARY: Approach = {
   title: 'Contrary evidence',
@@ -98,7 +98,7 @@ export function questionSteps(run: Run): Steps {
 
 /** For a question that one look-up can settle, unless the user or the lead asked for more. */
 function directSplit(state: RunState): Split | undefined {
-  const { where } = givenQuestions(state) ?? outputOf<Questions>(state, defineTask(1)) ?? {}
+  const { where } = givenQuestions(state) ?? outputOf<ProposedQuestions>(state, defineTask(1)) ?? {}
   if (!where || state.brief.size === 'L' || state.brief.sizeFromUser) return undefined
   return { notes: '', leads: [{ title: 'The direct source', detail: where }] }
 }
