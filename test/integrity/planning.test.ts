@@ -376,7 +376,7 @@ test('a metric run with a gain stops near three times the cost of one agent, unl
     ['usualCost', 'verified', 2],
   )
   assert.ok(!usual.state.tasks.has('plan-3'), 'no planner is paid to find that out')
-  assert.match(briefOf(usual, 'plan-2'), /At most 1 researchers.*\n- That is about all/)
+  assert.match(briefOf(usual, 'plan-2'), /0 more allowed.*\n- At most 1 researchers.*\n- The run can pay for no/)
   await usual.drive()
   assert.deepEqual([usual.state.stop.reason, usual.state.rounds.length], ['planner', 4], 'a resume goes on')
   for (const run of [await runWith({ caps: { maxHours: 2 } }, 20_000), await runWith({}, 100)])

@@ -45,7 +45,7 @@ const PlannerSchema = closed({
   files: Type.Optional({
     ...FilesSchema,
     description:
-      "What to put into researchers' briefs, as `path` or `path:from-to` lines, if not the whole files that they got before",
+      "What to put into researchers' briefs, as `path` or `path:from-to` lines. Else they get the whole files named earlier",
   }),
   skip: Type.Optional(
     Type.Array(Type.Integer(), { description: 'Attempts under "To be redone" that are not worth it' }),
@@ -137,9 +137,9 @@ function limits({ state, budget }: Run, round: number, affordable: number, isRes
   const { plateauRounds, maxToolCalls, workerMinutes } = state.terms.caps
   const stalled = roundsWithoutGain(state)
   return bullets([
-    `Round ${round}, with ${roundsLeft(state, round)} more allowed and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,
+    `Round ${round}, with ${Math.min(affordable - 1, roundsLeft(state, round))} more allowed and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,
     `At most ${Math.min(affordable, greatestWidth(state))} researchers, each with ${workerMinutes} minutes and ${maxToolCalls} tool calls.`,
-    ...(affordable <= greatestWidth(state) ? ['That is about all that the whole run can still pay for.'] : []),
+    ...(affordable === 1 ? ['The run can pay for no researcher after this one, so leave nothing for later.'] : []),
     ...(stalled > 0
       ? [
           `The last ${stalled} kept nothing, and ${plateauRounds} such rounds end the run. Change the approach or the tree.`,
