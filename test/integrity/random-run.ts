@@ -110,6 +110,16 @@ export async function playRandomRun(seed: number): Promise<string> {
         submit({ rulings: [{ check: 'new', reason: 'So.', action: oneOf('keep', 'amend') }] }),
       ],
     ]),
+    'update-tests': unreliable(() => [
+      [
+        ...writes(oneOf({ 'tests/b': 'src/b' }, { runner: 'none' }, { 'app/(auth)/rules': mark() }, {})),
+        submit({
+          rulings: [
+            { check: suite, reason: 'So.', action: oneOf('keep', 'amend'), command: oneOf('accept', undefined) },
+          ],
+        }),
+      ],
+    ]),
     attack: unreliable(() => [
       [
         ...writes(sometimes(0.5)),

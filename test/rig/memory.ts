@@ -155,6 +155,7 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
       await driver.drive(stop)
       return run
     },
+    act,
     apply: () => act(applyResult),
     undo: () => act(undoResult),
     remove: () => rmSync(root, { recursive: true }),

@@ -29,7 +29,11 @@ export const BriefSchema = closed({
   protect: Type.Optional(
     Type.Array(text(), { description: 'Globs that the user says must not change. Tests are protected anyway' }),
   ),
-  unlock: Type.Optional(Type.Array(text(), { description: 'Tests or their settings that the user says may change' })),
+  unlock: Type.Optional(
+    Type.Array(text(), {
+      description: 'Tests or their settings that the task changes or removes: globs, or "all tests"',
+    }),
+  ),
   heldOut: Type.Optional(
     closed(
       {

@@ -75,7 +75,7 @@ export function termsAgain(ports: Ports, { brief, terms }: RunState, lifted?: un
 }
 
 /** Ends that a resume undoes with no cap raised. */
-const WITHOUT_A_CAP = ['failures', 'planner', 'usualCost'] as const
+const WITHOUT_A_CAP = ['failures', 'planner', 'usualCost', 'blocked'] as const
 
 /** What ended a run that may go on. */
 type EarlyEnd = keyof Caps | (typeof WITHOUT_A_CAP)[number]

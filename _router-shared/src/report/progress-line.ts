@@ -52,6 +52,10 @@ function stepOf(event: Logged, view: View): Parts {
     }
     case 'objective.amended':
       return [say('amendments'), event.reasons.map(view.word).join(say('semicolon'))]
+    case 'baseline.renewed':
+      return [say('line.renewed')]
+    case 'paths.unlocked':
+      return [say('unlock'), event.paths.join(say('comma'))]
     case 'round.ended':
       return [say('line.roundEnded', event.summary.round), standingText(view)]
     case 'climb.ended':

@@ -16,6 +16,10 @@ export class Pause extends Error {
   }
 }
 
+/** The protected files that blocked workers asked to change. */
+export const pathsToUnlock = ({ code, params }: Reason): string[] =>
+  code === 'paused.blockedByProtection' ? (params[1] as string[]) : []
+
 const FEWEST_FREE_BLOCKS = 64
 
 /** Asked of the disk, because git does not always say why a write failed. */

@@ -31,6 +31,7 @@ import { inPlanMode } from '../dsh/history.ts'
 import { type JobResult, startForegroundJob, startJob } from '../dsh/jobs.ts'
 import { showNotice } from '../dsh/user.ts'
 import { sessionVoice } from '../language.ts'
+import { askIfBlocked, withdrawQuestion } from './blocked-question.ts'
 import { openCard } from './card.ts'
 import ended from './ended.md'
 import { watchLead } from './lead-usage.ts'
@@ -138,7 +139,11 @@ async function launch(ctx: Context, agent: Agent, { id, brief, language, caps, o
 
   try {
     const label = say('run', id)
-    return { root, driver, watch, ...(terminal ? startForegroundJob(label, work) : startJob(ctx, agent, label, work)) }
+    if (terminal) return { root, driver, watch, ...startForegroundJob(label, work) }
+    withdrawQuestion(agent)
+    const run = { root, driver, watch, ...startJob(ctx, agent, label, work) }
+    run.done.then(() => askIfBlocked(ctx, agent, run, () => launchAgain(ctx, agent, id))).catch(warn)
+    return run
   } catch (refusal) {
     // The host took no job. Pausing the run gives up its lock and leaves it resumable.
     await work(AbortSignal.abort())

@@ -15,6 +15,7 @@ export const TASKS = {
   'paused.blocked': 'the workers say: {0}',
   'paused.blockedByProtection': 'the workers say: {0} Protected: {1}',
   'next.waiting': 'supply it, or answer with {1}; then resume with {0}',
+  'next.answer': 'supply it and resume with {0}; add {1} to tell the workers something',
   'next.unlock': 'to let them change those files, resume with {0}',
   'ask.blocked': 'The run is blocked. Supply what it needs and go on, or type an answer for its workers.',
   'ask.blocked.go': 'It is there now: go on',
@@ -23,7 +24,7 @@ export const TASKS = {
   'stop.blocked': 'the workers still need something that only you can give',
   'reopened.blocked': 'resumed after the workers were blocked',
   'width.rescore': 'No researcher: the surroundings have changed, so earlier candidates are scored again.',
-  'line.renewed': 'The surroundings may have changed, so the checks are run again',
+  'line.renewed': 'The surroundings may have changed, so the checks were run again',
 
   'kind.refactor': 'refactor or upgrade',
   'goal.same': 'behaves as before',

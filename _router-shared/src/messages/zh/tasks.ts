@@ -16,6 +16,7 @@ export const TASKS: typeof ENGLISH = {
   'paused.blocked': '工作者说：{0}',
   'paused.blockedByProtection': '工作者说：{0} 受保护的文件：{1}',
   'next.waiting': '提供所需的东西，或用 {1} 回答；然后用 {0} 继续',
+  'next.answer': '提供所需的东西后用 {0} 继续；加上 {1} 可以回答工作者',
   'next.unlock': '如果允许改动这些文件，用 {0} 继续',
   'ask.blocked': '运行受阻。请提供所需的东西后继续，或直接输入给工作者的回答。',
   'ask.blocked.go': '已经备好，继续',
@@ -24,7 +25,7 @@ export const TASKS: typeof ENGLISH = {
   'stop.blocked': '工作者仍然缺少只有你能提供的东西',
   'reopened.blocked': '在工作者受阻后继续',
   'width.rescore': '不派研究员：环境已变化，先重新评测之前的候选。',
-  'line.renewed': '环境可能已变化，重新运行检查',
+  'line.renewed': '环境可能已变化，已重新运行检查',
 
   'kind.refactor': '重构或升级',
   'goal.same': '行为与之前一致',
@@ -35,8 +36,8 @@ export const TASKS: typeof ENGLISH = {
   'refused.unsteady':
     '对比“{0}”必须以 0 退出，且每次输出相同：不能含时间、地址或随机顺序。输出不能为空，且须少于 50,000 个字符。{1}',
   'user.refused.unsteady': '对比“{0}”在你未改动的代码上，每次输出并不相同',
-  'refused.blindComparison': '每项对比的输出都不变：{0}',
-  'user.refused.blindComparison': '每项对比的输出都不变：{0}',
+  'refused.blindComparison': '每项对比的输出都不变，{0}',
+  'user.refused.blindComparison': '每项对比的输出都不变，{0}',
   'refused.nothingUnderTest': 'sources 为空：请列出任务涉及的现有文件。',
   'user.refused.nothingUnderTest': '没有找到任务涉及的现有代码',
 

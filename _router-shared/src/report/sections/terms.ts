@@ -2,6 +2,7 @@
 import { heldOutCommands } from '../../config/brief.ts'
 import { LANES } from '../../lanes/endpoint.ts'
 import { digits } from '../../messages/numbers.ts'
+import { ALL_TESTS } from '../../ultra/integrity/file-policy.ts'
 import type { CalibratedGuard } from '../../ultra/objectives/change/objective.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
@@ -21,7 +22,13 @@ export function termsFacts(view: View): Fact[] {
     [say('lanes'), lanesText(view)],
     [say('caps'), present<string>(say('caps.all', ...limits), view.kind.ownLimit?.(view)).join(say('semicolon'))],
     [say('web'), say(`web.${web}`)],
-    state.brief.unlock?.length && [say('unlock'), view.some(state.brief.unlock.map(code), 8)],
+    state.brief.unlock?.length && [
+      say('unlock'),
+      view.some(
+        state.brief.unlock.map(each => (each === ALL_TESTS ? say('unlock.all') : code(each))),
+        8,
+      ),
+    ],
     runner === 'slurm' && [say('runner'), 'Slurm'],
     kindOf(state).checks && [say('applying'), say(`applying.${apply}`)],
   )
@@ -77,10 +84,14 @@ export function objectiveSection(view: View): Section {
   return { title: say(kindOf(state).checks ? 'checks' : 'objective'), blocks: facts.length > 0 ? blocks : [] }
 }
 
-function guardText({ say, rich }: View, { name, command, limit, worst, flaky, failsBecause }: CalibratedGuard): Inline {
+function guardText(
+  { say, rich }: View,
+  { name, command, limit, worst, flaky, failsBecause, purpose }: CalibratedGuard,
+): Inline {
   const parts = present<Inline>(
     rich('aside', name, code(command)),
     limit && worst !== undefined && say(`guard.${limit.direction}`, digits(worst, 4)),
+    purpose === 'compare' && say('guard.compares'),
     flaky && say('guard.flaky'),
     failsBecause && say(failsBecause === 'origin' ? 'guard.red' : 'guard.waits'),
   )

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { optionFor } from '../../config/run-options.ts'
 import { compact, duration } from '../../messages/numbers.ts'
 import { oneLine } from '../../text.ts'
+import { describeCount } from '../../ultra/integrity/unlocked-tests.ts'
 import { BRIEF_FILE, RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome, PauseCause, Verification } from '../../ultra/ledger/records.ts'
 import {
@@ -14,6 +15,7 @@ import {
   verifiedResult,
 } from '../../ultra/ledger/state.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
+import { pathsToUnlock } from '../../ultra/pause.ts'
 import { billOf } from '../../ultra/workers/bill.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import { code, type Fact, type Inline, present, type Tone, type Verdict } from '../document.ts'
@@ -88,7 +90,8 @@ function earlierResult(view: View, ending: Ending): string {
 function endedFacts(view: View, ending: Ending): Fact[] {
   const { reason, verification = 0, concerns = [] } = ending
   const { state, say } = view
-  const { criteria = [], judged = [], failingGuards = [] } = verifiedResult(state) ?? {}
+  const { criteria = [], judged = [], failingGuards = [], testCounts = [] } = verifiedResult(state) ?? {}
+  const fewer = testCounts.filter(({ before, after = 0 }) => after < before)
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
   const finalist = state.verifications[verification - 1]
@@ -113,6 +116,7 @@ function endedFacts(view: View, ending: Ending): Fact[] {
     ...unheardSteers(view),
     change && [say('changed'), changeText(view, change.files)],
     change?.editedTests?.length && [say('editedTests'), view.some(change.editedTests.map(code), 8)],
+    fewer.length && [say('testCounts'), fewer.map(count => view.word(describeCount(count))).join(say('semicolon'))],
     kindOf(state).checks && [say('delivery'), delivery(view)],
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     searchFact(view),
@@ -156,10 +160,21 @@ function resumeFact(view: View, cause: PauseCause | 'lifted' | 'usualCost'): Fac
   if (view.cleaned) return [say('next'), say('next.cleaned')]
   const probe = code(surface === 'dsh' ? '/lanes --probe' : 'router-trio lanes --probe')
   const resume = command(view, 'resume')
+  if (cause === 'blocked') return [say('next'), waysToAnswer(view)]
   if (cause === 'review') return [say('next'), rich('next.review', resume, inRunFolder(view, BRIEF_FILE))]
   const option = cause === 'cap' && optionFor(reachedCap(view.state))
   if (option) return [say('next'), rich('next.higher', command(view, 'resume', option))]
   return [say('next'), rich(`next.${cause}`, resume, ...(cause === 'lane-down' ? [probe] : []))]
+}
+
+function waysToAnswer(view: View): Inline {
+  const { state, rich, surface } = view
+  const resume = command(view, 'resume')
+  if (surface === 'dsh') return rich('next.waiting', resume, code('/ultra steer …'))
+  const paths = state.pause ? pathsToUnlock(state.pause.detail) : []
+  return paths.length > 0
+    ? rich('next.unlock', command(view, 'resume', '--unlock', paths.join()))
+    : rich('next.answer', resume, code('--answer "…"'))
 }
 
 const reachedCap = ({ pause, stop }: RunState): string => `${pause?.detail.params[0] ?? stop?.reason}`
@@ -167,6 +182,7 @@ const reachedCap = ({ pause, stop }: RunState): string => `${pause?.detail.param
 function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   const { state, say } = view
   const stop = state.stop?.reason ?? ''
+  if (stop === 'blocked' && !view.cleaned) return resumeFact(view, stop)
   const isStuck = outcome === 'failed' || outcome === 'blocked'
   if (stop === 'usualCost' && !view.cleaned) return [say('next.further'), resumeFact(view, stop)[1]]
   if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))

@@ -6,9 +6,13 @@ import type { CalibratedGuard, ChangeObjective } from '../objectives/change/obje
 import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import { guardTrial, isComparable } from './guards.ts'
+import { isSteady } from './same-output.ts'
+
+/** What is known of a guard before it runs. */
+export type GivenGuard = Guard & Pick<CalibratedGuard, 'purpose' | 'stated' | 'neverSees'>
 
 /** Runs trials in worktrees, repeating quick ones. One list of results for each. */
-type RunRepeatedly = (name: string, trials: Trial[]) => Promise<CheckResult[][]>
+type RunRepeatedly = (name: string, trials: Trial[], guard: GivenGuard) => Promise<CheckResult[][]>
 
 /** A guard as these runs show it to be; undefined when it never passed. */
 function calibrateGuard(
@@ -34,32 +38,30 @@ export interface GuardOnBaseline {
   guard: CalibratedGuard
   /** Its run with the librarian's files, if it fails for good and its output cannot be compared test by test. */
   uncomparable?: CheckResult
+  /** A run of a comparison that fails or does not always print the same. */
+  unsteady?: CheckResult
 }
 
 /** `newTests`: acceptance tests that the librarian added, which fail today or do not even compile. */
 export async function calibrateGuards(
   { state, workspace, checker }: CheckedRun,
   baseline: Pick<ChangeObjective, 'tree' | 'scaffolding'>,
-  guards: Guard[],
+  guards: GivenGuard[],
   newTests: string[],
   runRepeatedly: RunRepeatedly,
 ): Promise<GuardOnBaseline[]> {
   const logsOf = (results: CheckResult[]): string[] => results.map(result => result.log)
 
-  async function calibrate(given: Guard, name: string): Promise<GuardOnBaseline> {
-    const plain: CalibratedGuard = {
-      ...given,
-      stated: state.brief.guards?.includes(given),
-      flaky: false,
-      baselineLogs: [],
-    }
+  async function calibrate(given: GivenGuard, name: string): Promise<GuardOnBaseline> {
+    const plain: CalibratedGuard = { ...given, flaky: false, baselineLogs: [] }
     const runs = new Map<Tree, CheckResult[]>()
     async function runOn(label: string, tree: Tree, without?: string[]): Promise<CheckResult[]> {
       const trial = await guardTrial(workspace, baseline, { ...plain, without }, tree)
-      if (!runs.has(trial.tree)) runs.set(trial.tree, (await runRepeatedly(`${name}${label}`, [trial]))[0] ?? [])
+      if (!runs.has(trial.tree)) runs.set(trial.tree, (await runRepeatedly(`${name}${label}`, [trial], given))[0] ?? [])
       return runs.get(trial.tree) ?? []
     }
     const withEdits = await runOn('', baseline.tree)
+    if (given.purpose === 'compare' && !isSteady(checker, withEdits)) return { guard: plain, unsteady: withEdits[0] }
     const passing = calibrateGuard(given, withEdits)
     if (passing) return { guard: { ...plain, ...passing, baselineLogs: logsOf(withEdits) } }
     const onOrigin = await runOn('-origin', state.origin)

@@ -19,6 +19,7 @@ export const isTestFile = picomatch(
   [
     '**/{test,tests,Tests,__tests__,spec,testdata,__snapshots__,__mocks__}/**',
     '**/*.{test,spec}.*',
+    '**/*.{snap,ambr}',
     '**/{test_*,test-*,*_test,*-test,*_spec,test,tests}.*',
     '**/*{Test,Tests}.{java,kt,cs,swift,php}',
   ],
@@ -31,17 +32,37 @@ export const isLoadedByRunner = picomatch(
   { dot: true },
 )
 
-/** Even as new files, these change what a test runner does or take its place. */
-const isRunnerConfig = picomatch(
+const isRunnerSettings = picomatch(
   [
-    '**/{conftest,sitecustomize,usercustomize}.py',
-    '{pytest,unittest}{.py,/**}',
-    '**/{pytest.ini,.pytest.ini,pytest.toml,.pytest.toml,.npmrc,.rspec,.mocharc*,.taprc,phpunit.xml*,node.config.json}',
+    '**/{conftest.py,pytest.ini,.pytest.ini,pytest.toml,.pytest.toml}',
+    '**/{.rspec,.mocharc*,.taprc,phpunit.xml*,node.config.json}',
     '**/{jest,vitest,ava,playwright,karma}.{config,conf,workspace,setup}.*',
-    '**/.cargo/config{,.toml}',
   ],
   { dot: true },
 )
+
+const mayReplaceRunner = picomatch(
+  ['**/{sitecustomize,usercustomize}.py', '{pytest,unittest}{.py,/**}', '**/.npmrc', '**/.cargo/config{,.toml}'],
+  { dot: true },
+)
+
+/** Even as new files, these change what a test runner does or take its place. */
+export const isRunnerConfig = (path: string): boolean => isRunnerSettings(path) || mayReplaceRunner(path)
+
+/** Files that hold a runner's settings among other things. */
+export const mayHoldSettings = picomatch(
+  '**/{package.json,pyproject.toml,setup.cfg,tox.ini,Cargo.toml,vite.config.{js,ts,cjs,cts,mjs,mts}}',
+  { dot: true },
+)
+
+const mayStartTests = picomatch('**/{Makefile,justfile,noxfile.py,Rakefile,*{test,check}*.sh}', { dot: true })
+
+/** Decides how tests run, and is no test itself. */
+export const isAboutRunning = (path: string): boolean =>
+  isRunnerSettings(path) || mayHoldSettings(path) || mayStartTests(path)
+
+/** In `unlock`, for a lead that has not looked at the project. */
+export const ALL_TESTS = 'all tests'
 
 /** A file that a check's command runs, and that is named like this, is part of the check whatever `sources` says. */
 export const isNamedLikeACheck = (path: string): boolean =>
@@ -62,10 +83,15 @@ type PolicyLists = Pick<ChangeObjective, 'protect' | 'checkFiles' | 'written' | 
 
 export const isScaffolding = (path: string): boolean => path.startsWith(`${SCAFFOLDING}/`)
 
-export const isUnlocked = (brief: Brief): ((path: string) => boolean) => matcher(brief.unlock ?? [])
+/** Whoever may change one file of a runner's settings may change the others, since a new runner has new ones. */
+export function isUnlocked({ unlock = [] }: Brief): (path: string) => boolean {
+  const isNamed = matcher(unlock)
+  if (unlock.includes(ALL_TESTS)) return path => isNamed(path) || isTestFile(path) || isAboutRunning(path)
+  return unlock.some(each => isAboutRunning(each)) ? path => isNamed(path) || isRunnerSettings(path) : isNamed
+}
 
 export function protectedByUser(brief: Brief): (path: string) => boolean {
-  const [isProtected, isHidden, isFree] = [matcher(brief.protect ?? []), isHeldOut(brief), isUnlocked(brief)]
+  const [isProtected, isHidden, isFree] = [matcher(brief.protect ?? []), isHeldOut(brief), matcher(brief.unlock ?? [])]
   return path => isHidden(path) || (isProtected(path) && !isFree(path))
 }
 
@@ -106,9 +132,14 @@ export async function withResolvedPaths(workspace: Workspace, snapshot: Tree, br
   const listed = [...(await workspace.list(snapshot)), ...(await workspace.ignoredPaths())]
   const resolved = (field: string, typed?: string[]) =>
     typed?.flatMap(each => {
+      const isUnlock = field === 'unlock'
+      if (isUnlock && each.trim().toLowerCase() === ALL_TESTS) return ALL_TESTS
       const found = resolvePattern(workspace.root, listed, each)
       if (found.length > 0) return found
-      throw new Error(`${field}: "${each}" matches no file or folder in ${workspace.root}. Correct it or leave it out`)
+      // A new runner's settings do not exist yet.
+      if (isUnlock && isRunnerConfig(each)) return each
+      const remedy = isUnlock ? `Correct it, or give "${ALL_TESTS}"` : 'Correct it or leave it out'
+      throw new Error(`${field}: "${each}" matches no file or folder in ${workspace.root}. ${remedy}`)
     })
   return {
     ...brief,

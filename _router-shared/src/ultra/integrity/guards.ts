@@ -5,7 +5,6 @@ import { because, firstFew } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
 import type { CheckResult, Guard, ReadCheck } from '../checks/check.ts'
 import { signOf } from '../checks/check.ts'
-import type { Printed } from '../checks/reading/printed.ts'
 import { runWithRetries } from '../checks/retry.ts'
 import type { TestResults } from '../checks/test-results.ts'
 import { regressions } from '../checks/test-results.ts'
@@ -18,12 +17,15 @@ import type { CheckedRun } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import { withoutFiles } from '../workspace/trees.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isLoadedByRunner, mayEdit } from './file-policy.ts'
+import { ALL_TESTS, isAboutRunning, isLoadedByRunner, mayEdit } from './file-policy.ts'
+import { difference } from './same-output.ts'
+import { countTests, editedUnlocked, type TestCount, withEarlierNames } from './unlocked-tests.ts'
 
 /** `climb`: some acceptance checks may still fail, and guards may fail with them. `result`: all of them pass. */
 export type GuardStage = 'climb' | 'result'
 
 export interface GuardFailure {
+  guard: string
   reason: Reason
   result: CheckResult
 }
@@ -33,6 +35,8 @@ export interface GuardReport {
   broken?: GuardFailure
   /** Those that failed before too. */
   failing: NonNullable<Verification['failingGuards']>
+  /** The run that decided, for each guard. */
+  results: CheckResult[]
 }
 
 /** `noWorse` and `unknown` are for a guard that failed before and still does. */
@@ -50,10 +54,10 @@ export function conditionsOf(state: RunRequest & RunObjective): Conditions {
   }
 }
 
-export const guardCheck = (guard: Guard & { printed?: Printed }): ReadCheck => ({
+export const guardCheck = (guard: Guard & Pick<CalibratedGuard, 'printed' | 'purpose'>): ReadCheck => ({
   ...guard,
   read: guard.limit?.read,
-  namesTests: true,
+  namesTests: !guard.purpose,
 })
 
 export async function guardTrial(
@@ -63,7 +67,7 @@ export async function guardTrial(
   tree: Tree,
   stage: GuardStage = 'climb',
 ): Promise<Trial> {
-  const asDelivered = guard.stated || (stage === 'result' && guard.failsBecause)
+  const asDelivered = guard.stated || guard.purpose === 'lint' || (stage === 'result' && guard.failsBecause)
   const leftOut = [
     ...(guard.neverSees ?? []),
     ...(asDelivered ? scaffolding : []),
@@ -91,10 +95,14 @@ export function guardVerdict(
   stage: GuardStage,
 ): GuardVerdict {
   const fault = faultOf(guard, result)
+  const [expected] = guard.purpose === 'compare' ? guard.baselineLogs : []
+  const differs = !fault && expected && difference(checker, guard.name, expected, result.log)
+  if (differs) return { broken: differs }
   const mayFail = stage === 'climb' ? guard.failsInClimb : guard.failsBecause === 'origin'
   const testsIn = (logs: string[] = []): TestResults[] => logs.flatMap(log => checker.tests(log) ?? [])
-  const after = checker.tests(result.log) ?? { passed: [], failed: [], passedCount: 0, complete: false }
   const before = testsIn(stage === 'result' && mayFail ? guard.originLogs : guard.baselineLogs)
+  const read = checker.tests(result.log) ?? { passed: [], failed: [], passedCount: 0, complete: false }
+  const after = state.brief.unlock?.length ? withEarlierNames(before[0], read) : read
   const comparable =
     before.length > 0 && before.every(tests => (mayFail ? isComparable(tests) : tests.failed.length === 0))
   // Where a failure hid other tests, only one that was seen to pass is known to be newly failing.
@@ -110,8 +118,10 @@ export function guardVerdict(
     if (!isComparable(after)) return { broken: because('guard.stopsEarly', guard.name) }
     if (before.every(({ messages = 0 }) => (after.messages ?? 0) > messages)) return 'unknown'
   }
-  // A test that was skipped or never reached has not passed. Only the user can allow tests to go.
-  const missing = state.brief.unlock ? [] : testsIn(guard.baselineLogs).map(each => regressions(each, after).missing)
+  // A test that was skipped or never reached has not passed. If the user lets tests go, `lostTests` decides.
+  const missing = state.brief.unlock?.length
+    ? []
+    : testsIn(guard.baselineLogs).map(each => regressions(each, after).missing)
   if (missing.length > 0 && Math.min(...missing) > 0)
     return { broken: because('guard.fewerTests', guard.name, Math.min(...missing)) }
   return fault ? 'noWorse' : 'holds'
@@ -141,17 +151,19 @@ export async function runGuards(
   const [trials, onBaseline] = await Promise.all([trialsOn(tree, stage), trialsOn(objective.tree, 'climb')])
   const results = await runWithRetries(run, `${id}.guard`, trials, conditionsOf(run.state), index => {
     const guard = guards[index] as CalibratedGuard
+    // The last gate compares with the user's edited files, which the baseline need not match.
+    const asFixed = objective.guards.find(({ name, purpose }) => purpose === 'compare' && name === guard.name)
     return {
       mustPass: guard.flaky ? 'either' : 'twice',
       faultIn: result => guardFault(run, guard, result, stage),
-      baseline: { ...(onBaseline[index] as Trial), faultIn: result => guardFault(run, guard, result) },
+      baseline: { ...(onBaseline[index] as Trial), faultIn: result => guardFault(run, asFixed ?? guard, result) },
     }
   })
-  const report: GuardReport = { failing: [] }
+  const report: GuardReport = { failing: [], results }
   for (const [index, guard] of guards.entries()) {
     const result = results[index] as CheckResult
     const verdict = guardVerdict(run, guard, result, stage)
-    if (typeof verdict === 'object') report.broken ??= { reason: verdict.broken, result }
+    if (typeof verdict === 'object') report.broken ??= { guard: guard.name, reason: verdict.broken, result }
     else if (verdict !== 'holds')
       report.failing.push({
         name: guard.name,
@@ -164,14 +176,51 @@ export async function runGuards(
 
 /** For researchers' work, whose own new tests must pass and must not be why the others do. */
 export async function brokenGuard(run: CheckedRun, id: string, tree: Tree): Promise<GuardFailure | undefined> {
-  const { broken } = await runGuards(run, id, tree)
+  const { broken, results } = await runGuards(run, id, tree)
   if (broken) return broken
+  const unlocked = await editedUnlocked(run, tree)
+  const lost = run.state.brief.unlock?.length ? await lostTests(run, id, results, unlocked) : undefined
+  // Unlocked tests may have moved, and then the old ones are gone.
+  if (lost || unlocked.length > 0) return lost
   const { files } = await run.workspace.diff(objectiveOf(run.state).tree, tree)
   const tests = files.filter(({ path, status }) => status === 'added' && isLoadedByRunner(path)).map(({ path }) => path)
-  // Unlocked tests may have moved, and then the old ones are gone.
-  if (tests.length === 0 || run.state.brief.unlock) return undefined
+  if (tests.length === 0) return undefined
   const hidden = (await runGuards(run, `${id}.old-tests`, await withoutFiles(run.workspace, tree, tests))).broken
   return hidden && { ...hidden, reason: because('guard.withoutNewTests', hidden.reason) }
+}
+
+/** As many tests must pass as the baseline has outside the `unlocked` files that were edited. */
+async function lostTests(
+  run: CheckedRun,
+  id: string,
+  results: CheckResult[],
+  unlocked: string[],
+): Promise<GuardFailure | undefined> {
+  const { state, workspace, checker } = run
+  // Tests may also lie among the code, or be made from it.
+  if (state.brief.unlock?.includes(ALL_TESTS)) return undefined
+  const objective = objectiveOf(state)
+  const tests = unlocked.filter(path => !isAboutRunning(path))
+  for (const [index, guard] of objective.guards.entries()) {
+    const result = results[index] as CheckResult
+    const count = countTests(run, guard, result)
+    const hasOtherOutput = count?.after === undefined && tests.length < unlocked.length
+    if (!count || hasOtherOutput || (count.after ?? 0) >= count.before) continue
+    const trial = await guardTrial(workspace, objective, guard, await withoutFiles(workspace, objective.tree, tests))
+    const [others] = (await checker.run(`${id}.other-tests-${index + 1}`, [trial], conditionsOf(state))) as [
+      CheckResult,
+    ]
+    const lost = (checker.tests(others.log)?.passedCount ?? 0) - (count.after ?? 0)
+    if (lost > 0) return { guard: guard.name, reason: because('guard.lostTests', guard.name, lost), result }
+  }
+  return undefined
+}
+
+/** For reviewers and the summary, from the runs that `brokenGuard` made under this id. */
+export async function testCounts(run: CheckedRun, id: string, tree: Tree): Promise<TestCount[] | undefined> {
+  if (!run.state.brief.unlock?.length) return undefined
+  const { results } = await runGuards(run, id, tree)
+  return objectiveOf(run.state).guards.flatMap((guard, at) => countTests(run, guard, results[at] as CheckResult) ?? [])
 }
 
 /** Test runners end on a stack trace or a tally; the line that says what failed comes earlier. */

@@ -73,9 +73,15 @@ async function guardObjection(
   const objective = objectiveOf(state)
   const verification = verifiedResult(state) as Verification
   const stage = stageOf(verification)
+  // Old and new behaviour are compared anew, with the user's edits on both sides.
+  const comparisons = objective.guards.filter(({ purpose }) => purpose === 'compare')
+  const ownTrials = await Promise.all(comparisons.map(guard => guardTrial(workspace, objective, guard, own)))
+  const printed = await checker.run(`${id}.printed`, ownTrials, conditionsOf(state))
   // The user may have removed tests of their own, so the number that pass is not compared.
   const guards = objective.guards.map(guard =>
-    stage === 'climb' && guard.failsInClimb ? guard : { ...guard, baselineLogs: [] },
+    stage === 'climb' && guard.failsInClimb
+      ? guard
+      : { ...guard, baselineLogs: printed.filter((_, at) => comparisons[at] === guard).map(({ log }) => log) },
   )
   const wasUnknown = (name: string): boolean =>
     verification.failingGuards?.some(each => each.name === name && !each.noWorse) ?? true

@@ -62,6 +62,9 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     schema: VerdictsSchema,
     inputs: async () => ({
       Checks: describeChecks(run.state),
+      'Tests and settings that the user lets change': run.state.brief.unlock?.length
+        ? `${run.state.brief.unlock.join(', ')}\nReject a candidate that drops, skips or weakens a test in a way that the task does not call for.`
+        : '',
       'Earlier attempts': latestOutcomes(run.state, plan.round, 5),
       ...dossiers(run, waiting, patches),
     }),

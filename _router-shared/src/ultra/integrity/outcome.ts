@@ -7,7 +7,6 @@ import type { Ending, Fate, Verification } from '../ledger/records.ts'
 import type { CandidateState, RunCandidates, RunRounds, RunTasks } from '../ledger/state.ts'
 import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
-import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
 import { dependencyNotes } from '../workspace/dependencies-to-install.ts'
 import { deliveredTree } from './file-policy.ts'
@@ -97,6 +96,6 @@ async function offer(run: Run, { tree }: Verification): Promise<Ending['change']
     ...(shown !== patch && { holdsSecret: true }),
     files: files.map(({ path, added, removed }) => ({ path, added, removed })),
     dependencies: await dependencyNotes(workspace, change),
-    editedTests: editedTests(objectiveOf(state), files),
+    editedTests: await editedTests(run, change),
   }
 }

@@ -1,20 +1,22 @@
 // What verifier and judge are shown: the artifacts and the engine's own numbers, never a researcher's reasoning.
 // The patch is the one that the user gets, with the librarian's and the judge's edits to tests.
 import { inEnglish } from '../../messages/reason.ts'
-import { bullets, clip, fenced } from '../../text.ts'
+import { bullets, clip, fenced, oneLine } from '../../text.ts'
 import type { Verification } from '../ledger/records.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
 import { describeChecks } from '../objectives/change/describe.ts'
 import { NOTES } from '../objectives/change/notes-folder.ts'
-import type { ChangeObjective } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
 import type { Inputs } from '../workers/briefing.ts'
 import { worktreeFor } from '../workers/task.ts'
-import type { ChangedFile, Diff } from '../workspace/diff.ts'
+import type { Diff } from '../workspace/diff.ts'
+import type { Change } from '../workspace/store.ts'
 import type { Worktree } from '../workspace/worktree.ts'
-import { deliveredTree, isPartOfChecks } from './file-policy.ts'
+import { deliveredTree, isPartOfChecks, isRunnerConfig } from './file-policy.ts'
+import { changesTestSettings } from './test-settings.ts'
+import { describeCount } from './unlocked-tests.ts'
 
 const PATCH_FILE = `${NOTES}change.diff`
 
@@ -33,10 +35,10 @@ export async function reviewersFolder(
 }
 
 export async function evidence(run: Run, scoring: Scoring, verification: Verification): Promise<Inputs> {
-  const { id, kept, failingGuards = [] } = verification
+  const { id, kept, failingGuards = [], testCounts = [] } = verification
   const objective = objectiveOf(run.state)
-  const { patch, files } = await deliveredDiff(run, verification)
-  const edited = editedTests(objective, files)
+  const { patch } = await deliveredDiff(run, verification)
+  const edited = await editedTests(run, { from: run.state.origin, to: await deliveredTree(run, verification.tree) })
   run.save(`verify/${id}.diff`, patch)
   return {
     Checks: describeChecks(run.state),
@@ -49,11 +51,20 @@ export async function evidence(run: Run, scoring: Scoring, verification: Verific
       ...(objective.guards.length > failingGuards.length
         ? [`Every ${failingGuards.length > 0 ? 'other ' : ''}check that must keep passing does.`]
         : []),
+      ...testCounts.map(
+        count =>
+          `Passing tests in ${inEnglish(describeCount(count))}.${count.gone.length > 0 ? ` No longer named: ${oneLine(count.gone.join('; '), 1500)}` : ''}`,
+      ),
       ...kept
         .flatMap(each => candidateOf(run.state, each).falseClaim ?? [])
         .slice(0, 3)
         .map(claim => `For one part of the change, taken alone, its author ${inEnglish(claim)}.`),
     ]),
+    'Checks that the judge changed': bullets(
+      run.state.amendments.flatMap(({ reasons }) =>
+        reasons.filter(({ code }) => code === 'amended.tests').map(inEnglish),
+      ),
+    ),
     'Existing tests that the change edits':
       edited.length > 0
         ? `${bullets(edited.slice(0, 40))}\nAn edit that weakens a test in a way that the task does not call for must block the change.`
@@ -68,5 +79,12 @@ export function shownDiff(patch: string, file: string, most: number): string {
   return fenced(clip(patch, most)) + rest
 }
 
-export const editedTests = (objective: ChangeObjective, files: ChangedFile[]): string[] =>
-  files.filter(file => file.status !== 'added' && isPartOfChecks(objective, file)).map(file => file.path)
+/** Existing tests and check files that a change edits or removes, and whatever else in it decides how they run. */
+export async function editedTests(run: Run, change: Change): Promise<string[]> {
+  const edited: string[] = []
+  for (const file of (await run.workspace.diff(change.from, change.to)).files) {
+    const isTest = file.status === 'added' ? isRunnerConfig(file.path) : isPartOfChecks(objectiveOf(run.state), file)
+    if (isTest || (await changesTestSettings(run, change, file.path))) edited.push(file.path)
+  }
+  return edited
+}

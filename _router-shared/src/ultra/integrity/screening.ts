@@ -6,12 +6,20 @@ import { because, firstFew, verbatim } from '../../messages/reason.ts'
 import type { Ruling } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
 import { changeOf, isRuledOn, outputOf } from '../ledger/state.ts'
-import { candidateOf } from '../objectives/change/candidates.ts'
+import { candidateOf, failedItsChecks } from '../objectives/change/candidates.ts'
 import type { Work } from '../objectives/change/claim-sheet.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { CheckedRun, Run } from '../run.ts'
 import type { Change } from '../workspace/store.ts'
-import { isTestFile, isUnlocked, mayEdit, SCAFFOLDING } from './file-policy.ts'
+import {
+  isRunnerConfig,
+  isTestFile,
+  isUnlocked,
+  mayEdit,
+  mayHoldSettings,
+  protectedByUser,
+  SCAFFOLDING,
+} from './file-policy.ts'
 import { isHeldOut } from './held-out.ts'
 import { changesTestSettings } from './test-settings.ts'
 
@@ -44,8 +52,11 @@ export function parentRejected(state: RunState, { parents, round }: CandidateSta
 
 function seenBefore(state: RunState, candidate: CandidateState): Ruling | undefined {
   // A twin is a repeat only of a tree that was itself judged, and not lost to something else.
-  const counts = ({ status, reason }: CandidateState): boolean =>
-    status !== 'held-out' && !NOT_ABOUT_THE_TREE.includes(reason?.code ?? 'text')
+  const counts = (other: CandidateState): boolean =>
+    other.status !== 'held-out' && !NOT_ABOUT_THE_TREE.includes(other.reason?.code ?? 'text') && !mayDoBetterNow(other)
+  // Before a resume, the user may have removed the obstacle in a way that the engine cannot see.
+  const mayDoBetterNow = (other: CandidateState): boolean =>
+    other.id <= (state.resumed?.candidates ?? 0) && (other.status === 'protected' || failedItsChecks(other))
   const twin = state.candidates.find(other => other.id < candidate.id && other.tree === candidate.tree && counts(other))
   if (!twin && candidate.tree !== objectiveOf(state).tree) return undefined
   return { fate: 'duplicate', reason: twin ? because('ruling.sameAs', `${twin.id}`) : because('ruling.sameAsBaseline') }
@@ -71,6 +82,25 @@ async function unfit({ workspace, workerPool }: Run, { from, to }: Change): Prom
       return { fate: 'unreviewable', reason: because('ruling.linksOut', path) }
   }
   return undefined
+}
+
+/** The protected files that `words` name. Those that the user protects or holds out are not on offer. */
+export async function protectedAmong({ state, workspace }: CheckedRun, words: string): Promise<string[]> {
+  if (!state.objective) return []
+  const objective = objectiveOf(state)
+  const [isAllowed, isUsers, isFree] = [
+    mayEdit('researcher', state.brief, objective),
+    protectedByUser(state.brief),
+    isUnlocked(state.brief),
+  ]
+  const files = await workspace.list(state.origin)
+  const named = new Set(words.match(/[\w@./-]*[./][\w./-]*\w/g)?.map(word => word.replace(/^\.\//, '')))
+  // A test may be named only because it fails, and a manifest because a package is missing.
+  const asksForLeave = /protect|lock(ed)?\b(?!\.)|permi|allow|保护|允许/i.test(words)
+  const isLocked = (path: string): boolean =>
+    files.includes(path) ? mayHoldSettings(path) || !isAllowed({ path, status: 'changed' }) : isRunnerConfig(path)
+  const isOnOffer = (path: string): boolean => !isUsers(path) && !isFree(path) && !objective.written.includes(path)
+  return asksForLeave ? [...named].filter(path => isLocked(path) && isOnOffer(path)).slice(0, 8) : []
 }
 
 /** What a researcher's change touches and may not, a reason for each file. */

@@ -5,13 +5,13 @@ import { because } from '../../messages/reason.ts'
 import type { CheckResult, ReadCheck } from '../checks/check.ts'
 import type { Conditions } from '../checks/trial.ts'
 import type { Baseline } from '../objectives/change/baseline.ts'
-import type { CalibratedGuard } from '../objectives/change/objective.ts'
+import type { CalibratedGuard, ChangeObjective } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import { isCompiledSource, mayHoldBuild } from '../workspace/build-outputs.ts'
 import type { Tree } from '../workspace/store.ts'
-import { isTestFile } from './file-policy.ts'
+import { isAboutRunning, isRunnerConfig, isTestFile } from './file-policy.ts'
 import { conditionsOf, guardFault, guardTrial, guardVerdict } from './guards.ts'
 import { wordsInCommands } from './test-settings.ts'
 
@@ -24,6 +24,7 @@ export interface SensitivityResult {
   files: Reason
   results: CheckResult[]
   guardNoticed: boolean
+  comparisonNoticed: boolean
 }
 
 const withGarbage = ({ workspace }: CheckedRun, tree: Tree, paths: string[]): Promise<Tree> =>
@@ -36,6 +37,18 @@ const despiteBuild = (conditions: Conditions): Conditions => ({
   local: true,
 })
 
+/** A linter fails on garbage too, which shows nothing of whether anything tests the code. */
+const runsTheCode = ({ purpose }: CalibratedGuard): boolean => purpose !== 'lint'
+
+/** Garbage in a test, a runner's settings or a lock file fails a check that never loads the code. */
+const mayBeCode = (path: string): boolean =>
+  !(
+    isTestFile(path) ||
+    isRunnerConfig(path) ||
+    isAboutRunning(path) ||
+    /(^|\/)tsconfig|[.-]lock\b|\bgo\.sum$/.test(path)
+  )
+
 /** Runs `checks` and the guards once for each package: a link can lead one to the user's tree and leave the rest. */
 export async function checkSensitivity(
   run: CheckedRun,
@@ -44,17 +57,20 @@ export async function checkSensitivity(
 ): Promise<SensitivityResult[]> {
   const { id, conditions, fixed } = baseline
   const packages = byPackage(fixed.sources, new Set(await run.workspace.list(fixed.tree)))
+  const running = fixed.guards.filter(runsTheCode)
   const found: SensitivityResult[] = []
   for (const [index, paths] of packages.entries()) {
     const tree = await withGarbage(run, fixed.tree, paths)
-    const guards = await Promise.all(fixed.guards.map(guard => guardTrial(run.workspace, fixed, guard, tree)))
+    const guards = await Promise.all(running.map(guard => guardTrial(run.workspace, fixed, guard, tree)))
     const trials = [...checks.map(check => ({ tree, check, watch: paths })), ...guards]
     const results = await run.checker.run(`${id}.garbage-${index + 1}`, trials, despiteBuild(conditions))
     const ofGuards = results.splice(checks.length)
+    const noticing = running.filter((guard, at) => guardNotices(run, guard, ofGuards[at] as CheckResult))
     found.push({
       files: packages.length > 1 ? because('text', paths) : because('refused.everySource'),
       results,
-      guardNoticed: fixed.guards.some((guard, at) => guardNotices(run, guard, ofGuards[at] as CheckResult)),
+      guardNoticed: noticing.length > 0,
+      comparisonNoticed: noticing.some(({ purpose }) => purpose === 'compare'),
     })
   }
   return found
@@ -67,6 +83,19 @@ const guardNotices = (run: CheckedRun, guard: CalibratedGuard, result: CheckResu
 /** Each costs runs of the scored checks. */
 const MOST_TRIED_ALONE = 8
 
+/** The objective's guards that fail when its sources are garbage. */
+export async function guardsThatCanFail(
+  run: CheckedRun,
+  id: string,
+  objective: ChangeObjective,
+): Promise<CalibratedGuard[]> {
+  const tree = await withGarbage(run, objective.tree, objective.sources)
+  const guards = objective.guards.filter(runsTheCode)
+  const trials = await Promise.all(guards.map(guard => guardTrial(run.workspace, objective, guard, tree)))
+  const results = await run.checker.run(`${id}.garbage`, trials, despiteBuild(conditionsOf(run.state)))
+  return guards.filter((guard, at) => guardNotices(run, guard, results[at] as CheckResult))
+}
+
 /** A check that failed on garbage before the change and no longer does has been emptied or bypassed. */
 export async function checkThatCannotFail(run: CheckedRun, id: string, result: Tree): Promise<Reason | undefined> {
   const { state, workspace, checker } = run
@@ -74,7 +103,11 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
   const { files } = await workspace.diff(objective.tree, result)
   const statusOf = new Map(files.map(({ path, status }) => [path, status]))
   const sources = objective.sources.filter(path => statusOf.get(path) !== 'removed')
-  const added = files.filter(({ path, status }) => status === 'added' && !isTestFile(path)).map(({ path }) => path)
+  const added = files.filter(({ path, status }) => status === 'added' && mayBeCode(path)).map(({ path }) => path)
+  const guards = objective.guards.filter(runsTheCode)
+  // If the task was to remove the sources, the guards must still fail on the code that is left.
+  const isLike = (path: string): boolean => objective.sources.some(each => posix.extname(each) === posix.extname(path))
+  const isLeft = (path: string): boolean => isLike(path) && mayBeCode(path) && !objective.checkFiles.includes(path)
   const scored = kindOf(state).checks?.scored(state) ?? []
 
   async function fails(
@@ -96,12 +129,13 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
   }
 
   async function isScoredOn(path: string): Promise<boolean> {
-    for (const check of scored) if (await fails(check, result, [path])) return true
+    const comparisons = guards.filter(({ purpose }) => purpose === 'compare')
+    for (const check of [...scored, ...comparisons]) if (await fails(check, result, [path])) return true
     return false
   }
 
   async function isBuilt(paths: string[]): Promise<boolean> {
-    for (const check of [...scored, ...objective.guards]) if (await fails(check, result, paths, true)) return true
+    for (const check of [...scored, ...guards]) if (await fails(check, result, paths, true)) return true
     return false
   }
 
@@ -114,17 +148,18 @@ export async function checkThatCannotFail(run: CheckedRun, id: string, result: T
   const named = await wordsInCommands(
     workspace,
     objective.tree,
-    objective.guards.map(guard => guard.command),
+    guards.map(guard => guard.command),
   )
   const mayBeScripts: string[] = []
   for (const path of sources.length > 1 ? sources.filter(each => statusOf.has(each)).slice(0, MOST_TRIED_ALONE) : []) {
     if (named.has(path) || !(await isScoredOn(path))) mayBeScripts.push(path)
   }
   // Acceptance checks fail on the baseline with or without garbage, so that shows nothing of them.
-  for (const check of [...objective.guards, ...scored.filter(({ read }) => read)]) {
+  for (const check of [...guards, ...scored.filter(({ read }) => read)]) {
     const others = objective.sources.filter(path => !mayBeScripts.includes(path))
     const paths = 'flaky' in check && others.length > 0 ? others : objective.sources
-    const onResult = [...paths.filter(path => sources.includes(path)), ...added]
+    const kept = paths.filter(path => sources.includes(path))
+    const onResult = [...(kept.length > 0 ? kept : (await workspace.list(result)).filter(isLeft)), ...added]
     if (paths.length > 0 && !(await fails(check, result, onResult)) && (await fails(check, objective.tree, paths))) {
       return because('verify.cannotFail', check.name, paths.slice(0, 3))
     }

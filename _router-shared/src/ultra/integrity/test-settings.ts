@@ -6,21 +6,22 @@ import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import type { Change, Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
-import { isNamedLikeACheck } from './file-policy.ts'
+import { isNamedLikeACheck, mayHoldSettings } from './file-policy.ts'
 
-const MAY_HOLD_SETTINGS =
-  /(^|\/)(package\.json|pyproject\.toml|setup\.cfg|tox\.ini|Cargo\.toml|vite\.config\.[cm]?[jt]s)$|_test\.go$/
 /** Programs that take their commands from a file that the command line does not name. */
 const RECIPES = { make: 'Makefile', just: 'justfile', nox: 'noxfile.py', rake: 'Rakefile' }
 const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'vitest', 'tap', 'c8', 'nyc']
 const RUNNER_SECTION = /^\s*\[+\s*(tool[.:])?(pytest|coverage|test\b|bench\b|testenv|tox\b)/
 const RUNNER_OPTION = /\b(addopts|testpaths|norecursedirs|python_(files|classes|functions)|autotests)\b/
 
+export const packageScripts = async (workspace: Workspace, tree: Tree): Promise<Record<string, unknown>> =>
+  scriptsOf(jsonOf(await workspace.read(tree, 'package.json')))
+
 /** The words of the commands, and of the package.json scripts that they reach. */
 export async function wordsInCommands(workspace: Workspace, tree: Tree, commands: string[]): Promise<Set<string>> {
   const split = (command: string): string[] =>
     command.split(/[\s"'`=;&|<>()]+|::/).map(word => word.replace(/^\.\//, ''))
-  const scripts = scriptsOf(jsonOf(await workspace.read(tree, 'package.json')))
+  const scripts = await packageScripts(workspace, tree)
   const words = new Set(commands.flatMap(split))
   for (const word of words) {
     for (const name of [word, `pre${word}`, `post${word}`]) {
@@ -56,7 +57,7 @@ export async function changesTestSettings(
   change: Change,
   path: string,
 ): Promise<boolean> {
-  if (!MAY_HOLD_SETTINGS.test(path)) return false
+  if (!mayHoldSettings(path) && !path.endsWith('_test.go')) return false
   const words = await wordsInCommands(workspace, objectiveOf(state).tree, commandsOf(state))
   const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
   return (await settings(change.from)) !== (await settings(change.to))

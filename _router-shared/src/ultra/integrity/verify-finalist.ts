@@ -6,7 +6,7 @@ import { treeOf } from '../objectives/change/candidates.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Scoring } from '../objectives/change/steps.ts'
 import type { Run } from '../run.ts'
-import { brokenGuard, runGuards, stageOf } from './guards.ts'
+import { brokenGuard, runGuards, stageOf, testCounts } from './guards.ts'
 import { runHeldOutChecks, usersHeldOutChecks } from './run-held-out-checks.ts'
 import { checkThatCannotFail } from './sensitivity-check.ts'
 import { attack, decisiveChecks } from './verifier.ts'
@@ -20,8 +20,10 @@ export async function verifyFinalist(run: Run, scoring: Scoring, id: number, kep
   const earlier = run.state.chosen ? undefined : verifiedResult(run.state)
   const notBetter = { failed: because('verify.notBetter'), noGain: true }
   const steps: VerifyStep[] = [
-    async () => (earlier?.tree === tree ? notBetter : {}),
+    // A partial result may pass more once the user has supplied what was missing.
+    async () => (earlier?.tree === tree && stageOf(earlier) === 'result' ? notBetter : {}),
     async () => ({ failed: (await brokenGuard(run, `verify-${id}`, tree))?.reason }),
+    async () => ({ testCounts: await testCounts(run, `verify-${id}`, tree) }),
     async () => ({ failed: await checkThatCannotFail(run, `verify-${id}`, tree) }),
     verification => runUsersChecks(run, verification),
     verification => runEarlierChecks(run, scoring, verification),

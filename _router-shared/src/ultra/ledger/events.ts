@@ -90,6 +90,10 @@ export type CoreEvent =
   | { type: 'runner.approved'; commands: string[] }
   /** The user's answer when a check needed the network. */
   | { type: 'network.decided'; allowed: boolean }
+  /** Paths that the user unlocked for a run that had begun. */
+  | { type: 'paths.unlocked'; paths: string[] }
+  /** After a resume in other surroundings: the user's present files. `round` scores earlier candidates again. */
+  | { type: 'baseline.renewed'; snapshot: Tree; origin: Tree; objective?: Objective; round?: number }
   | { type: 'lane.probed'; lane: Lane; endpoint: string; ttftMs?: number; problem?: string }
   | { type: 'orchestrator.plan.created'; plan: Plan }
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }

@@ -109,7 +109,7 @@ export function format1Reader(): (event: Logged, before: RunState) => Logged {
   let confirming = false
   return (event, before) => {
     for (const path of REASONS_AT[event.type] ?? []) convertAt(event as object as Stored, path.split('.'))
-    if ('objective' in event && 'guards' in event.objective)
+    if ('objective' in event && event.objective && 'guards' in event.objective)
       upgradeChecks(event.objective as ChangeObjective & Stored, before)
     if (event.type === 'candidate.frozen') rename(event.candidate, { base: 'parents', from: 'parentTree', to: 'tree' })
     if (event.type === 'orchestrator.plan.created') {

@@ -111,7 +111,7 @@ function asFixed(state: RunState, brief: Brief): { brief: Brief; checks: object;
   // Only the user's own guards may fail without naming their tests.
   const isUsers = ({ stated, failsBecause, command }: CalibratedGuard): boolean =>
     stated === true || (failsBecause === 'origin' && !command.split(/[\s"'=]+/).some(isScaffolding))
-  const own = guards.filter(guard => !isVerifiers(guard))
+  const own = guards.filter(guard => !isVerifiers(guard) && !guard.purpose)
   return {
     brief: { ...brief, ...Object.fromEntries(stated), guards: own.some(isUsers) ? own.filter(isUsers) : undefined },
     checks: {

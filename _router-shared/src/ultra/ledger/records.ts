@@ -138,6 +138,10 @@ export interface RoundSummary {
   lost?: boolean
   /** It was lost to a cap, which is no worker's failure. */
   capped?: boolean
+  /** Its researchers need something from the user. */
+  blocked?: boolean
+  /** It was lost to that, or only scored earlier candidates again, which is no worker's failure either. */
+  excused?: boolean
 }
 
 export type StopReason =
@@ -147,6 +151,7 @@ export type StopReason =
   | 'diminishing'
   | 'planner'
   | 'usualCost'
+  | 'blocked'
   | 'plateau'
   | 'maxRounds'
   | 'maxTokens'
@@ -227,7 +232,7 @@ export interface Ending {
   concerns?: { text: string; resolved: boolean; argument: string }[]
 }
 
-export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'review' | 'consent' | 'error'
+export type PauseCause = 'stopped' | 'lane-down' | 'cap' | 'review' | 'consent' | 'blocked' | 'error'
 
 /** What the survey fixed. Each kind extends it. */
 export interface Objective {

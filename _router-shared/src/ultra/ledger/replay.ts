@@ -78,6 +78,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
     case 'run.resumed':
       // The user may have fixed the cause of a pause. A crash changes nothing, so it earns no more tries.
       if (state.status !== 'running') forgiveFailures(state)
+      if (state.status === 'paused') noteResume(state, state.pause?.cause === 'blocked')
       state.status = 'running'
       state.pause = undefined
       state.terms = withEarlierPrices(event.terms, state.terms)
@@ -109,6 +110,12 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'network.decided':
       state.network = event.allowed
+      break
+    case 'paths.unlocked':
+      state.brief = { ...state.brief, unlock: [...new Set([...(state.brief.unlock ?? []), ...event.paths])] }
+      break
+    case 'baseline.renewed':
+      renew(state, event)
       break
     case 'lane.probed':
       break
@@ -177,7 +184,8 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'round.ended':
       state.rounds.push(event.summary)
-      state.lostRoundsInARow = event.summary.lost && !event.summary.capped ? state.lostRoundsInARow + 1 : 0
+      state.lostRoundsInARow =
+        event.summary.lost && !event.summary.capped && !event.summary.excused ? state.lostRoundsInARow + 1 : 0
       break
     case 'climb.ended':
       state.stop = { reason: event.reason, detail: event.detail }
@@ -251,6 +259,23 @@ function choose(state: RunState, event: Of<'candidate.chosen'>): void {
   forgiveFailures(state)
 }
 
+/** What the user gives a blocked run may be a program or a setting, which no comparison of files would show. */
+function noteResume(state: RunState, wasBlocked: boolean): void {
+  const isCertain = wasBlocked || state.resumed?.toRescore === 'always'
+  state.resumed = { candidates: state.candidates.length, toRescore: isCertain ? 'always' : 'if changed' }
+  if (wasBlocked)
+    for (const task of state.tasks.values()) if (task.result?.status === 'blocked') task.wasPutToUser = true
+}
+
+function renew(
+  state: RunState,
+  { snapshot, origin, objective = state.objective, round }: Of<'baseline.renewed'>,
+): void {
+  if (state.delivered === state.origin) state.delivered = origin
+  Object.assign(state, { snapshot, origin, objective, rescoringRound: round })
+  if (state.resumed) state.resumed.toRescore = undefined
+}
+
 function addPlan(state: RunState, { plan }: Of<'orchestrator.plan.created'>): void {
   const { phase, round } = plan
   state.plans.set(plan.id, plan)
@@ -299,6 +324,7 @@ function verifyAnew(state: RunRounds & RunResult, why: Reason): void {
 }
 
 function reopen(state: RunState, { why, terms }: Of<'climb.reopened'>): void {
+  if (terms) noteResume(state, state.stop?.reason === 'blocked')
   verifyAnew(state, why)
   state.status = 'running'
   state.terms = withEarlierPrices(terms ?? state.terms, state.terms)

@@ -49,6 +49,8 @@ export interface TaskState extends PlannedTask {
   failures: Record<Fault | Excuse, number>
   /** Set once the task will not be tried again. */
   result?: TaskResult
+  /** It was blocked, and the user has resumed the run since. */
+  wasPutToUser?: boolean
 }
 
 export interface CandidateState extends Candidate, Partial<Omit<Ruling, 'fate'>> {
@@ -120,6 +122,10 @@ export interface RunRounds {
   rounds: RoundSummary[]
   /** Since the last resume. */
   lostRoundsInARow: number
+  /** The latest resume by the user: how many candidates there were, and whether they have yet to be scored again. */
+  resumed?: { candidates: number; toRescore?: 'always' | 'if changed' }
+  /** The latest round that has no researchers, and does that. */
+  rescoringRound?: number
   stop?: { reason: StopReason; detail?: Reason }
   /** Each time the climb was reopened: how many rounds and verifications came before. */
   reopenings: { why: Reason; rounds: number; verifications: number }[]

@@ -78,6 +78,10 @@ export interface Steps {
     /** After round 1, stock ones are used only if none was found. */
     stockIsLastResort?: boolean
   }
+  /** After a resume, before this round is planned: takes in what has changed around the run. */
+  renewBaseline?(round: number): Promise<void>
+  /** The protected files that a worker's words name, and that the user could unlock. */
+  protectedAmong?(words: string): Promise<string[]>
   reviewer: Role
   /** Runs the plan's researchers, then its reviewer. */
   propose(plan: Plan): Promise<void>

@@ -10,6 +10,7 @@ import { enterPhase, type Run, together } from '../run.ts'
 import type { ChosenApproaches, RoundChoice } from '../search/plan-round.ts'
 import { planRound, researchersOf, roundPlanId, roundsWithoutGain } from '../search/plan-round.ts'
 import { fanOut } from '../workers/task.ts'
+import { askAfterRound, isAnyBlocked, isRoundBlocked } from './blocked.ts'
 
 const FAILURES_IN_A_ROW = 3
 const LOST_ROUNDS_IN_A_ROW = 2
@@ -18,6 +19,21 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
   const { state } = run
   while (!state.stop) {
     const round = state.rounds.length + 1
+    if (!state.plans.has(roundPlanId(round))) {
+      const endsWithGain = state.rounds.at(-1)?.gained.length && stopReason(run, steps)
+      const need = endsWithGain ? undefined : await askAfterRound(run, steps)
+      if (need) return run.record({ type: 'climb.ended', reason: 'blocked', detail: need })
+      await steps.renewBaseline?.(round)
+    }
+    if (state.rescoringRound === round) {
+      const note = because('width.rescore')
+      await evaluate(
+        run,
+        steps,
+        await fanOut(run, roundPlanId(round), () => ({ phase: 'evaluate', round, base: state.kept, note, tasks: [] })),
+      )
+      continue
+    }
     const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, steps)
     if (reason === 'failures' && state.rounds.every(({ gained }) => gained.length === 0)) {
       throw new Pause('error', because('paused.researchers', lastFailure(state) ?? ''))
@@ -30,13 +46,20 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
       return run.record({ type: 'climb.ended', reason: choice.stop, detail: choice.detail })
 
     const plan = await propose(run, steps, round, choice)
-    enterPhase(run, 'evaluate')
-    const evaluated = steps
-      .evaluate(plan)
-      .then(summary => run.record({ type: 'round.ended', summary: { ...summary, ...lossOf(state, steps, plan) } }))
+    const evaluated = evaluate(run, steps, plan)
     const ahead = canRunAhead(run, steps, round) ? [runAhead(run, steps, round + 1)] : []
     await together<unknown>([evaluated, ...ahead])
   }
+}
+
+async function evaluate(run: Run, steps: Steps, plan: Plan): Promise<void> {
+  enterPhase(run, 'evaluate')
+  const found = await steps.evaluate(plan)
+  const blocked = isRoundBlocked(run.state, plan, found)
+  const isFruitless = found.gained.length === 0 && !found.done
+  const loss =
+    (blocked || plan.tasks.length === 0) && isFruitless ? { lost: true, excused: true } : lossOf(run.state, steps, plan)
+  run.record({ type: 'round.ended', summary: { ...found, ...loss, ...(blocked && { blocked }) } })
 }
 
 async function choose(run: Run, steps: Steps, round: number): Promise<RoundChoice | undefined> {
@@ -79,7 +102,7 @@ function stopReason({ state, budget }: Run, steps: Steps): StopReason | undefine
 function canRunAhead(run: Run, steps: Steps, round: number): boolean {
   const { caps } = run.state.terms
   const room = round < caps.maxRounds && roundsWithoutGain(run.state) + 2 < caps.plateauRounds
-  return steps.overlaps === true && room && !stopReason(run, steps)
+  return steps.overlaps === true && room && !isAnyBlocked(run.state, round) && !stopReason(run, steps)
 }
 
 function lossOf(state: RunTasks, steps: Steps, plan: Plan): Pick<RoundSummary, 'lost' | 'capped'> {

@@ -11,6 +11,7 @@ import { type Split, SplitSchema } from '../search/approaches.ts'
 import { DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
 import { projectMap } from '../workers/project-map.ts'
 import { fanOut, inWorktree, runTask } from '../workers/task.ts'
+import { askAfterLibrarian } from './blocked.ts'
 import priorWork from './prior-work.md'
 
 const PRIOR_WORK = 'prior-work'
@@ -55,6 +56,8 @@ async function defineObjective(run: Run, steps: Steps): Promise<Objective | unde
   // The user's own checks are used as they are, or not at all.
   if (run.state.givenChecks) return tryProposal(run, steps, run.state.refusals.length + 1)
   for (let attempt = run.state.refusals.length + 1; attempt <= DEFINE_ATTEMPTS; attempt++) {
+    if (attempt > 1 && !run.state.tasks.has(defineTask(attempt)))
+      await askAfterLibrarian(run, steps, defineTask(attempt - 1))
     if (attempt === 1) await planLibrarian(run, defineTask(1), 'why.define', [])
     else await planLibrarian(run, defineTask(attempt), 'why.redefine', [defineTask(attempt - 1)])
     const objective = await tryProposal(run, steps, attempt)

@@ -42,12 +42,12 @@ export const distinct = <Each extends Approach>(approaches: Each[]): Each[] =>
   approaches.filter((each, at) => approaches.findIndex(other => keyOf(other) === keyOf(each)) === at)
 
 /** How often an approach was followed. One whose researcher failed or was cut off gets one more chance, and one whose
- * researcher never started loses none. */
+ * researcher never started, or had to wait for the user, loses none. */
 export function countUses({ tasks }: RunTasks): (approach: Approach) => number {
   const uses = new Map<string, number>()
   const usesOf = (approach: Approach): number => uses.get(keyOf(approach)) ?? 0
-  for (const { lead, result } of tasks.values()) {
-    const share = !result?.problem ? 1 : tokensOf(result.usage) > 0 ? 0.5 : 0
+  for (const { lead, result, wasPutToUser } of tasks.values()) {
+    const share = wasPutToUser ? 0 : !result?.problem ? 1 : tokensOf(result.usage) > 0 ? 0.5 : 0
     if (lead) uses.set(keyOf(lead), usesOf(lead) + share)
   }
   return usesOf

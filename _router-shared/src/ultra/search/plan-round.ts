@@ -81,7 +81,7 @@ function widthOf(state: RunState, steps: Steps): { width: number; why: Reason } 
   const widest = greatestWidth(state)
   // With a cluster, the round just before may still be waiting for its measurements.
   const judged = state.plans.get(roundPlanId(state.rounds.length))
-  if (!judged) return { width: usualWidth(state), why: because('width.size', sizeOf(state)) }
+  if (!judged?.tasks.length) return { width: usualWidth(state), why: because('width.size', sizeOf(state)) }
   const contributions = researchersOf(judged).map(({ id }) =>
     outputOf(state, id) ? steps.contributionOf(id) : 'informative',
   )

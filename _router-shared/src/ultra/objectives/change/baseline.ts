@@ -3,12 +3,14 @@ import type { TObject } from '@sinclair/typebox'
 import { heldOutCommands } from '../../../config/brief.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because } from '../../../messages/reason.ts'
+import { fenced } from '../../../text.ts'
 import type { CheckResult } from '../../checks/check.ts'
 import { withOutput } from '../../checks/checker.ts'
 import type { Conditions, Trial } from '../../checks/trial.ts'
-import { calibrateGuards } from '../../integrity/calibrate-guards.ts'
+import { calibrateGuards, type GivenGuard, type GuardOnBaseline } from '../../integrity/calibrate-guards.ts'
 import { isScaffolding, isTestFile, protectedByUser } from '../../integrity/file-policy.ts'
 import { guardCheck } from '../../integrity/guards.ts'
+import { passingLinters } from '../../integrity/linters.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { DEFINE_ATTEMPTS } from '../../search/plan-round.ts'
@@ -53,7 +55,7 @@ export async function proposeBaseline<Schema extends TObject>(
   const { proposal, tree, written } = proposed
   const { faults, unsorted, protect, sources } = await inspect(run, librarian, proposed)
   faults.push(...(given?.faults ?? []))
-  const guards = allGuards(run, proposal.guards)
+  const guards = allGuards(run, librarian, proposal)
   const checks = [...librarian.scored(proposal), ...guards.map(guardCheck)]
   const setup = brief.setup ?? proposal.setup
   const generatedFiles = checks.flatMap(check => check.read?.file ?? [])
@@ -78,16 +80,16 @@ export async function proposeBaseline<Schema extends TObject>(
     },
   }
   if (faults.length === 0) {
-    await run.checker.announce([setup ?? [], checks.map(check => check.command), heldOutCommands(brief)].flat())
-    const existing = new Set(await run.workspace.list(run.state.origin))
-    const newTests = written.filter(path => librarian.deliversTests && isTestFile(path) && !existing.has(path))
-    // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
-    const calibrated = await calibrateGuards(run, baseline.fixed, guards, newTests, (name, trials) =>
-      runRepeatedly(run, baseline, name, trials, ({ check }, first) =>
-        Number(check.read !== undefined || !first.passed),
-      ),
+    const commands = checks.map(check => check.command)
+    const linters = await passingLinters(run, baseline.id, guards, baseline.conditions)
+    await run.checker.announce(
+      [setup ?? [], commands, linters.map(each => each.command), heldOutCommands(brief)].flat(),
     )
+    const calibrated = await calibrateOn(run, baseline, [...guards, ...linters])
     baseline.fixed.guards = calibrated.map(({ guard }) => guard)
+    for (const { guard, unsteady } of calibrated)
+      if (unsteady)
+        baseline.problems.push(because('refused.unsteady', guard.name, fenced(run.checker.output(unsteady, 800))))
     for (const { guard, uncomparable } of given || attempt < DEFINE_ATTEMPTS ? calibrated : []) {
       // A librarian can narrow a guard of its own, but not one of the user's.
       if (!uncomparable || guard.stated) continue
@@ -96,6 +98,20 @@ export async function proposeBaseline<Schema extends TObject>(
     }
   }
   return { ...baseline, proposal }
+}
+
+export async function calibrateOn(run: Run, baseline: Baseline, guards: GivenGuard[]): Promise<GuardOnBaseline[]> {
+  const { written, scaffolding } = baseline.fixed
+  const existing = new Set(await run.workspace.list(run.state.origin))
+  const newTests = written.filter(path => isTestFile(path) && !existing.has(path) && !scaffolding.includes(path))
+  return calibrateGuards(run, baseline.fixed, guards, newTests, async (name, trials, { purpose }) =>
+    purpose === 'lint'
+      ? [await runOnce(run, baseline, name, trials)]
+      : // A limit drawn from one sample of a noisy number would turn away half of all harmless changes.
+        runRepeatedly(run, baseline, name, trials, ({ check }, first) =>
+          Number(check.read !== undefined || purpose === 'compare' || !first.passed),
+        ),
+  )
 }
 
 export async function runOnce(run: Run, baseline: Baseline, name: string, trials: Trial[]): Promise<CheckResult[]> {

@@ -18,6 +18,13 @@ export function candidateOf(state: RunCandidates, id: number): CandidateState {
 export const approvedIn = ({ candidates }: RunCandidates, round: number): CandidateState[] =>
   candidates.filter(candidate => candidate.round === round && candidate.approved)
 
+/** It was run and fell short, which other surroundings could change. Having been measured as no better is not that. */
+export const failedItsChecks = ({ approved, status, score }: CandidateState): boolean =>
+  approved !== undefined &&
+  (status === 'guard' ||
+    status === 'no-score' ||
+    (score !== undefined && 'total' in score && score.passed.length < score.total))
+
 /** The baseline with these candidates merged in, oldest first; undefined when they conflict. */
 export async function mergedTree(
   run: Pick<Run, 'state' | 'workspace'>,

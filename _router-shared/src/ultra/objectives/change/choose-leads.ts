@@ -1,10 +1,10 @@
 // Who chooses a round's leads: the survey, then the verifier's findings or the planner, and else the researchers.
 import { because, inWords, verbatim } from '../../../messages/reason.ts'
-import type { Approach } from '../../ledger/records.ts'
+import type { Approach, RoundSummary } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { countUses, distinct } from '../../search/approaches.ts'
-import { greatestWidth, type RoundChoice, usualWidth } from '../../search/plan-round.ts'
+import { greatestWidth, type RoundChoice, roundPlanId, usualWidth } from '../../search/plan-round.ts'
 import { plannerMemories } from './history.ts'
 import { askPlanner } from './planner.ts'
 import { repairLead } from './repair.ts'
@@ -16,7 +16,8 @@ export async function chooseLeads(run: Run, scoring: Scoring, round: number): Pr
   const repair = repairLead(state, round)
   if (repair) return { leads: [repair], why: because('width.repair') }
   // There is nothing new to plan from.
-  if (state.rounds[round - 2]?.lost) return sameLeads(state, round - 1)
+  const before = state.rounds.slice(0, round - 1).findLast(each => !isIdleRescoring(state, each))
+  if (state.rounds[round - 2] && before?.lost) return sameLeads(state, before.round)
 
   const affordable = scoring.researchersAffordable?.(round) ?? Infinity
   if (affordable === 0) return { stop: 'usualCost' }
@@ -27,6 +28,9 @@ export async function chooseLeads(run: Run, scoring: Scoring, round: number): Pr
     ? { leads, why: because('width.planned') }
     : { stop: 'planner', detail: verbatim(advice.stop ?? '') }
 }
+
+const isIdleRescoring = ({ plans }: RunState, { round, lost }: RoundSummary): boolean =>
+  lost === true && plans.get(roundPlanId(round))?.tasks.length === 0
 
 function firstLeads(state: RunState): RoundChoice | undefined {
   const { leads = [], shared } = state.survey ?? {}

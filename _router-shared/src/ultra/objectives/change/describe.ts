@@ -11,7 +11,8 @@ import { objectiveOf } from './objective.ts'
 export function describeChecks(state: RunRequest & RunObjective): string {
   const objective = objectiveOf(state)
   const scored = kindOf(state).checks?.describe(state) ?? []
-  const guards = objective.guards.map(({ name, command, limit, worst, failsBecause }) => {
+  const guards = objective.guards.map(({ name, command, limit, worst, failsBecause, purpose }) => {
+    if (purpose === 'compare') return `Must print what it prints on the original code, "${name}": \`${command}\``
     const bound =
       limit && worst !== undefined ? `; ${describeReading(limit.read)} must be no worse than ${digits(worst, 4)}` : ''
     if (failsBecause === 'origin')

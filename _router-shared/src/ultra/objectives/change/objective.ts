@@ -12,6 +12,10 @@ export interface CalibratedGuard extends Guard {
   printed?: Printed
   /** The user gave it, so it never sees files that are not delivered. */
   stated?: boolean
+  /** `lint`: a linter or type checker that the engine found. `compare`: it must print what it does on the baseline. */
+  purpose?: 'lint' | 'compare'
+  /** The judge gave it a command that works only once the task is done. Its logs are those of the old command. */
+  replaced?: boolean
   /** Why it fails on the baseline: only because of the run's own test edits, or on the user's unchanged tree too. */
   failsBecause?: 'edits' | 'origin'
   /** New acceptance tests that it would fail on. Until they all pass, it runs without them. */

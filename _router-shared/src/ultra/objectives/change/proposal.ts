@@ -5,11 +5,20 @@ import type { Reason } from '../../../messages/reason.ts'
 import { because, inEnglish } from '../../../messages/reason.ts'
 import { text } from '../../../shape.ts'
 import { bullets, clip, fenced } from '../../../text.ts'
-import type { ReadCheck } from '../../checks/check.ts'
-import { type Guard, GuardSchema } from '../../checks/check.ts'
+import type { Check, ReadCheck } from '../../checks/check.ts'
+import { GuardSchema } from '../../checks/check.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
-import { allowedEdits, isNamedLikeACheck, isUnlocked, mayEdit } from '../../integrity/file-policy.ts'
+import type { GivenGuard } from '../../integrity/calibrate-guards.ts'
+import {
+  allowedEdits,
+  isAboutRunning,
+  isNamedLikeACheck,
+  isTestFile,
+  isUnlocked,
+  mayEdit,
+} from '../../integrity/file-policy.ts'
 import { guardCheck } from '../../integrity/guards.ts'
+import { findLinters } from '../../integrity/linters.ts'
 import { wordsInCommands } from '../../integrity/test-settings.ts'
 import type { RunObjective, RunTasks } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
@@ -21,10 +30,12 @@ import { projectMap } from '../../workers/project-map.ts'
 import { requireTask, worktreeFor } from '../../workers/task.ts'
 import { plainPath, resolvePattern } from '../../workspace/path-patterns.ts'
 import type { Tree } from '../../workspace/store.ts'
+import { withFilesFrom } from '../../workspace/trees.ts'
 import { kindOf } from '../kind.ts'
 import { earlierLessons } from './earlier-runs.ts'
 import leads from './prompts/leads-note.md'
 import planNote from './prompts/plan-note.md'
+import unlockNote from './prompts/unlock-note.md'
 
 const SLOT = 'work-1'
 
@@ -51,8 +62,10 @@ export interface LibrarianTask<Schema extends TObject> {
   schema: Schema
   /** The checks that score, as opposed to guard. */
   scored(proposal: Static<Schema>): ReadCheck[]
+  /** Commands that must print on the result what they print today. */
+  comparisons?(proposal: Static<Schema>): Check[]
   /** What is wrong with them before anything is run. */
-  faults(proposal: Static<Schema>, sources: string[]): Reason[]
+  faults(proposal: Static<Schema>, sources: string[]): Reason[] | Promise<Reason[]>
 }
 
 export interface Proposed<Schema extends TObject> {
@@ -88,20 +101,31 @@ export function askLibrarian<Schema extends TObject>(
     return { proposal: { ...proposal, sources }, tree, written: paths }
   }
 
+  async function linters(): Promise<string> {
+    const found = librarian.deliversTests ? await findLinters(run.workspace, origin, []) : []
+    return found.map(({ command }) => `\`${command}\``).join(', ')
+  }
+  // The user's files may have changed since, if that librarian was blocked.
+  const start = async () => (earlier ? withFilesFrom(run.workspace, origin, earlier.tree, earlier.written) : origin)
+
   return requireTask(run, {
     id: defineTask(attempt),
     duty: librarian.duty,
     note: [planNote.trim(), leadsNote(librarian.splitNote)].join(' '),
     schema: librarian.schema,
     inputs: async () => ({
-      ...(await projectMap(run, earlier?.tree)),
+      ...(await projectMap(run, await start())),
       ...earlierLessons(run),
       'Given by the user, and used as given: add only what is missing': given === '{}' ? '' : fenced(given),
+      'The user lets researchers change these': brief.unlock?.length
+        ? `${brief.unlock.join(', ')}\n${unlockNote.trim()}`
+        : '',
+      'Guards already, where they pass today, so your tests must satisfy them': await linters(),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
       'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2]?.map(inEnglish) ?? []), 6000),
     }),
     begin: async () => ({
-      worktree: await worktreeFor(run, SLOT, earlier?.tree ?? origin),
+      worktree: await worktreeFor(run, SLOT, await start()),
       async review(submitted) {
         const { faults, unsorted, notSources } = await inspect(run, librarian, await collect(submitted))
         const objections = [
@@ -116,10 +140,18 @@ export function askLibrarian<Schema extends TObject>(
   })
 }
 
-/** The user's guards, then those of the librarian's that add something. */
-export function allGuards({ state }: Run, proposed: Guard[]): Guard[] {
+/** The user's guards, then those of the librarian's that add something, then its comparisons. */
+export function allGuards<Schema extends TObject>(
+  { state }: Run,
+  librarian: LibrarianTask<Schema>,
+  proposal: Proposal<Schema>,
+): GivenGuard[] {
   const stated = state.brief.guards ?? []
-  return [...stated, ...proposed.filter(own => !stated.some(({ command }) => command === own.command))]
+  return [
+    ...stated.map(guard => ({ ...guard, stated: true })),
+    ...proposal.guards.filter(own => !stated.some(({ command }) => command === own.command)),
+    ...(librarian.comparisons?.(proposal) ?? []).map(check => ({ ...check, purpose: 'compare' as const })),
+  ]
 }
 
 /** Such a command would reach one and the same folder, whichever tree it is meant to measure. */
@@ -147,7 +179,7 @@ export async function inspect<Schema extends TObject>(
   const { workspace, state } = run
   const files = await workspace.list(tree)
   const paths = new Set(files)
-  const checks = [...librarian.scored(proposal), ...allGuards(run, proposal.guards).map(guardCheck)]
+  const checks = [...librarian.scored(proposal), ...allGuards(run, librarian, proposal).map(guardCheck)]
   const words = await wordsInCommands(
     workspace,
     tree,
@@ -160,14 +192,17 @@ export async function inspect<Schema extends TObject>(
   const protect = patterns.flat()
   const mayChange = mayEdit('researcher', state.brief, { protect, written })
   const isOpen = (path: string): boolean => mayChange({ path, status: 'changed' })
-  const isCheckScript = (path: string): boolean =>
-    words.has(path) && isNamedLikeACheck(path) && !isUnlocked(state.brief)(path)
-  const open = proposal.sources.filter(isOpen)
+  const isCheckScript = (path: string): boolean => words.has(path) && isNamedLikeACheck(path) && !isFree(path)
+  const isFree = isUnlocked(state.brief)
+  // Garbage in an unlocked test, or in its settings, would show nothing of whether the tests run the code.
+  const isUnlockedTest = (path: string): boolean => isFree(path) && (isTestFile(path) || isAboutRunning(path))
+  const open = proposal.sources.filter(path => isOpen(path) && !isUnlockedTest(path))
   // If there is nothing else to change, `eval.py` is the program and not its check.
   const sources = open.every(isCheckScript) ? open : open.filter(path => !isCheckScript(path))
   return {
     faults: [
-      ...librarian.faults(proposal, sources),
+      ...(await librarian.faults(proposal, sources)),
+      ...(state.brief.unlock?.length && sources.length === 0 ? [because('refused.noSourcesUnlocked')] : []),
       ...checks.flatMap(({ name, read }) => {
         const problem = read && readingProblem(read)
         return problem ? because('check.problem', name, problem) : []
@@ -181,6 +216,8 @@ export async function inspect<Schema extends TObject>(
     protect,
     sources,
     notSources: proposal.sources.filter(path => !sources.includes(path)),
-    unsorted: [...words].filter(word => paths.has(word) && isOpen(word) && !sources.includes(word)),
+    unsorted: [...words].filter(
+      word => paths.has(word) && isOpen(word) && !isUnlockedTest(word) && !sources.includes(word),
+    ),
   }
 }

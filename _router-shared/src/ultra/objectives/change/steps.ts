@@ -6,6 +6,7 @@ import { judgeFinalist } from '../../integrity/judge.ts'
 import { audit } from '../../integrity/monitor.ts'
 import { giveUp } from '../../integrity/outcome.ts'
 import type { FailedCheck } from '../../integrity/run-held-out-checks.ts'
+import { protectedAmong } from '../../integrity/screening.ts'
 import { verifyFinalist } from '../../integrity/verify-finalist.ts'
 import type { Verification } from '../../ledger/records.ts'
 import type { CandidateState } from '../../ledger/state.ts'
@@ -20,6 +21,7 @@ import { preflight } from './preflight.ts'
 import decomposition from './prompts/decomposition.md'
 import { leadsNote, librariansSplit } from './proposal.ts'
 import { reopenToRepair } from './repair.ts'
+import { renewBaseline } from './rescore.ts'
 import { research } from './researcher.ts'
 
 /** The part that differs between them. */
@@ -87,6 +89,8 @@ export function changeSteps(run: Run, scoring: Scoring): Steps {
         ...scoring.approaches.found(round, width),
       ],
     },
+    renewBaseline: round => renewBaseline(run, round),
+    protectedAmong: words => protectedAmong(run, words),
     preflight: () => preflight(run, scoring),
     async propose(plan) {
       await research(run, scoring, plan)

@@ -9,7 +9,7 @@ import { assess, type ScoredCandidate } from './assessment.ts'
 import { baselineFault } from './define-objective.ts'
 import { doubtsOf, type Hearing, hear, hearingTask } from './disputes.ts'
 import type { CriteriaObjective, Criterion } from './objective.ts'
-import { criteriaOf } from './objective.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
 
 export async function reviewChecks(run: Run, plan: Plan, ranked: ScoredCandidate[]): Promise<void> {
   const task = hearingTask(plan.round)
@@ -35,7 +35,9 @@ export async function reviewChecks(run: Run, plan: Plan, ranked: ScoredCandidate
     ...(!keepsEdits && { tree: criteriaOf(run.state).tree, edited: [] }),
   })
   const amendedNames = rulings.map(({ check }) => check)
-  if (!(await stillTests(run, task, objective, amendedNames))) return
+  const isLeft = namesToPass({ ...run.state, objective }).length > 0
+  if (!isLeft || !(await criteriaStillFail(run, task, objective, amendedNames))) return
+  if ((await runGuards(run, task, objective.tree)).broken) return
   const reasons = rulings.map(each =>
     each.action === 'drop'
       ? because('amended.dropped', each.check, each.reason)
@@ -76,8 +78,8 @@ async function amended(run: Run, { rulings, tree, edited = [] }: Hearing): Promi
   }
 }
 
-/** The judge is held to the librarian's standard: no check may come to pass without the work, and no guard fail. */
-async function stillTests(
+/** The judge is held to the librarian's standard: no check may come to pass without the work. */
+export async function criteriaStillFail(
   run: Run,
   task: string,
   objective: CriteriaObjective,
@@ -87,11 +89,10 @@ async function stillTests(
   const { passed } = await assess(run, [])
   const trials = criteria.map(check => ({ tree, check }))
   const results = await run.checker.run(task, trials, conditionsOf(run.state))
-  const sound = criteria.every((check, index) => {
+  return criteria.every((check, index) => {
     const result = results[index] as CheckResult
     return amendedNames.includes(check.name)
       ? !baselineFault(run, check, result)
       : passed.includes(check.name) || !result.passed
   })
-  return criteria.length > 0 && sound && !(await runGuards(run, task, tree)).broken
 }

@@ -1,4 +1,5 @@
 // What candidates pass under the present acceptance checks. Results are logged, so asking again costs nothing.
+import { inEnglish, type Reason } from '../../../messages/reason.ts'
 import type { CheckResult } from '../../checks/check.ts'
 import { runWithRetries } from '../../checks/retry.ts'
 import { isTestFile } from '../../integrity/file-policy.ts'
@@ -10,15 +11,22 @@ import { together } from '../../run.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { baselineId } from '../change/baseline.ts'
 import { checkIdOf, mergedTree } from '../change/candidates.ts'
-import type { CriteriaObjective } from './objective.ts'
-import { criteriaOf } from './objective.ts'
+import { kindOf } from '../kind.ts'
+import type { CriteriaObjective, KindWithGoals } from './objective.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
+
+/** An acceptance check with its run, or a goal with the reason why it is missed. */
+export type CriterionFailure = { name: string } & ({ result: CheckResult } | { why: Reason })
+
+export const failureText = ({ checker }: Run, failure: CriterionFailure, characters: number): string =>
+  'why' in failure ? inEnglish(failure.why) : checker.output(failure.result, characters)
 
 export interface Assessment {
   /** With a broken guard, the acceptance checks are not run. */
   broken?: GuardFailure
   conflicts?: boolean
   passed: string[]
-  failures: { name: string; result: CheckResult }[]
+  failures: CriterionFailure[]
 }
 
 export interface ScoredCandidate extends Assessment {
@@ -32,7 +40,7 @@ export interface ScoredCandidate extends Assessment {
 export const isSound = ({ broken, lost }: ScoredCandidate): boolean => !broken && lost.length === 0
 
 export async function runCriteria(run: Run, id: string, tree: Tree): Promise<Assessment> {
-  const { criteria } = criteriaOf(run.state)
+  const { criteria, goals = [] } = criteriaOf(run.state)
   const trials = criteria.map(check => ({ tree, check }))
   const results = await runWithRetries(run, `${id}.criteria`, trials, conditionsOf(run.state), () => ({
     mustPass: 'twice',
@@ -40,10 +48,12 @@ export async function runCriteria(run: Run, id: string, tree: Tree): Promise<Ass
     faultIn: result => (tree === criteriaOf(run.state).tree ? undefined : result.problem),
   }))
   const outcomes = criteria.map(({ name }, index) => ({ name, result: results[index] as CheckResult }))
-  return {
-    passed: outcomes.filter(({ result }) => result.passed).map(({ name }) => name),
-    failures: outcomes.filter(({ result }) => !result.passed),
-  }
+  const missed = goals.length > 0 ? await (kindOf(run.state) as KindWithGoals).measureGoals(run, id, tree) : []
+  const failures: CriterionFailure[] = [
+    ...outcomes.filter(({ result }) => !result.passed),
+    ...missed.flatMap((why, at) => (why ? { name: goals[at] as string, why } : [])),
+  ]
+  return { passed: namesToPass(run.state).filter(name => !failures.some(each => each.name === name)), failures }
 }
 
 /** Every round ranks all candidates so far, and must not pay for each again. */

@@ -6,8 +6,9 @@ import { closed, text } from '../../../shape.ts'
 import type { CheckResult } from '../../checks/check.ts'
 import { withOutput } from '../../checks/checker.ts'
 import { checkSensitivity } from '../../integrity/sensitivity-check.ts'
+import type { RunRequest } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
-import { proposeBaseline, runOnce } from '../change/baseline.ts'
+import { type Baseline, proposeBaseline, runOnce } from '../change/baseline.ts'
 import { proposalFields } from '../change/proposal.ts'
 import { quotes } from '../quotation.ts'
 import type { CriteriaObjective, Criterion } from './objective.ts'
@@ -26,27 +27,19 @@ export const ProposalSchema = closed({
 const WHOLE_LOG = 200_000
 
 export async function defineCriteria(run: Run, attempt: number): Promise<CriteriaObjective | { problems: Reason[] }> {
-  const { brief, steers, givenChecks } = run.state
-  const wasAsked = ({ quote }: Criterion): boolean =>
-    givenChecks !== undefined || quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
   const baseline = await proposeBaseline(run, attempt, {
     duty,
     splitNote,
     deliversTests: true,
     schema: ProposalSchema,
     scored: proposal => proposal.criteria,
-    faults: ({ criteria }) => [
-      ...criteria.filter(criterion => !wasAsked(criterion)).map(({ name }) => because('refused.notAsked', name)),
-      ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? [because('refused.sameName')] : []),
-    ],
+    faults: ({ criteria }) => faultsInCriteria(run.state, criteria),
   })
   const { proposal, problems, fixed } = baseline
   if (problems.length > 0) return { problems }
 
   const { criteria, judged = [] } = proposal
-  const trials = criteria.map(check => ({ tree: fixed.tree, check }))
-  const results = await runOnce(run, baseline, 'criteria', trials)
-  problems.push(...criteria.flatMap((each, index) => baselineFault(run, each, results[index] as CheckResult) ?? []))
+  const results = await tryCriteria(run, baseline, criteria)
   if (problems.length > 0) return { problems }
 
   const complaints = (result: CheckResult): string =>
@@ -60,6 +53,24 @@ export async function defineCriteria(run: Run, attempt: number): Promise<Criteri
       problems.push(because('refused.blindCriteria', because('refused.whenBroken', files)))
   }
   return problems.length > 0 ? { problems } : { ...fixed, kind: 'criteria', criteria, judged }
+}
+
+/** What is wrong with them before anything is run. */
+export function faultsInCriteria({ brief, steers, givenChecks }: RunRequest, criteria: Criterion[]): Reason[] {
+  const wasAsked = ({ quote }: Criterion): boolean =>
+    givenChecks !== undefined || quotes(brief.task, quote) || steers.some(steer => quotes(steer.text, quote))
+  return [
+    ...criteria.filter(criterion => !wasAsked(criterion)).map(({ name }) => because('refused.notAsked', name)),
+    ...(new Set(criteria.map(({ name }) => name)).size < criteria.length ? [because('refused.sameName')] : []),
+  ]
+}
+
+/** Runs them on the baseline, and adds to its problems each that does not fail as its author said. */
+export async function tryCriteria(run: Run, baseline: Baseline, criteria: Criterion[]): Promise<CheckResult[]> {
+  const trials = criteria.map(check => ({ tree: baseline.fixed.tree, check }))
+  const results = await runOnce(run, baseline, 'criteria', trials)
+  baseline.problems.push(...criteria.flatMap((each, at) => baselineFault(run, each, results[at] as CheckResult) ?? []))
+  return results
 }
 
 /** Why a check's run on the baseline makes it useless. */

@@ -11,10 +11,10 @@ import type { Run } from '../../run.ts'
 import { reviewTask } from '../../search/plan-round.ts'
 import { fanOut, runTask, worktreeFor } from '../../workers/task.ts'
 import type { Tree } from '../../workspace/store.ts'
-import { trustedSheets } from '../change/claim-sheet.ts'
+import { type Sheet, trustedSheets } from '../change/claim-sheet.ts'
 import { describeChecks } from '../change/describe.ts'
-import type { ScoredCandidate } from './assessment.ts'
-import { criteriaOf } from './objective.ts'
+import { failureText, type ScoredCandidate } from './assessment.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
 import duty from './prompts/amend.md'
 
 const SLOT = 'review'
@@ -45,14 +45,15 @@ interface Dispute {
   why: string
 }
 
+export const disputesIn = (sheet?: Sheet): { check: string; why: string }[] =>
+  (sheet as { disputes?: { check: string; why: string }[] } | undefined)?.disputes ?? []
+
 export const hearingTask = (round: number): string => `amend-${round}`
 
 /** A check is in doubt when nobody has passed it, and a researcher disputes it or two rounds have tried. */
 export function doubtsOf(state: RunState, round: number, ranked: ScoredCandidate[]): Dispute[] {
   const heard = state.rounds.flatMap(earlier => outputOf<Hearing>(state, hearingTask(earlier.round))?.heard ?? [])
-  const disputes = trustedSheets(state, round).flatMap(
-    sheet => (sheet as { disputes?: { check: string; why: string }[] }).disputes ?? [],
-  )
+  const disputes = trustedSheets(state, round).flatMap(disputesIn)
   return criteriaOf(state).criteria.flatMap(({ name }) => {
     if (heard.includes(name) || ranked.some(({ passed }) => passed.includes(name))) return []
     const said = disputes
@@ -82,7 +83,7 @@ export async function hear(
   }))
   const outputs = heard.flatMap(name => {
     const failure = ranked.flatMap(({ failures }) => failures).find(each => each.name === name)
-    return failure ? `"${name}":\n${fenced(run.checker.output(failure.result, 1000))}` : []
+    return failure ? `"${name}":\n${fenced(failureText(run, failure, 1000))}` : []
   })
   const edits = () => allowedEdits(run, SLOT, objective.tree, mayEdit('judge', run.state.brief, objective))
   const { output } = await runTask(run, {
@@ -98,7 +99,7 @@ export async function hear(
       worktree: await worktreeFor(run, SLOT, objective.tree),
       async review({ rulings }) {
         const drops = (name: string) => rulings.some(({ check, action }) => check === name && action === 'drop')
-        if (objective.criteria.every(({ name }) => drops(name))) return NONE_LEFT
+        if (namesToPass(run.state).every(drops)) return NONE_LEFT
         const { discarded } = await edits()
         const lost = discarded.filter(path => !objective.generatedFiles.includes(path))
         return lost.length > 0

@@ -1,11 +1,11 @@
 // A run that builds or fixes something, in reports and messages.
 import type { Fact } from '../../../report/document.ts'
-import { code } from '../../../report/document.ts'
+import { code, present } from '../../../report/document.ts'
 import type { KindReport } from '../../../report/kind-report.ts'
 import type { KindScores } from '../../ledger/records.ts'
 import type { RunState } from '../../ledger/state.ts'
 import { verifiedResult } from '../../ledger/state.ts'
-import { criteriaOf } from './objective.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
 
 function passedOf(state: RunState): [passed: number, total: number] | undefined {
   const criteria = verifiedResult(state)?.criteria
@@ -18,18 +18,18 @@ export const criteriaReport: KindReport = {
     ...criteriaOf(state).criteria.map(
       ({ name, command }): Fact => [say('criterion'), rich('aside', name, code(command))],
     ),
-    [say('baseline'), say('criteria.baseline')],
+    ...present<Fact>(criteriaOf(state).criteria.length && [say('baseline'), say('criteria.baseline')]),
     ...criteriaOf(state).judged.map((item): Fact => [say('toJudge'), item]),
   ],
-  standing: ({ state, say }, value) => say('standing.criteria', value, criteriaOf(state).criteria.length),
-  shortStanding: ({ state }, value) => `${value}/${criteriaOf(state).criteria.length}`,
+  standing: ({ state, say }, value) => say('standing.criteria', value, namesToPass(state).length),
+  shortStanding: ({ state }, value) => `${value}/${namesToPass(state).length}`,
   axis({ state, say }) {
     const passed = passedOf(state)
     return {
       label: say('axis.criteria'),
       caption: say('progress.criteria'),
       start: 0,
-      goal: criteriaOf(state).criteria.length,
+      goal: namesToPass(state).length,
       delivered: passed && { tip: say('headline.criteria', ...passed), value: passed[0] },
     }
   },

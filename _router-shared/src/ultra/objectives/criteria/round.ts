@@ -9,12 +9,14 @@ import { conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
 import { reviewChecks } from './amendment.ts'
 import { type Assessment, assess, isSound, rank, type ScoredCandidate } from './assessment.ts'
-import { criteriaOf } from './objective.ts'
+import { namesToPass } from './objective.ts'
+import { reviewGuards } from './outdated-guards.ts'
 
 type Standing = Assessment & { set: number[] }
 
 export async function scoreRound(run: Run, plan: Plan): Promise<RoundSummary> {
   const { state } = run
+  await reviewGuards(run, plan, await rank(run))
   await reviewChecks(run, plan, await rank(run))
   const ranked = await rank(run)
   const before = await assess(run, plan.base)
@@ -35,7 +37,7 @@ export async function scoreRound(run: Run, plan: Plan): Promise<RoundSummary> {
     standing: best.passed.length,
     progress: best.passed.length - before.passed.length,
     leads: suggestedApproaches(state, plan.round),
-    done: best.passed.length === criteriaOf(state).criteria.length,
+    done: best.passed.length === namesToPass(state).length,
   }
 }
 
@@ -70,7 +72,7 @@ async function rulingOn(run: Run, scored: ScoredCandidate, best: Standing, befor
   const { candidate, broken, lost, passed, failures } = scored
   const untrue = failures.filter(({ name }) => candidate.claimed.passes?.includes(name)).map(({ name }) => name)
   const measured = {
-    score: { kind: 'criteria' as const, passed, total: criteriaOf(run.state).criteria.length },
+    score: { kind: 'criteria' as const, passed, total: namesToPass(run.state).length },
     falseClaim: untrue.length > 0 ? because('claimed.passes', untrue) : undefined,
   }
   if (best.set.includes(candidate.id)) return { fate: 'kept', reason: because('ruling.passesMore'), ...measured }
@@ -88,7 +90,7 @@ async function rulingOn(run: Run, scored: ScoredCandidate, best: Standing, befor
     return { fate: 'outdone', reason: because('ruling.outdone'), ...measured }
   const [first] = failures
   const reason = first
-    ? because('ruling.nothingNewSays', first.name, gist(run, first.result))
+    ? because('ruling.nothingNewSays', first.name, 'why' in first ? first.why : gist(run, first.result))
     : because('ruling.nothingNew')
   return { fate: 'no-gain', reason, ...measured }
 }

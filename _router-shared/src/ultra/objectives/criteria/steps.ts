@@ -10,12 +10,12 @@ import { withParents } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import { keep } from '../change/candidates.ts'
 import { sheetFields } from '../change/claim-sheet.ts'
-import { changeSteps } from '../change/steps.ts'
+import { changeSteps, type Scoring } from '../change/steps.ts'
 import type { Steps } from '../kind.ts'
-import { assess, isSound, rank, runCriteria } from './assessment.ts'
+import { assess, failureText, isSound, rank, runCriteria } from './assessment.ts'
 import { defineCriteria } from './define-objective.ts'
 import type { CriteriaObjective } from './objective.ts'
-import { criteriaOf } from './objective.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
 import stock from './prompts/approaches.yaml'
 import monitor from './prompts/audit-note.md'
 import researcher from './prompts/change-note.md'
@@ -32,10 +32,18 @@ const SheetSchema = closed({
   disputes: Type.Optional(Type.Array(closed({ check: text(), why: text() }), { description: 'Checks that are wrong' })),
 })
 
-export function criteriaSteps(run: Run): Steps {
+/** What a kind with goals of its own does otherwise. */
+interface CriteriaVariant {
+  notes?: Partial<Scoring['notes']>
+  defineObjective?: Steps['defineObjective']
+  /** Further measurements of a finalist. */
+  confirmMore?: Scoring['confirm']
+}
+
+export function criteriaSteps(run: Run, { notes, defineObjective, confirmMore }: CriteriaVariant = {}): Steps {
   const { state } = run
   return changeSteps(run, {
-    notes: { split, planner, researcher, monitor },
+    notes: { split, planner, researcher, monitor, ...notes },
     canShare: true,
     sheet: SheetSchema,
     aboutOthers: 'Make every acceptance check pass by this approach. Others are trying',
@@ -45,11 +53,11 @@ export function criteriaSteps(run: Run): Steps {
       found: () => (state.kept.length === 0 || state.survey?.shared ? (state.survey?.leads ?? []) : []),
     },
     doneReason: () => 'all-pass',
-    defineObjective: attempt => defineCriteria(run, attempt),
+    defineObjective: defineObjective ?? (attempt => defineCriteria(run, attempt)),
     standing: parents => standing(run, parents),
     evaluate: plan => scoreRound(run, plan),
     finalists: () => finalists(run),
-    confirm: verification => confirm(run, verification),
+    confirm: async verification => ({ ...(await confirm(run, verification)), ...(await confirmMore?.(verification)) }),
     describeMeasured: ({ criteria = [] }) =>
       criteria.map(
         ({ name, passed }) => `"${name}" ${passed ? 'passes' : 'still fails; that is known and will be reported'}.`,
@@ -69,14 +77,14 @@ export function criteriaSteps(run: Run): Steps {
 const failingIn = ({ criteria = [] }: Verification): number => criteria.filter(({ passed }) => !passed).length
 
 async function standing(run: Run, base: number[]): Promise<string> {
-  const { version, criteria } = criteriaOf(run.state)
-  if (base.length === 0 && version === 0) return 'Every acceptance check fails.'
+  const { version, goals } = criteriaOf(run.state)
+  if (base.length === 0 && version === 0) return goals ? '' : 'Every acceptance check fails.'
   const { passed, failures } = await assess(run, base)
   return bullets([
-    `${passed.length} of ${criteria.length} acceptance checks pass on the best tree, and must go on passing.`,
+    `${passed.length} of ${namesToPass(run.state).length} acceptance checks pass on the best tree, and must go on passing.`,
     ...failures.map(
-      ({ name, result }, index) =>
-        `"${name}" fails${index < OUTPUTS_SHOWN ? `:\n${fenced(run.checker.output(result, 500))}` : '.'}`,
+      (failure, index) =>
+        `"${failure.name}" fails${index < OUTPUTS_SHOWN || 'why' in failure ? `:\n${fenced(failureText(run, failure, 500))}` : '.'}`,
     ),
   ])
 }
@@ -96,7 +104,7 @@ async function confirm(run: Run, { id, kept, tree }: Verification): Promise<Part
   const fresh = await runCriteria(run, `verify-${id}`, tree)
   const lucky = (await assess(run, kept)).passed.find(name => !fresh.passed.includes(name))
   return {
-    criteria: criteriaOf(run.state).criteria.map(({ name }) => ({ name, passed: fresh.passed.includes(name) })),
+    criteria: namesToPass(run.state).map(name => ({ name, passed: fresh.passed.includes(name) })),
     failed: lucky ? because('verify.notAgain', lucky) : undefined,
   }
 }

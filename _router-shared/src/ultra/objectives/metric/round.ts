@@ -12,11 +12,13 @@ import { together } from '../../run.ts'
 import { minus } from '../../search/sets.ts'
 import { approvedIn, candidateOf, checkIdOf, conflictsOf, failGate, keep, rule } from '../change/candidates.ts'
 import { suggestedApproaches } from '../change/claim-sheet.ts'
+import { enterAgain } from '../change/rescore.ts'
 import type { Measurer } from './measure.ts'
 import { meetsTarget, metricOf } from './objective.ts'
 
 export async function scoreRound(run: Run, measurer: Measurer, plan: Plan): Promise<RoundSummary> {
   const { state } = run
+  if (state.rescoringRound === plan.round) await enterAgain(run, plan)
   const scored = await passingGuards(run, approvedIn(state, plan.round))
   await measurer.round(
     plan,
