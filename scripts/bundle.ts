@@ -15,6 +15,8 @@ const ENTRIES = {
   register: 'src/host/register.ts',
   probe: 'src/host/probe.ts',
   trial: 'src/host/trial-run.ts',
+  gateway: 'src/host/proxy/gateway.ts',
+  providers: 'src/host/proxy/providers.ts',
   reader: 'src/ultra/web/reader/main.ts',
 }
 

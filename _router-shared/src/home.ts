@@ -1,7 +1,8 @@
 // Where DSH and Router Trio keep their files.
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
+import { parseEnv } from 'node:util'
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
@@ -14,8 +15,17 @@ export function dshHome(env: Environment = process.env): string {
   return resolve(expandTilde(named))
 }
 
+/** DSH starts with the variables of its home's .env file under those that it inherits. */
+export function hostEnvironment(): Environment {
+  const file = join(dshHome(), '.env')
+  return { ...(existsSync(file) && parseEnv(readFileSync(file, 'utf8'))), ...process.env }
+}
+
 export const presetsDir = (home: string): string => join(home, '.agent-presets')
 export const poolsFile = (home: string): string => join(presetsDir(home), 'router-ultra', 'pools.json')
+export const rolesDir = (home: string): string => join(presetsDir(home), 'router-ultra', 'roles')
+/** Apart from the DSH home, which an experiment leaves as it is. */
+export const experimentsHome = (): string => join(homedir(), '.router-trio', 'experiments')
 /** Where `install` puts the constitution. */
 export const constitutionFile = (home: string): string => join(home, 'persona', 'constitution.md')
 

@@ -22,6 +22,8 @@ export const NO_DSH =
 
 export function userDsh(env: Environment = process.env): Dsh | undefined {
   const named = env.ROUTER_TRIO_DSH?.trim()
+  // It needs its own Node.
+  if (named && named === pinnedDsh()?.path) return pinnedDsh()
   const path = which.sync(named || 'dsh', { path: env.PATH, nothrow: true })
   if (path) return { source: named ? 'ROUTER_TRIO_DSH' : 'PATH', path: resolve(path) }
   if (named) throw new Error(`ROUTER_TRIO_DSH names "${named}", which is not a program. Give the path of dsh`)

@@ -1,9 +1,6 @@
 // router-trio lanes: who would serve each lane of a run started now.
-import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
-import { parseEnv } from 'node:util'
 import { loadPools } from '../config/pools.ts'
-import { dshHome, type Environment, poolsFile } from '../home.ts'
+import { dshHome, type Environment, hostEnvironment, poolsFile } from '../home.ts'
 import type { Lane, UrlEndpoint } from '../lanes/endpoint.ts'
 import { checkLanes } from '../lanes/order.ts'
 import { type Overview, overviewOf, overviewText } from '../lanes/overview.ts'
@@ -22,7 +19,7 @@ export default defineCommand({
   },
   async run({ options, print }) {
     const home = dshHome()
-    const env = hostEnvironment(home)
+    const env = hostEnvironment()
     const pools = loadPools(poolsFile(home), env)
     await checkLanes(pools, env)
     const overview = await overviewOf(pools, { ping: options.probe ? await urlPing(env) : undefined })
@@ -32,12 +29,6 @@ export default defineCommand({
     return Object.values(overview).some(isDown) ? EXIT.failed : EXIT.done
   },
 })
-
-/** DSH starts with the variables of its home's .env file under those that it inherits. */
-function hostEnvironment(home: string): Environment {
-  const file = join(home, '.env')
-  return { ...(existsSync(file) && parseEnv(readFileSync(file, 'utf8'))), ...process.env }
-}
 
 async function urlPing(env: Environment): Promise<Ping> {
   const { pingUrl } = await import('../lanes/openai/client.ts')

@@ -20,6 +20,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Cli
   clean: { summary: "Remove old runs' bulk and keep their reports", load: () => import('./clean.ts') },
   runs: { summary: "List a workspace's ultra runs, or compare their sizes", load: () => import('./runs.ts') },
   report: { summary: "Show a run's result and redraw its report", load: () => import('./report.ts') },
+  experiment: {
+    summary: 'Compare presets, pools or roles on a suite of tasks',
+    load: () => import('./experiment.ts'),
+  },
   lanes: { summary: 'Show which models serve each lane', load: () => import('./lanes.ts') },
 }
 

@@ -1,6 +1,6 @@
 // router-trio runs: a workspace's runs, or how its ensemble sizes compare.
-import stringWidth from 'string-width'
 import { compact, digits, duration, money, percent } from '../messages/numbers.ts'
+import { aligned } from '../report/aligned.ts'
 import { sizeStats } from '../report/stats.ts'
 import { type RunSummary, summaryJson } from '../report/summary-json.ts'
 import { viewOf } from '../report/view.ts'
@@ -11,12 +11,6 @@ import { listRuns } from '../ultra/ledger/runs.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { defineCommand } from './command.ts'
 import { DIR, workspaceOf } from './workspace-options.ts'
-
-function aligned(rows: string[][]): string {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map(row => stringWidth(row[column] ?? '')))) ?? []
-  const padded = (cell: string, column: number): string => cell + ' '.repeat((widths[column] ?? 0) - stringWidth(cell))
-  return rows.map(row => row.map(padded).join('  ').trimEnd()).join('\n')
-}
 
 const optional = (value: number | undefined, show: (value: number) => string): string =>
   value === undefined ? '–' : show(value)

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { Pools } from '../config/pools.ts'
 import type { Price, SessionPrice } from '../config/pools-schema.ts'
+import type { Usage } from '../ultra/workers/workers.ts'
 import { type Endpoint, endpointLabel, LANES, type Lane } from './endpoint.ts'
 
 export interface Prices {
@@ -57,3 +58,7 @@ export function requirePrices({ maxCost }: Pools['caps'], { unpriced }: Prices):
 
 export const checkPrices = (pools: Pools, session?: Endpoint): void =>
   requirePrices(pools.caps, pricesOf(pools, session))
+
+/** Undefined without a price. */
+export const priced = ({ input, cached, output }: Usage, price?: Price): number | undefined =>
+  price && (input * price.input + cached * (price.cached ?? price.input) + output * price.output) / 1e6

@@ -3,6 +3,7 @@
 import { CHAT } from './en/chat.ts'
 import { CONTROL } from './en/control.ts'
 import { COST } from './en/cost.ts'
+import { EXPERIMENT } from './en/experiment.ts'
 import { FOR_USERS } from './en/for-users.ts'
 import { ISOLATION } from './en/isolation.ts'
 import { PAGE } from './en/page.ts'
@@ -16,6 +17,7 @@ import { digits } from './numbers.ts'
 import { CHAT as CHAT_ZH } from './zh/chat.ts'
 import { CONTROL as CONTROL_ZH } from './zh/control.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
+import { EXPERIMENT as EXPERIMENT_ZH } from './zh/experiment.ts'
 import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
 import { ISOLATION as ISOLATION_ZH } from './zh/isolation.ts'
 import { PAGE as PAGE_ZH } from './zh/page.ts'
@@ -37,6 +39,7 @@ export const CATALOGUES = {
     ...PAGE,
     ...FOR_USERS,
     ...COST,
+    ...EXPERIMENT,
     ...ISOLATION,
     ...RESEARCH,
     ...PLANNING,
@@ -51,6 +54,7 @@ export const CATALOGUES = {
     ...PAGE_ZH,
     ...FOR_USERS_ZH,
     ...COST_ZH,
+    ...EXPERIMENT_ZH,
     ...ISOLATION_ZH,
     ...RESEARCH_ZH,
     ...PLANNING_ZH,

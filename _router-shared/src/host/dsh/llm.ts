@@ -92,7 +92,10 @@ export interface Adapter {
 export interface Llm {
   listProviders(): { id: string }[]
   /** Rejects for a model that the provider is sure not to have. */
-  resolveModelInfo(provider: string, model: string): Promise<unknown>
+  resolveModelInfo(
+    provider: string,
+    model: string,
+  ): Promise<{ context?: { contextWindow: number }; defaultMaxTokens?: number }>
   registerAdapter(providers: string[], adapter: Adapter): Dispose
   /** A failure arrives as the finish reason, and is not retried. */
   stream(request: ModelRequest): AsyncIterable<StreamChunk>

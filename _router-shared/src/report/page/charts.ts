@@ -23,9 +23,9 @@ import { escapeHtml, tag } from './markup.ts'
 /** With more points than this, whiskers and large marks would hide one another. */
 const CROWDED = 80
 /** Text in an SVG shrinks with it, so each chart is drawn once for a desktop and once for a phone. */
-const WIDTHS = { wide: 840, narrow: 350 }
+export const WIDTHS = { wide: 840, narrow: 350 }
 
-function svg(label: string, width: number, options: PlotOptions): string {
+export function svg(label: string, width: number, options: PlotOptions): string {
   const { document } = parseHTML('<html></html>')
   return plot({ document, width, className: 'plot', ariaLabel: label, ...options }).outerHTML
 }

@@ -1,4 +1,5 @@
 // A report as a page: report.html, which runs no script and loads nothing, and the live page.
+import type { Language } from '../../messages/catalogue.ts'
 import { oneLine } from '../../text.ts'
 import { type Block, type Report, type ReportTop, TASK_SHOWN } from '../document.ts'
 import { blockWriter, type Canvas, sectionId } from './blocks.ts'
@@ -43,9 +44,9 @@ export async function mainOf({ sections, footer }: Report, canvas: Canvas): Prom
 }
 
 /** `more` is HTML for the end of the body. */
-export const pageOf = ({ title, top, main }: PageParts, { view }: Canvas, policy = PAGE_POLICY, more = ''): string =>
+export const pageIn = (language: Language, { title, top, main }: PageParts, policy = PAGE_POLICY, more = ''): string =>
   `<!doctype html>
-<html lang="${view.state.language === 'zh' ? 'zh-Hans' : 'en'}">
+<html lang="${language === 'zh' ? 'zh-Hans' : 'en'}">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
@@ -63,6 +64,9 @@ ${more}
 </body>
 </html>
 `
+
+export const pageOf = (parts: PageParts, { view }: Canvas, policy?: string, more?: string): string =>
+  pageIn(view.state.language, parts, policy, more)
 
 export const htmlOf = async (report: Report, canvas: Canvas): Promise<string> =>
   pageOf({ ...(await topOf(report, canvas)), main: await mainOf(report, canvas) }, canvas)

@@ -1,5 +1,5 @@
 // Everything that a run has paid for, at the prices of its terms.
-import type { Price } from '../../config/pools-schema.ts'
+import { priced } from '../../lanes/price.ts'
 import type { Terms } from '../ledger/events.ts'
 import type { Role } from '../ledger/records.ts'
 import {
@@ -26,9 +26,6 @@ export interface BillItem {
 }
 
 type Billed = RunRequest & RunTasks
-
-const priced = ({ input, cached, output }: Usage, price?: Price): number | undefined =>
-  price && (input * price.input + cached * (price.cached ?? price.input) + output * price.output) / 1e6
 
 export const attemptCost = ({ terms }: RunRequest, { usage, endpoint }: Attempt): number | undefined =>
   priced(usage, terms.prices?.endpoints[endpoint])

@@ -1,0 +1,191 @@
+// Makes a suite of a repository's own commits: those whose tests fail on the parent, and pass with the commit.
+import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { stringify } from 'yaml'
+import { jsonIn } from '../coerce.ts'
+import { userPools } from '../config/pools.ts'
+import { oneLine } from '../text.ts'
+import { readTestResults } from '../ultra/checks/test-results.ts'
+import { erase } from '../ultra/workspace/erase.ts'
+import { userGit } from '../ultra/workspace/git.ts'
+import { repositoryPrefix } from '../ultra/workspace/ignores.ts'
+import { readUserText } from '../user-text.ts'
+import { gradeFiles, isTestOrItsSetting, reveal, runInCopy, type TrialSite, withCopy } from './grading.ts'
+import { requestOf } from './history-request.ts'
+import { openSite, pathsToHide } from './site.ts'
+import { type HiddenCheck, PARTS, readTask, SUITE_FILE, TASK_FILE, type WrittenTask } from './suite.ts'
+import suiteTemplate from './suite-template.yaml'
+import { type FrozenTask, freezeTask, importCommit, writeFiles } from './task-files.ts'
+
+const COMMITS_READ = 3000
+/** Beyond this, a message seldom says enough for anyone to write the change. */
+const MOST_SOURCE_LINES = 400
+/** So many commits are tried for each task that is wanted. */
+const TRIES_PER_TASK = 6
+/** After so many in a row whose own tests do not run, the installed packages are taken to be too new for older ones. */
+const MOST_BROKEN_IN_A_ROW = 12
+const NOT_A_TASK = /^(revert|merge|bump|release|wip|fixup!|squash!|chore\((deps|release))\b|^v?\d+\.\d+/i
+const PROSE = /\.(md|rst|txt|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(CHANGE(LOG|S)|HISTORY|NEWS|AUTHORS)[^/]*$/i
+
+export interface HistoryRequest {
+  repository: string
+  suite: string
+  test?: string
+  setup?: string
+  count: number
+  allowNetwork: boolean
+}
+
+export interface PastCommit {
+  id: string
+  parent: string
+  message: string
+  tests: string[]
+  /** All else that it changed. */
+  others: string[]
+}
+
+export interface HistoryProgress {
+  commit: string
+  subject: string
+  /** Why it is no task. */
+  problem?: string
+}
+
+function usualTestCommand(dir: string): string | undefined {
+  const has = (...names: string[]): boolean => names.some(name => existsSync(join(dir, name)))
+  if (Object(jsonIn(readUserText(join(dir, 'package.json')))).scripts?.test) return 'npm test'
+  if (has('Cargo.toml')) return 'cargo test --offline --no-fail-fast'
+  if (has('go.mod')) return 'go test -v ./...'
+  const python = ['.venv/bin/python', 'venv/bin/python'].find(path => has(path)) ?? 'python3'
+  if (has('pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'tox.ini')) return `${python} -m pytest`
+  return has('Makefile') && /^test:/m.test(readFileSync(join(dir, 'Makefile'), 'utf8')) ? 'make test' : undefined
+}
+
+/** Newest first: those that change both tests and code, and are of a size to be a task. */
+async function likelyCommits(dir: string): Promise<PastCommit[]> {
+  const shown = ['--no-merges', '--no-renames', '--relative', '--no-show-signature', '--no-ext-diff', '--no-textconv']
+  const format = ['--format=%x01%H %P%x02%B%x02', '--raw', '--numstat', '-z', '--encoding=UTF-8']
+  const log = await userGit(['log', `--max-count=${COMMITS_READ}`, ...shown, ...format, '--', '.'], { cwd: dir })
+  return `${log}`.split('\x01').flatMap(entry => {
+    const [head = '', message = '', changes = ''] = entry.split('\x02')
+    const [id = '', parent] = head.split(' ')
+    const removed = [...changes.matchAll(/ D\0([^\0]+)/g)].map(([, path]) => path)
+    const files = [...changes.matchAll(/(?<=\0)([\d-]+)\t([\d-]+)\t([^\0]+)/g)].map(([, added, gone, path = '']) => ({
+      path,
+      lines: Number(added) + Number(gone) || 0,
+    }))
+    const tests = files.filter(({ path }) => isTestOrItsSetting(path)).map(({ path }) => path)
+    const others = files.filter(({ path }) => !tests.includes(path) && !removed.includes(path))
+    const lines = others.reduce((sum, file) => sum + (PROSE.test(file.path) ? 0 : file.lines), 0)
+    const fits =
+      tests.length > 0 && lines > 0 && lines <= MOST_SOURCE_LINES && !tests.some(path => removed.includes(path))
+    if (!parent || !fits || NOT_A_TASK.test(message)) return []
+    return { id, parent, message, tests, others: others.map(({ path }) => path) }
+  })
+}
+
+/** The check that the commit itself passes. Tests that fail even with it, as on newer packages, are let off. */
+function checkFor(site: TrialSite, task: FrozenTask, command: string): Promise<HiddenCheck | { problem: string }> {
+  return withCopy(site, task, async copy => {
+    await writeFiles(site.store, task.solution as string, copy.files)
+    const problem = await reveal(site, copy)
+    if (problem) return { problem }
+    const { exitCode, stdout, stderr } = await runInCopy(site, copy, { name: command, command })
+    const tests = readTestResults(command, `${stdout}\n${stderr}`)
+    const passes = tests?.passedCount || undefined
+    if (exitCode === 0) return { command, passes }
+    const isMostlyGreen = tests?.complete && tests.failed.length > 0 && tests.failed.length < tests.passedCount
+    if (isMostlyGreen) return { command, passes, mayFail: [...new Set(tests.failed)] }
+    return { problem: oneLine(`${stdout}\n${stderr}`.slice(-300)) }
+  })
+}
+
+/** Resolves to why the commit is no task. `broken`: its own tests do not run here. */
+async function writeTask(
+  site: TrialSite,
+  { repository, setup, suite }: HistoryRequest,
+  { commit, dir, command }: { commit: PastCommit; dir: string; command: string },
+): Promise<{ problem: string; broken?: true } | undefined> {
+  const after = await importCommit(site.store, repository, commit.id)
+  await writeFiles(site.store, after, join(dir, 'hidden'), commit.tests)
+  await writeFiles(site.store, after, join(dir, 'solution'), commit.others)
+  const request = await requestOf(repository, commit)
+  function save(check: HiddenCheck): void {
+    const task: WrittenTask = { request, folder: repository, commit: commit.parent, setup, checks: [check] }
+    writeFileSync(join(dir, TASK_FILE), `# Made from commit ${commit.id}.\n${stringify(task, { lineWidth: 0 })}`)
+  }
+  save({ command })
+  const frozen = await freezeTask(
+    site.store,
+    readTask(dir),
+    Object.values(PARTS).map(part => join(suite, part)),
+  )
+  const check = await checkFor(site, frozen, command)
+  if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}`, broken: true }
+  const task = { ...frozen, checks: [check] }
+  if ((await gradeFiles(site, task)).passed) return { problem: 'its tests pass without it' }
+  if (!(await gradeFiles(site, task, task.solution)).passed) return { problem: 'its tests pass only sometimes' }
+  save(check)
+  return undefined
+}
+
+const folderName = ({ id, message }: PastCommit): string =>
+  [
+    id.slice(0, 7),
+    ...(
+      message
+        .split('\n')[0]
+        ?.toLowerCase()
+        .match(/[\p{L}\p{N}]{1,20}/gu) ?? []
+    ).slice(0, 4),
+  ].join('-')
+
+/** Half as many again are held out. They are the older ones, so that a short history fills `tasks/` first. */
+export async function suiteFromHistory(
+  request: HistoryRequest,
+  { scratch, signal }: { scratch: string; signal: AbortSignal },
+  onCommit: (progress: HistoryProgress) => void,
+): Promise<{ tasks: string[]; heldOut: string[]; test: string }> {
+  const { repository, suite, count, allowNetwork } = request
+  if ((await repositoryPrefix(repository)) === undefined) throw new Error(`${repository} is no git repository`)
+  if (existsSync(suite) && readdirSync(suite).length > 0) throw new Error(`${suite} is not empty. Name a new folder`)
+  const command = request.test ?? usualTestCommand(repository)
+  if (!command) throw new Error(`cannot tell how the tests of ${repository} are run. Give the command with --test`)
+  const commits = await likelyCommits(repository)
+  if (commits.length === 0)
+    throw new Error(
+      `no commit of ${repository} changes both tests and code. In a shallow clone, run: git fetch --unshallow`,
+    )
+
+  const hidden = await pathsToHide(suite, [{ dir: suite, folder: repository }])
+  const site = await openSite({ scratch, hidden, pools: [userPools()], keyVariables: [], allowNetwork, signal })
+  const made = { tasks: [] as string[], heldOut: [] as string[], test: command }
+  const wanted = count + Math.floor(count / 2)
+  let [brokenInARow, lastProblem] = [0, '']
+  for (const commit of commits.slice(0, TRIES_PER_TASK * wanted)) {
+    if (made.tasks.length + made.heldOut.length >= wanted || brokenInARow >= MOST_BROKEN_IN_A_ROW) break
+    const dir = join(scratch, 'task')
+    await erase(dir)
+    const refused = await writeTask(site, request, { commit, dir, command })
+    onCommit({
+      commit: commit.id,
+      subject: oneLine(commit.message.split('\n')[0] ?? '', 60),
+      problem: refused?.problem,
+    })
+    brokenInARow = refused?.broken ? brokenInARow + 1 : 0
+    lastProblem = refused?.problem ?? ''
+    if (refused) continue
+    const isHeldOut = made.tasks.length >= count
+    cpSync(dir, join(suite, isHeldOut ? PARTS.heldOut : PARTS.usual, folderName(commit)), {
+      recursive: true,
+      verbatimSymlinks: true,
+    })
+    writeFileSync(join(suite, SUITE_FILE), suiteTemplate)
+    made[isHeldOut ? 'heldOut' : 'tasks'].push(folderName(commit))
+  }
+  if (made.tasks.length > 0) return made
+  throw new Error(
+    `no commit made a task with "${command}". Of the last one tried: ${lastProblem}\nInstall the project's packages, or give --test a command that runs only the tests, and --setup one that builds.`,
+  )
+}

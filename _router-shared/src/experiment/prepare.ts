@@ -1,0 +1,155 @@
+// Gets an experiment ready without spending anything: its models, arms and tasks, and the folder that it goes on in.
+import { createHash } from 'node:crypto'
+import { cpSync, existsSync, readdirSync } from 'node:fs'
+import { basename, join, resolve } from 'node:path'
+import { type Dsh, findDsh, NO_DSH } from '../cli/dsh.ts'
+import { loadPools } from '../config/pools.ts'
+import { dshHome, experimentsHome, hostEnvironment, poolsFile, rolesDir } from '../home.ts'
+import { endpointLabel } from '../lanes/endpoint.ts'
+import type { SpendingCaps } from '../lanes/proxy/allowance.ts'
+import { endpointsIn, type ModelOffer, offeredModel, PROXY_VARIABLE, proxiedPools } from '../lanes/proxy/models.ts'
+import { suggestion } from '../schema.ts'
+import { entriesOf, type ReadyArm } from './arm.ts'
+import { type Gateway, openGateway } from './gateway.ts'
+import type { TrialSite } from './grading.ts'
+import { type Fingerprints, journalFile, openJournal } from './journal.ts'
+import { openSite, pathsToHide } from './site.ts'
+import { PARTS, readSuite, readTasks, STARTER, type Suite } from './suite.ts'
+import { type FrozenTask, freezeTask, treeOf } from './task-files.ts'
+
+export interface ExperimentRequest {
+  suite: string
+  heldOut: boolean
+  /** Names. By default, all. */
+  arms?: string[]
+  tasks?: string[]
+  /** In place of the user's own, for the arms that name none. */
+  roles?: string
+  repeats?: number
+  caps: SpendingCaps
+  parallel: number
+  out?: string
+  isNew: boolean
+  allowNetwork: boolean
+}
+
+export interface Prepared extends TrialSite {
+  suite: Suite
+  dsh: Dsh
+  models: Gateway
+  arms: ReadyArm[]
+  tasks: FrozenTask[]
+  fingerprints: Fingerprints
+  dir: string
+  /** Endpoints that the suite's own pools name, each with the variable of its key. */
+  suiteEndpoints: { label: string; key?: string }[]
+  exposed?: string
+}
+
+const hashOf = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex').slice(0, 12)
+
+function chosen<Item extends { name: string }>(items: Item[], names: string[] | undefined, what: string): Item[] {
+  const known = items.map(({ name }) => name)
+  const unknown = names?.find(name => !known.includes(name))
+  if (unknown !== undefined) throw new Error(`the suite has no ${what} "${unknown}"${suggestion(unknown, known)}`)
+  return items.filter(({ name }) => names?.includes(name) ?? true)
+}
+
+export const modelsOf = ({ preset, pools }: ReadyArm, offer: ModelOffer): { id: string; model: string }[] => [
+  offer.models[0],
+  ...(preset === 'router-ultra' ? entriesOf(pools).map(({ provider = '', model }) => ({ id: provider, model })) : []),
+]
+
+/** The same command finds its own folder again. `isNew` takes the next free name. */
+function folderFor({ out, isNew }: ExperimentRequest, name: string, fingerprints: Fingerprints): string {
+  if (out === undefined) {
+    const first = join(
+      experimentsHome(),
+      `${basename(name).replace(/[^\p{L}\p{N}_-]+/gu, '-')}-${hashOf(fingerprints).slice(0, 8)}`,
+    )
+    const nth = (count: number): string => (count > 1 ? `${first}-${count}` : first)
+    let count = 0
+    while (existsSync(journalFile(nth(count + 1)))) count++
+    return nth(isNew ? count + 1 : count)
+  }
+  const dir = resolve(out)
+  const stored = openJournal(dir).fingerprints
+  if (!stored && existsSync(dir) && readdirSync(dir).some(name => !name.startsWith('lock')))
+    throw new Error(`--out: ${dir} holds other files. Name a new or empty folder`)
+  if (stored && isNew) throw new Error(`--out: ${dir} holds an experiment. Name another folder, or leave out --new`)
+  const changed = Object.keys({ ...stored, ...fingerprints }).filter(key => stored && stored[key] !== fingerprints[key])
+  if (changed.length === 0) return dir
+  throw new Error(`the experiment in ${dir} cannot go on, as these differ: ${changed.join(', ')}. Name another folder`)
+}
+
+export async function withPrepared<T>(
+  request: ExperimentRequest,
+  { scratch, signal }: { scratch: string; signal: AbortSignal },
+  use: (prepared: Prepared) => Promise<T>,
+): Promise<T> {
+  const suite = readSuite(request.suite)
+  const written = chosen(readTasks(suite, request.heldOut ? PARTS.heldOut : PARTS.usual), request.tasks, 'task')
+  const stated = chosen(suite.arms, request.arms, 'arm')
+  const dsh = findDsh()
+  if (!dsh) throw new Error(NO_DSH)
+  const own = loadPools(poolsFile(dshHome()), hostEnvironment())
+  // The variables of a lane would make every arm's pools the same.
+  const armPools = new Map(stated.flatMap(arm => (arm.pools ? [[arm, loadPools(arm.pools, {})] as const] : [])))
+  const pools = [own, ...armPools.values()]
+
+  const models = await openGateway(dsh, scratch, pools)
+  try {
+    const hidden = [...(await pathsToHide(suite.dir, written)), ...(request.out ? [resolve(request.out)] : [])]
+    const { allowNetwork } = request
+    const site = await openSite({
+      scratch,
+      hidden,
+      pools,
+      keyVariables: models.keyVariables,
+      dsh,
+      allowNetwork,
+      signal,
+    })
+    const fingerprints: Fingerprints = {
+      "the session's model": models.offer.models[0].id,
+      "the trials' limits": hashOf([suite.trial, allowNetwork]),
+    }
+
+    const arms: ReadyArm[] = []
+    for (const arm of stated) {
+      const itsPools = armPools.get(arm)
+      const source = arm.preset === 'router-ultra' ? (arm.roles ?? request.roles ?? rolesDir(dshHome())) : undefined
+      // A copy, so that an edit while the experiment goes changes no arm.
+      const roles = source && existsSync(source) ? join(scratch, `roles-${arms.length}`) : undefined
+      if (source && roles) cpSync(source, roles, { recursive: true, dereference: true })
+      const ready = { ...arm, roles, pools: itsPools ? proxiedPools(itsPools) : models.offer.pools }
+      const missing = modelsOf(ready, models.offer).find(({ id }) => !offeredModel(models.offer, id))
+      if (missing)
+        throw new Error(`the arm "${arm.name}" uses ${missing.model}. A check may use only its run's own models`)
+      const settings = source && [ready.pools, roles && (await treeOf(site.store, roles))]
+      fingerprints[`the arm ${arm.name}`] = hashOf([arm.preset, settings])
+      arms.push(ready)
+    }
+
+    const tasks: FrozenTask[] = []
+    const withheld = Object.values(PARTS).map(part => join(suite.dir, part))
+    for (const task of written) {
+      const frozen = await freezeTask(site.store, task, withheld)
+      tasks.push(frozen)
+      const { dir, folder, packages, solution, ...content } = frozen
+      fingerprints[`the task ${task.name}`] = hashOf(Object.entries(content).sort())
+    }
+
+    const suiteEndpoints = [...armPools.values()].flatMap(endpointsIn).map(endpoint => ({
+      label: endpointLabel(endpoint),
+      key: endpoint.kind === 'url' ? endpoint.apiKeyEnv : undefined,
+    }))
+    // A run's check must measure anew, whatever the user has run before.
+    const dir = process.env[PROXY_VARIABLE]
+      ? join(scratch, 'results')
+      : folderFor(request, request.suite === STARTER ? STARTER : suite.dir, fingerprints)
+    return await use({ ...site, suite, dsh, models, arms, tasks, fingerprints, dir, suiteEndpoints })
+  } finally {
+    await models.close()
+  }
+}
