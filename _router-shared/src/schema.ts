@@ -42,15 +42,19 @@ export function lenientParser<S extends TSchema>(schema: S): (value: unknown) =>
   return value => parse(trim(schema, coerce(schema, value)))
 }
 
-/** The end of a message about an unknown name: the likely meaning, or else every choice. */
-export function suggestion(name: string, known: readonly string[]): string {
-  if (known.length === 0) return ''
+/** The known name that was likely meant. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
   const folded = known.map(choice => choice.toLowerCase())
   const typed = name.toLowerCase()
   const nearest = closest(typed, folded)
-  return distance(typed, nearest) <= Math.max(2, nearest.length / 3)
-    ? ` (did you mean "${known[folded.indexOf(nearest)]}"?)`
-    : ` (known: ${known.join(', ')})`
+  return distance(typed, nearest) <= Math.max(2, nearest.length / 3) ? known[folded.indexOf(nearest)] : undefined
+}
+
+/** The end of a message about an unknown name: the likely meaning, or else every choice. */
+export function suggestion(name: string, known: readonly string[]): string {
+  if (known.length === 0) return ''
+  const nearest = nearestName(name, known)
+  return nearest ? ` (did you mean "${nearest}"?)` : ` (known: ${known.join(', ')})`
 }
 
 /** Ajv lists why each variant of a union fails, then the union. Only the variant that was meant is of use. */

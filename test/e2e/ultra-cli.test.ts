@@ -22,7 +22,7 @@ import {
   worktreesLeft,
   writePools,
 } from '../rig/runs.ts'
-import { dutyOf, scriptedModel, submit, write } from '../rig/script.ts'
+import { call, dutyOf, scriptedModel, submit, write } from '../rig/script.ts'
 import { waitFor } from '../rig/wait-for.ts'
 
 async function jsonOf(ended, code = 0) {
@@ -64,6 +64,21 @@ test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 
   assert.equal(model.requests.length, 1)
   writePools(home, {})
 
+  for (const args of [
+    ['--rounds', '0', 'hi'],
+    ['--brief', 'a.yaml', 'hi'],
+    ['--review', '--preset', 'router-spec', 'hi'],
+  ])
+    await jsonOf(cli('run', '--json', ...args), 2)
+  assert.match((await jsonOf(cli('run', '--json', '--brief', 'a.yaml'), 1)).error, /a\.yaml: there is no such file/)
+  const refused = { toolCalls: [call('ultra_run', { task: TASK, kind: 'feature', size: 'M' })] }
+  model.respond = ({ step }) => (step === 0 ? refused : 'I give up.')
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /no run was started: kind must be.*\n.*I give up/)
+  model.respond = () => refused
+  model.requests.length = 0
+  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /lead was stopped.*kind must be/)
+  assert.equal(model.requests.length, 2)
+
   model.respond = () => ({ status: 401, error: 'Bad key' })
   assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /401: Bad key.*Check the key/)
   const dead = await startMockModel(() => '')
@@ -79,12 +94,14 @@ test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 
   assert.ok(!existsSync(join(root, '.router')))
 })
 
-test('a manual run is listed, reported, applied with and without edits meanwhile, undone and cleaned', async t => {
+test('a manual run is reviewed, listed, reported, applied with and without edits meanwhile, undone and cleaned', async t => {
   const env = {}
   const { root, home, model, cli } = await terminalScene(t, criteriaDemo, env)
   const changes = () => git(root, 'status', '--porcelain')
   writePools(home, { apply: 'manual' })
-  const { id, outcome, applied, report } = await jsonOf(cli('run', '--json', TASK))
+  assert.equal((await jsonOf(cli('run', '--json', '--review', '--hours', '9', TASK), 4)).pause.cause, 'review')
+  const { id, outcome, applied, report } = await jsonOf(cli('resume', '--json'))
+  assert.equal(runIn(root).state.terms.caps.maxHours, 9)
   assert.deepEqual([outcome, applied, changes()], ['verified', false, ''])
   assert.equal(model.requests.filter(({ system }) => !dutyOf(system)).length, 1)
   assert.equal((await jsonOf(cli('runs', '--json'))).runs[0].id, id)
@@ -92,6 +109,9 @@ test('a manual run is listed, reported, applied with and without edits meanwhile
   // None of what follows needs a model.
   env.DEEPSEEK_API_KEY = ''
   assert.match((await jsonOf(cli('resume', '--json'), 1)).error, /has finished/)
+  assert.equal((await jsonOf(cli('apply', '--json', '--branch', 'csv'))).branch.commits.length, 1)
+  assert.equal(git(root, 'diff', '--name-only', 'HEAD', 'csv') + changes(), 'src/cli.js\ntest/csv.test.js\n')
+  assert.match((await jsonOf(cli('apply', '--json', '--candidate', '9'), 1)).error, /has no candidate 9/)
   assert.equal((await jsonOf(cli('apply', '--json'))).applied, true)
   assert.equal(changes(), APPLIED)
   assert.match((await cli('apply')).stdout, /already applied/)
@@ -124,11 +144,13 @@ test('a manual run is listed, reported, applied with and without edits meanwhile
   assert.match(readFileSync(report, 'utf8'), /A flag in the command/)
 })
 
-test('a run that finds nothing exits 3', async t => {
+test('a run from a brief file asks no lead, and exits 3 if it finds nothing', async t => {
   const change = () => [[submit({ summary: 'Nothing.', lesson: 'Nothing works.' })]]
-  const script = { ...criteriaDemo, change, brief: { ...criteriaDemo.brief, caps: { maxRounds: 1 } } }
-  const { root, cli } = await terminalScene(t, script)
-  assert.equal((await jsonOf(cli('run', '--json', TASK), 3)).applied, false)
+  const { root, home, model, cli } = await terminalScene(t, { ...criteriaDemo, change })
+  writeFileSync(join(home, 'task.yaml'), `task: ${TASK}\nkind: criteria\n`)
+  const { applied, stop } = await jsonOf(cli('run', '--json', '--brief', join(home, 'task.yaml'), '--rounds', '1'), 3)
+  assert.deepEqual([applied, stop.reason], [false, 'maxRounds'])
+  assert.ok(model.requests.every(({ system }) => dutyOf(system)))
   assert.equal(git(root, 'status', '--porcelain'), '')
 })
 
@@ -152,6 +174,9 @@ test('a run outlasts a hang-up under nohup; Ctrl-C stops it, clean spares it, an
   const { status, page } = JSON.parse(printed)
   assert.equal(status, 'running')
   assert.match(await (await fetch(page)).text(), /<title>Running[\s\S]*researcher: A table of formats/)
+  assert.match((await cli('status')).stdout, /^Running[\s\S]*A table of formats/)
+  assert.match((await cli('steer', 'No', 'new files')).stdout, /Logged for 1 researcher/)
+  assert.equal(runIn(root).state.steers[0].text, 'No new files')
   command.signal('SIGINT')
   await run.stopped()
   assert.match(await (await fetch(page)).text(), /<title>Paused/)

@@ -8,6 +8,7 @@ import { poolsFile, presetsDir } from '../../_router-shared/src/home.ts'
 import { criteriaDemo } from '../../examples/demo/criteria.ts'
 import { questionDemo } from '../../examples/demo/question.ts'
 import { copyOfRelease, routerTrio } from '../install/cli.ts'
+import { cliCommand, foreground } from '../rig/cli.ts'
 import { LONG } from '../rig/long.ts'
 import { OPENINGS } from '../rig/openings.ts'
 import {
@@ -85,8 +86,9 @@ test('the ultra tools are offered in every tier of router-ultra and in no other 
 test('a run in a subfolder is announced, drawn and applied, ends without a request, and can be undone', async () => {
   const root = wordCount('packages/字 数')
   const session = await open(criteriaDemo, root)
-  assert.equal((await session.command(`/ultra run ${TASK}`)).kind, 'success')
+  assert.equal((await session.command(`/ultra run --hours 9 ${TASK}`)).kind, 'success')
   assert.match(await finalAnswer(session), /^Verified/)
+  assert.equal(runIn(root).state.terms.caps.maxHours, 9)
 
   const [asked, started, ...more] = leadRequests()
   assert.ok(asked.userTexts.includes(TASK) && asked.userTexts.some(text => text.includes('/ultra run')))
@@ -106,6 +108,8 @@ test('a run in a subfolder is announced, drawn and applied, ends without a reque
   assert.equal(changes(), APPLIED)
   assert.match((await session.command('/ultra undo')).text, /taken back\..*\/ultra apply \d/)
   assert.equal(changes(), '')
+  assert.match((await session.command('/ultra apply --branch csv')).text, /Branch: `csv`, with 1 commit/)
+  assert.equal(git(root, 'diff', '--name-only', '--relative', 'HEAD', 'csv'), 'src/cli.js\ntest/csv.test.js\n')
   appendFileSync(join(root, 'README.md'), 'Edited meanwhile.\n')
   assert.match((await session.command('/ultra apply')).text, /applied as uncommitted changes/)
   assert.match((await session.command('/ultra apply')).text, /already applied/)
@@ -135,6 +139,29 @@ test('a run is shown, steered, stopped and resumed without a request to the lead
   assert.match(await finalAnswer(session), /^Verified/)
   assert.ok(stage.model.requests[requests].userTexts.some(text => text.includes('Keep {{name}} short')))
   assert.deepEqual(repeatedWork(runIn(root).events), [])
+})
+
+test('a run in a session is steered and stopped from a terminal, and the lead resumes it only with consent to its caps', async () => {
+  const { root, run, session } = await stuckSession()
+  const cli = (...args) => foreground(cliCommand({ home: stage.home, modelUrl: stage.model.url }, args), root).ended
+  assert.match((await cli('steer', runIn(root).state.id.slice(-4), '不要新文件')).stdout, /Logged for 1 researcher/)
+  assert.equal(logged(root, 'steer.added')[0].text, '不要新文件')
+  assert.match((await cli('stop')).stdout, /is stopped\. Resume it with router-trio resume/)
+  await run.stopped()
+  assert.match(await finalAnswer(session), /^Paused · Stopped on request/)
+  assert.match((await cli('stop')).stderr, /No run is going/)
+  assert.match((await session.command('/ultra resume --round 20')).text, /did you mean --rounds/)
+
+  for (const [choice, maxRounds] of [
+    ['Do not', 12],
+    ['Run it', 20],
+  ]) {
+    session.onQuestion = questions => questions.map(({ id }) => ({ id, selected: [choice] }))
+    leadCalls(criteriaDemo, 'ultra_control', { action: 'resume', text: '--rounds 20' })
+    await session.send('Go on')
+    assert.equal(runIn(root).state.terms.caps.maxRounds, maxRounds)
+  }
+  await waitFor(async () => /^Verified/.test(await finalAnswer(session)), 'the result')
 })
 
 test('the lead steers, stops and resumes a run with ultra_control', async () => {

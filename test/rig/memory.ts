@@ -5,7 +5,7 @@ import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { applyResult, undoResult } from '../../_router-shared/src/app/apply-and-undo.ts'
-import { resumeOpened, startInWorkspace } from '../../_router-shared/src/app/start.ts'
+import { chooseInOpened, resumeOpened, startInWorkspace } from '../../_router-shared/src/app/start.ts'
 import { checkedBrief } from '../../_router-shared/src/config/terms.ts'
 import { summaryJson } from '../../_router-shared/src/report/summary-json.ts'
 import { finalSummary } from '../../_router-shared/src/report/text.ts'
@@ -156,6 +156,15 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
       return run
     },
     act,
+    async choose(candidate, more = {}) {
+      const opened = await open()
+      const driver = await chooseInOpened(portsWith(more), opened, { candidate }).catch(async error => {
+        await opened.close()
+        throw error
+      })
+      await driver.drive(never)
+      return run
+    },
     apply: () => act(applyResult),
     undo: () => act(undoResult),
     remove: () => rmSync(root, { recursive: true }),

@@ -119,7 +119,7 @@ export async function undoResult(run: OpenedRun): Promise<Reason | undefined> {
 }
 
 /** A file on one side also clashes with a folder of its name on the other. */
-async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
+export async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
   const edited = new Set(await changedPaths(workspace, { from: change.from, to: now }))
   const folders = new Set([...edited].flatMap(parentsOf))
   const clashes = (path: string) => folders.has(path) || [path, ...parentsOf(path)].some(each => edited.has(each))

@@ -4,20 +4,22 @@ import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import type { Brief } from '../config/brief.ts'
 import type { BriefFile } from '../config/brief-file.ts'
-import { checkedBrief, reasonToReopen, resumedTerms, termsOf } from '../config/terms.ts'
+import { checkedBrief, reasonToReopen, resumedTerms, termsAgain, termsOf } from '../config/terms.ts'
 import { LaneDown } from '../lanes/lease.ts'
 import { languageOf } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
-import { because, reasonFor } from '../messages/reason.ts'
+import { because, Refusal, reasonFor } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { concealing } from '../ultra/integrity/held-out.ts'
 import type { Event } from '../ultra/ledger/events.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
+import { withInbox } from '../ultra/ledger/inbox.ts'
 import { keepBrief } from '../ultra/ledger/kept-brief.ts'
 import { openLedger } from '../ultra/ledger/ledger.ts'
 import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
+import { mergedTree } from '../ultra/objectives/change/candidates.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { isDiskFull, Pause } from '../ultra/pause.ts'
 import { runProtocol } from '../ultra/protocol/protocol.ts'
@@ -26,12 +28,15 @@ import { openPages } from '../ultra/web/pages.ts'
 import { spend, watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
+import { requireNewBranch } from '../ultra/workspace/branches.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
-import { applyResult, applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
+import { applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
 import { assignmentOf, revisedAssignment } from './assignment.ts'
+import { type Choice, setToVerify } from './choose-candidate.ts'
+import { deliver } from './deliver.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { projectAt, requireUsableWorkspace } from './project.ts'
 import { openStored, steerEvent, sweepIdleRuns } from './stored-runs.ts'
@@ -93,25 +98,43 @@ export async function resumeOpened(ports: Ports, opened: OpenedRun): Promise<Dri
   return driverOf(ports, opened)
 }
 
-export async function resumeRun(ports: Ports, id: string): Promise<Driver> {
+/** Opens an ended run again, to verify and deliver the candidate that the user chose. */
+export async function chooseInOpened(ports: Ports, opened: OpenedRun, { candidate, branch }: Choice): Promise<Driver> {
+  const { state } = opened
+  const kept = setToVerify(state, candidate)
+  if (!kept) throw new Refusal('candidate.isResult', `${candidate}`)
+  if (!(await mergedTree(opened, kept))) throw new Refusal('candidate.conflict', `${candidate}`)
+  if (branch !== undefined) await requireNewBranch(ports.root, branch)
+  const terms = termsAgain(ports, state)
+  opened.record({ type: 'candidate.chosen', kept, branch })
+  opened.record({ type: 'run.resumed', terms })
+  return driverOf(ports, opened)
+}
+
+export async function resumeRun(ports: Ports, id: string, choice?: Choice): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
     await inspect(ports, opened.state.brief)
-    return await resumeOpened(ports, opened)
+    return await (choice ? chooseInOpened(ports, opened, choice) : resumeOpened(ports, opened))
   } catch (error) {
     await opened.close()
     throw error
   }
 }
 
-/** Applies a run's result. Resolves to why nothing was changed, or to nothing. */
-export async function applyRun(ports: CheckPorts, id: string, signal: AbortSignal): Promise<Reason | undefined> {
+/** Delivers a run's result. Resolves to why nothing was changed, or to nothing. */
+export async function applyRun(
+  ports: CheckPorts,
+  id: string,
+  signal: AbortSignal,
+  branch?: string,
+): Promise<Reason | undefined> {
   // An unfinished run may have jobs on a cluster, which leaving would cancel.
   const found = readRun(runDir(ports.root, id))
   if (found) resultOf(found)
   const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
-    return await applyResult({ ...opened, checker: checkerOf(ports, opened, signal) })
+    return await deliver({ ...opened, checker: checkerOf(ports, opened, signal) }, branch)
   } finally {
     await cleanUp(opened).finally(opened.close)
   }
@@ -169,7 +192,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
     const halt = (): void => stopping.abort(new Pause('stopped', because('pause.stopped')))
     if (stop.aborted) halt()
     stop.addEventListener('abort', halt)
-    const last = await work().then(
+    const last = await withInbox(opened.dir, order => (order.verb === 'stop' ? halt() : steer(order.text)), work).then(
       (): Event => ({ type: 'run.ended' }),
       (error): Event => ({ type: 'run.paused', ...pauseOf(signal.aborted ? signal.reason : error, run.dir) }),
     )
@@ -188,9 +211,11 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
   async function work(): Promise<void> {
     // The judge may have amended the checks, and a run that fixed none has a brief too.
     await runProtocol(run).finally(() => keepBrief(run))
-    if (!state.result?.isNew || state.terms.apply !== 'auto' || state.withheld) return
+    const { result, chosen, terms } = state
+    if (!result?.isNew || state.withheld || state.gitBranch || !(chosen || terms.apply === 'auto')) return
     stopping.signal.throwIfAborted()
-    await applyUnasked(run)
+    // The user asked for a chosen candidate without knowing what verifying it would show.
+    await (chosen && result.ending.outcome === 'verified' ? deliver(run, chosen.branch) : applyUnasked(run))
   }
 
   function steer(text: string): void {

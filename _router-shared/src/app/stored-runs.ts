@@ -32,6 +32,7 @@ const SUITS = {
     state.status !== 'ended' || (caps !== undefined && isCapRaised(state, caps, chosen)),
   // Even if that is applied: a repeated command must not bring in an older result that the user passed over.
   apply: (state: RunState) => state.result !== undefined,
+  choose: (state: RunState) => state.candidates.length > 0,
   undo: holdsChanges,
 }
 type Verb = keyof typeof SUITS
@@ -56,6 +57,7 @@ export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps, ch
 
 function afterCleaning(verb: Verb, state: RunState): MessageCode {
   if (verb === 'resume') return 'error.cleaned.resume'
+  if (verb === 'choose') return 'error.cleaned'
   if (verb === 'undo') return holdsChanges(state) ? 'error.cleaned.undo' : 'error.cleaned.notApplied'
   if (!state.result) return 'error.cleaned.noResult'
   return isApplied(state) ? 'error.cleaned.applied' : 'error.cleaned.apply'

@@ -5,7 +5,7 @@ import { because, inWords } from '../messages/reason.ts'
 import { summaryJson } from '../report/summary-json.ts'
 import { finalSummary } from '../report/text.ts'
 import { readRun } from '../ultra/ledger/log.ts'
-import type { RunState } from '../ultra/ledger/state.ts'
+import { isChoiceRefused, type RunState } from '../ultra/ledger/state.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import type { Invocation } from './command.ts'
 import { ConflictError, EXIT, type ExitCode } from './exit.ts'
@@ -24,15 +24,17 @@ export function conclude(root: string, { run, reply, interrupted }: Driven, prin
   return state ? exitCodeOf(state) : EXIT.done
 }
 
-function exitCodeOf({ status, ending, withheld }: RunState): ExitCode {
+function exitCodeOf(state: RunState): ExitCode {
+  const { status, ending, withheld, chosen, gitBranch } = state
   if (status !== 'ended') return EXIT.paused
+  if (isChoiceRefused(state) || (chosen && gitBranch?.withheld)) return EXIT.noResult
   if (ending?.outcome === 'failed') return EXIT.failed
   const isAnswer = ending?.answer && ending.outcome !== 'no-gain'
   return isAnswer || (ending?.outcome === 'verified' && !withheld) ? EXIT.done : EXIT.noResult
 }
 
 /** The error of an apply or undo that left the workspace alone. A conflict with the user's edits has its own exit code. */
-export function nothingWas(done: 'applied' | 'undone', problem: Reason, { language }: RunState): Error {
+export function nothingWas(done: 'applied' | 'written' | 'undone', problem: Reason, { language }: RunState): Error {
   const message = inWords(language, because(`nothing.${done}`, problem))
   return problem.code === 'apply.unwritable' ? new Error(message) : new ConflictError(message)
 }

@@ -1,6 +1,6 @@
 // router-trio run: one task, from the lead's first request or from a brief file, to the end of its run.
 import { readBriefFile } from '../config/brief-file.ts'
-import { CAP_OPTIONS } from '../config/run-options.ts'
+import { RUN_OPTIONS } from '../config/run-options.ts'
 import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
@@ -13,9 +13,7 @@ export default defineCommand({
   details: `Progress goes to standard error, the result to standard output. A task too small for a run is done by the lead.
 Exit codes: 0 done, 1 failed, 3 nothing fit to apply, 4 paused and resumable, 130 interrupted and resumable.`,
   options: {
-    brief: { type: 'string', value: 'FILE', help: "start from this brief, such as a run's brief.yaml, with no TASK" },
-    review: { type: 'boolean', help: 'pause after the survey, so that you can read and edit the checks' },
-    ...CAP_OPTIONS,
+    ...RUN_OPTIONS,
     preset: { type: 'string', value: 'ID', help: `${PRESET_IDS.join(', ')} (default: router-ultra)` },
     dir: DIR,
     ...ALLOW,

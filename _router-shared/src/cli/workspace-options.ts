@@ -25,9 +25,12 @@ export function runOf(
   return verb ? chooseRun(root, verb, operands[0]) : findRun(root, operands[0])
 }
 
-export function capsOf(options: Parameters<typeof chosenCaps>[0]): ChosenCaps {
+export const capsOf = (options: Parameters<typeof chosenCaps>[0]): ChosenCaps => asUsage(() => chosenCaps(options))
+
+/** What `read` refuses is a fault of the command line. */
+export function asUsage<T>(read: () => T): T {
   try {
-    return chosenCaps(options)
+    return read()
   } catch (error) {
     throw new UsageError((error as Error).message)
   }

@@ -21,6 +21,24 @@ export const CAP_OPTIONS = {
   },
 } as const
 
+export const RUN_OPTIONS = {
+  brief: { type: 'string', value: 'FILE', help: "start from this brief, such as a run's brief.yaml, with no TASK" },
+  review: { type: 'boolean', help: 'pause after the survey, so that you can read and edit the checks' },
+  ...CAP_OPTIONS,
+} as const
+
+export const APPLY_OPTIONS = {
+  branch: { type: 'string', value: 'NAME', help: 'write a new git branch from HEAD, and leave your files alone' },
+  candidate: { type: 'string', value: 'N', help: 'verify this candidate, and deliver it in place of the result' },
+} as const
+
+/** Reports write a candidate as `#2`. */
+export function candidateNumber(typed?: string): number | undefined {
+  if (typed === undefined) return undefined
+  if (!/^#?[1-9]\d{0,8}$/.test(typed)) throw new Refusal('option.candidate', typed)
+  return Number(typed.replace('#', ''))
+}
+
 const ACCEPTS: Record<keyof ChosenCaps, (value: number) => boolean> = {
   maxRounds: Number.isSafeInteger,
   maxHours: hours => hours <= LONGEST_HOURS,

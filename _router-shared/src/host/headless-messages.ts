@@ -1,4 +1,5 @@
 // What the router-trio command and its headless host say to each other: one JSON line each way, then more back.
+import type { Choice } from '../app/choose-candidate.ts'
 import type { ChosenCaps, RunOptions } from '../config/run-options.ts'
 import type { PresetId } from '../routing/tiers.ts'
 
@@ -13,7 +14,8 @@ export type HeadlessRequest = Allowed &
     | { verb: 'run'; task: string; preset: PresetId; options?: RunOptions }
     | { verb: 'brief'; file: string; options?: RunOptions }
     | { verb: 'resume'; id: string; caps?: ChosenCaps }
-    | { verb: 'apply'; id: string }
+    | { verb: 'apply'; id: string; branch?: string }
+    | { verb: 'choose'; id: string; choice: Choice }
   )
 
 export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }

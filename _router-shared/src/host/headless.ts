@@ -4,20 +4,20 @@ import { createInterface } from 'node:readline'
 import { type Watch, watchOf } from '../app/watch.ts'
 import { languageOf } from '../messages/catalogue.ts'
 import { duration } from '../messages/numbers.ts'
+import { because, type Reason, Refusal } from '../messages/reason.ts'
 import { voiceOf } from '../messages/voice.ts'
 import { progressLine } from '../report/progress-line.ts'
 import { resumeNotice, startNotice, statusLine, summaryText } from '../report/text.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
-import type { Agent, Context } from './dsh/context.ts'
-import { createHeadlessAgent, exitHost, lastReply } from './dsh/headless.ts'
-import { userMessage } from './dsh/messages.ts'
+import type { Context } from './dsh/context.ts'
+import { createHeadlessAgent, exitHost, hasCalled, lastReply } from './dsh/headless.ts'
 import { type HeadlessMessage, type HeadlessRequest, MARK } from './headless-messages.ts'
 import { breakSilences } from './heartbeat.ts'
 import { requireSessionModel } from './lanes/resolve.ts'
 import * as engine from './plugin.ts'
-import { launchAgain, launchFromFile } from './ultra/launch.ts'
+import { launchAgain, launchChosen, launchFromFile } from './ultra/launch.ts'
 import type { LiveRun } from './ultra/live-runs.ts'
-import { setNextRun } from './ultra/next-run.ts'
+import { askLead } from './ultra/next-run.ts'
 import { requireLanes } from './ultra/ports.ts'
 import { applyStored } from './ultra/stored.ts'
 import { terminals } from './ultra/terminal.ts'
@@ -78,33 +78,35 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   const { say, listen } = openProgress(request.verb === 'run' ? request.task : undefined)
   const preset = request.verb === 'run' ? request.preset : 'router-ultra'
   const agent = await createHeadlessAgent(ctx, engine, { preset })
-  const lead: { run?: LiveRun; refusal?: Error } = {}
+  const lead: { run?: LiveRun; refusal?: Error; briefFault?: Reason } = {}
   terminals.set(agent, {
     allowCluster: request.allowCluster,
     allowNetwork: request.allowNetwork,
     listen,
     warn: say,
     started: run => Object.assign(lead, { run }),
+    briefRefused: briefFault => Object.assign(lead, { briefFault }),
     refused: refusal => Object.assign(lead, { refusal }),
   })
   if (request.verb === 'run') await requireSessionModel(ctx, agent)
   if (request.verb === 'run' && preset === 'router-ultra') await requireLanes(ctx, agent)
   stop.throwIfAborted()
 
-  if (request.verb === 'apply') return applyStored(ctx, agent, request.id, stop)
+  if (request.verb === 'apply') return applyStored(ctx, agent, request.id, stop, request.branch)
+  if (request.verb === 'choose') return seeOut(await launchChosen(ctx, agent, request.id, request.choice), stop)
   if (request.verb === 'resume') return seeOut(await launchAgain(ctx, agent, request.id, request.caps), stop)
   if (request.verb === 'brief') return seeOut(await launchFromFile(ctx, agent, request.file, request.options), stop)
-  setNextRun(agent, request.options)
-  await converse(agent, request.task, stop)
+  stop.addEventListener('abort', () => agent.cancel({ kind: 'user' }))
+  askLead(agent, request.task, request.options)
+  await agent.whenIdle()
   if (lead.run) return seeOut(lead.run, stop)
   if (lead.refusal) throw lead.refusal
-  tell({ reply: await lastReply(ctx, agent) })
-}
-
-function converse(agent: Agent, task: string, stop: AbortSignal): Promise<void> {
-  stop.addEventListener('abort', () => agent.cancel({ kind: 'user' }))
-  agent.followup(userMessage(task))
-  return agent.whenIdle()
+  const reply = await lastReply(ctx, agent)
+  const unstarted =
+    lead.briefFault ??
+    (hasCalled(agent, 'ultra_run') ? because('lead.unreadable') : request.options?.review && because('lead.noRun'))
+  if (unstarted) throw new Refusal('lead.unstarted', unstarted, reply)
+  tell({ reply })
 }
 
 async function seeOut({ cancel, done, watch }: LiveRun, stop: AbortSignal): Promise<void> {

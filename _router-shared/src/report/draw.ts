@@ -3,8 +3,10 @@ import { join } from 'node:path'
 import writeFileAtomic from 'write-file-atomic'
 import type { Reason } from '../messages/reason.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
+import { PULL_REQUEST } from '../ultra/ledger/files.ts'
 import { type Block, type Inline, list, present, strong } from './document.ts'
 import { markdownWriter } from './markdown.ts'
+import { pullRequestText } from './publication.ts'
 import { briefSections, reportOf } from './report.ts'
 import { concealer, reportConcealer, type View } from './view.ts'
 
@@ -22,6 +24,7 @@ export async function drawFiles(dir: string, view: View, written = new Map<strin
     'SURVEY.md': surveyText(view, conceal),
     'execution-plan.json': planText(view, conceal),
     'REPORT.md': markdownWriter(view, concealInReport).report(report),
+    [PULL_REQUEST]: pullRequestText(view),
   }
   for (const [file, text] of Object.entries(texts)) {
     if (text === undefined || written.get(file) === text) continue

@@ -13,12 +13,13 @@ import { billOf } from '../ultra/workers/bill.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { REPORT_PAGE } from './draw.ts'
 import { costJson, ensembleFigures, independence, roundFigures, sizeOf, tally, usageBy } from './figures.ts'
+import { whyChoiceIsRefused } from './sections/verdict.ts'
 import { viewOf } from './view.ts'
 
 /** A field with nothing to say is undefined, and so absent from the JSON. */
 export function summaryJson(state: RunState, driven = true, root = '.') {
   const ending = latestEnding(state)
-  const { id, usage, status, pause, stop, withheld } = state
+  const { id, usage, status, pause, stop, withheld, gitBranch, chosen } = state
   const view = viewOf(state)
   const word = (reason?: Reason): string | undefined => reason && inWords(state.language, reason)
   const { attempts, kept } = tally(state)
@@ -43,6 +44,8 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     dependencies: verifiedChange(state)?.dependencies,
     applied: isApplied(state),
     withheld: word(withheld),
+    branch: gitBranch && { ...gitBranch, withheld: word(gitBranch.withheld) },
+    chosen: chosen && { candidate: chosen.kept.at(-1), refused: word(whyChoiceIsRefused(state)) },
     attempts,
     kept,
     stop: stop && { reason: stop.reason, detail: word(stop.detail) },

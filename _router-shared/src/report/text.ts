@@ -32,7 +32,10 @@ function openingNotice(view: View, how: 'started' | 'resumed'): string {
     ...termsFacts(view),
     [say('folder'), inRunFolder(view)],
   ]
-  const controls = rich(`control.${surface}`, ...['stop', 'status', 'steer'].map(verb => code(`/ultra ${verb}`)))
+  const controls = rich(
+    `control.${surface}`,
+    ...['stop', 'status', 'steer'].map(verb => code(`${surface === 'dsh' ? '/ultra' : 'router-trio'} ${verb}`)),
+  )
   // DSH folds a notice to its first line, which must therefore say what the run may cost.
   const title = surface === 'dsh' ? termsLine(view, how) : say(how, state.id)
   return [title, ...bullets(view, facts), '', plain(controls)].join('\n')

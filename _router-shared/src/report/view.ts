@@ -82,12 +82,11 @@ export const viewOf = (state: RunState, options?: ViewOptions): View => ({
   ...options,
 })
 
-export const command = (
-  { surface, state, root }: View,
-  verb: 'apply' | 'undo' | 'resume',
-  ...options: string[]
-): Inline =>
-  code([surface === 'dsh' ? `/ultra ${verb} ${state.id}` : commandLine(verb, state.id, root), ...options].join(' '))
+export const commandText = ({ surface, state, root }: View, verb: 'apply' | 'undo' | 'resume'): string =>
+  surface === 'dsh' ? `/ultra ${verb} ${state.id}` : commandLine(verb, state.id, root)
+
+export const command = (view: View, verb: Parameters<typeof commandText>[1], ...options: string[]): Inline =>
+  code([commandText(view, verb), ...options].join(' '))
 
 export const openCommand = ({ state, root, surface }: View): Inline =>
   code(`${commandLine('report', state.id, surface === 'cli' ? root : process.cwd())} --open`)

@@ -49,4 +49,8 @@ export async function lastReply(ctx: Context, { session }: Agent): Promise<strin
   return textOf(message?.content ?? [])
 }
 
+/** Also with arguments that DSH could not read, and so gave to no tool. */
+export const hasCalled = ({ session }: Agent, tool: string): boolean =>
+  history(session).some(({ type, data }) => type === 'tool/call' && (data as { name?: string }).name === tool)
+
 export const exitHost = (ctx: Context): void => (ctx.get('appExit') as (code: number) => void)(0)

@@ -11,7 +11,7 @@ export function mountUltraCommands(ctx: Context, preset: PresetId): void {
   registerCommand(ctx, {
     name: 'ultra',
     description: 'Start, watch, steer or stop an ultra run',
-    hint: 'run TASK | status | open | steer TEXT | stop | resume | apply | undo',
+    hint: 'run [--review] TASK | status | open | steer TEXT | stop | resume | apply [--branch NAME] | undo',
     async answer(call) {
       if (preset !== 'router-ultra' && /^run\b/i.test(call.input)) throw new Error(call.voice.say('error.otherPreset'))
       return (await import('./handlers.ts')).ultraCommand(ctx, call)

@@ -3,6 +3,11 @@ import { Type } from '@sinclair/typebox'
 import { closed, oneOfText } from '../../shape.ts'
 
 export const ControlSchema = closed({
-  action: oneOfText(['steer', 'status', 'stop', 'resume']),
-  text: Type.Optional(Type.String({ description: "For steer: the user's words" })),
+  action: oneOfText(['steer', 'status', 'stop', 'resume', 'apply']),
+  text: Type.Optional(
+    Type.String({
+      description:
+        "steer: the user's words. If asked for, resume: --rounds N --hours H --max-cost C; apply: --branch NAME --candidate N",
+    }),
+  ),
 })

@@ -1,51 +1,89 @@
 // What the ultra tools and the /ultra command do.
+import { resolve } from 'node:path'
 import { isInPlace } from '../../app/apply-and-undo.ts'
-import { chooseRun, steerEvent, withReportWriter } from '../../app/stored-runs.ts'
+import { setToVerify } from '../../app/choose-candidate.ts'
+import { afterStop, steerRun, stopRun, whoHears } from '../../app/control.ts'
+import { chooseRun, storedState, withReportWriter } from '../../app/stored-runs.ts'
 import { openInBrowser, type Watch, watchOf } from '../../app/watch.ts'
+import type { Brief } from '../../config/brief.ts'
 import { userPools } from '../../config/pools.ts'
+import { APPLY_OPTIONS, CAP_OPTIONS, candidateNumber, chosenCaps, RUN_OPTIONS } from '../../config/run-options.ts'
 import { checkedBrief } from '../../config/terms.ts'
-import { Refusal } from '../../messages/reason.ts'
+import { expandTilde } from '../../home.ts'
+import { Refusal, reasonFor } from '../../messages/reason.ts'
 import { withoutPageToken } from '../../report/live/server.ts'
-import { atWork } from '../../report/sections/now.ts'
 import { resumeNotice, startNotice, summaryText } from '../../report/text.ts'
 import { viewOf } from '../../report/view.ts'
 import { argumentParser } from '../../schema.ts'
-import { findRun, listRuns } from '../../ultra/ledger/runs.ts'
-import type { RunState } from '../../ultra/ledger/state.ts'
+import { fenced } from '../../text.ts'
+import { findRun, listRuns, namesRun } from '../../ultra/ledger/runs.ts'
 import type { CommandCall } from '../command.ts'
 import type { Agent, Context, HostToolCall } from '../dsh/context.ts'
-import { notice, userMessage } from '../dsh/messages.ts'
 import { isChild } from '../dsh/steps.ts'
-import { showNotice } from '../dsh/user.ts'
+import { askUser, showNotice } from '../dsh/user.ts'
 import { sessionVoice } from '../language.ts'
-import asked from './asked.md'
 import { ControlSchema } from './control.ts'
-import { launchAgain, launchNew } from './launch.ts'
+import { launchAgain, launchChosen, launchFromFile, launchNew } from './launch.ts'
 import { type LiveRun, liveRun, requireNoRun } from './live-runs.ts'
-import { nextRunOptions } from './next-run.ts'
+import { askLead, forgetRunOptions, nextRunOptions } from './next-run.ts'
 import { giveLink } from './page-link.ts'
 import { requireLanes, requireWritable, rootOf } from './ports.ts'
+import { unlessRepeated } from './refused-calls.ts'
 import { runLines } from './run-lines.ts'
 import started from './started.md'
 import { announceChange, catchUp } from './status-line.ts'
 import { applyStored, undoStored } from './stored.ts'
 import { type Terminal, terminals } from './terminal.ts'
+import { leadingOptions, runAndOptions } from './typed-options.ts'
 
 const parseControl = argumentParser(ControlSchema)
 
-export async function runTool(ctx: Context, given: unknown, call: HostToolCall): Promise<string> {
-  requireLead(call.agent)
-  // The lead has seen the links of earlier runs, and a brief is stored where workers read it.
-  const brief = JSON.parse(withoutPageToken(JSON.stringify(checkedBrief(given))))
-  return announce(launchNew(ctx, call.agent, brief, nextRunOptions(call.agent)), startNotice, call)
+export const runTool = (ctx: Context, given: unknown, call: HostToolCall): Promise<string> =>
+  unlessRepeated(ctx, call, given, async () => {
+    const { agent } = call
+    requireLead(agent)
+    const reply = await announce(
+      launchNew(ctx, agent, leadsBrief(agent, given), nextRunOptions(agent)),
+      startNotice,
+      call,
+    )
+    forgetRunOptions(agent)
+    return reply
+  })
+
+function leadsBrief(agent: Agent, given: unknown): Brief {
+  try {
+    // The lead has seen the links of earlier runs, and a brief is stored where workers read it.
+    return JSON.parse(withoutPageToken(JSON.stringify(checkedBrief(given))))
+  } catch (error) {
+    terminals.get(agent)?.briefRefused(reasonFor(error))
+    throw error
+  }
 }
 
-export async function controlTool(ctx: Context, args: unknown, call: HostToolCall): Promise<string> {
-  requireLead(call.agent)
-  const { action, text = '' } = parseControl(args)
-  if (action === 'resume') return announce(resume(ctx, call.agent), resumeNotice, call)
-  const input = action === 'steer' ? `steer ${text}`.trim() : action
-  return ultraCommand(ctx, { ...call, input, voice: sessionVoice(ctx, call.agent) })
+export const controlTool = (ctx: Context, args: unknown, call: HostToolCall): Promise<string> =>
+  unlessRepeated(ctx, call, args, async () => {
+    const { agent, signal } = call
+    requireLead(agent)
+    const { action, text = '' } = parseControl(args)
+    const voice = sessionVoice(ctx, agent)
+    if (action === 'steer' || action === 'status' || action === 'stop')
+      return ultraCommand(ctx, { agent, signal, voice, input: action === 'steer' ? `steer ${text}`.trim() : action })
+    const options = text.includes('--') ? text : ''
+    if (options) await confirm(ctx, { agent, signal, voice, input: `/ultra ${action} ${options}` })
+    const launched = action === 'resume' ? resume(ctx, agent, options) : verifyCandidate(ctx, agent, options)
+    return launched ? announce(launched, resumeNotice, call) : apply(ctx, { agent, signal, voice, input: options })
+  })
+
+/** Options raise the user's caps, spend their money or write to their repository, so the lead's word is not enough. */
+async function confirm(ctx: Context, { agent, signal, voice: { say }, input }: CommandCall): Promise<void> {
+  const asked = {
+    question: say('confirm.question'),
+    detail: fenced(input),
+    options: [say('confirm.yes'), say('confirm.no')],
+  }
+  const answer = await askUser(ctx, agent, asked, signal)
+  if (answer.kind !== 'answered' || answer.text !== say('confirm.yes')) throw new Refusal('confirm.refused', input)
 }
 
 function requireLead(agent: Agent): void {
@@ -73,10 +111,54 @@ async function handOver(launched: Promise<LiveRun>, terminal: Terminal, call: Ho
   return 'The terminal shows the rest.'
 }
 
-const resume = (ctx: Context, agent: Agent, id?: string): Promise<LiveRun> =>
-  launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', id, userPools().caps))
+async function start(ctx: Context, { agent, input, voice }: CommandCall): Promise<string> {
+  const { options: typed, rest: task } = leadingOptions(input, RUN_OPTIONS)
+  const options = { caps: chosenCaps(typed), review: typed.review }
+  if (Boolean(task) === (typed.brief !== undefined)) throw new Refusal('usage.run')
+  if (typed.brief !== undefined) {
+    const file = resolve(rootOf(ctx, agent), expandTilde(typed.brief))
+    return startNotice((await launchFromFile(ctx, agent, file, options)).driver.state)
+  }
+  requireNoRun(agent)
+  requireWritable(ctx, agent)
+  await requireLanes(ctx, agent)
+  askLead(agent, task, options, true)
+  return voice.say('reply.briefing')
+}
 
-export async function ultraCommand(ctx: Context, { agent, input, signal, voice }: CommandCall): Promise<string> {
+async function resume(ctx: Context, agent: Agent, input: string): Promise<LiveRun> {
+  const { options, named } = runAndOptions(input, CAP_OPTIONS)
+  const caps = chosenCaps(options)
+  return launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', named, userPools().caps, caps), caps)
+}
+
+/** Undefined unless `input` names a candidate other than the result. */
+function verifyCandidate(ctx: Context, agent: Agent, input: string): Promise<LiveRun> | undefined {
+  const { options, named } = runAndOptions(input, APPLY_OPTIONS)
+  const candidate = candidateNumber(options.candidate)
+  if (!candidate) return undefined
+  const root = rootOf(ctx, agent)
+  const id = idleRun(agent, root, 'choose', named)
+  return (
+    setToVerify(storedState(root, id), candidate) && launchChosen(ctx, agent, id, { candidate, branch: options.branch })
+  )
+}
+
+async function apply(ctx: Context, { agent, input, signal }: CommandCall): Promise<string> {
+  const { options, named } = runAndOptions(input, APPLY_OPTIONS)
+  const root = rootOf(ctx, agent)
+  const id = idleRun(agent, root, options.candidate ? 'choose' : 'apply', named)
+  const watch = watchOf(root, id, 'dsh')
+  if (options.branch === undefined && (await withReportWriter(root, id, isInPlace)))
+    return (await watch.look()).say('reply.applied', id)
+  await applyStored(ctx, agent, id, signal, options.branch)
+  const view = await watch.look()
+  announceChange(agent, view)
+  return summaryText(view)
+}
+
+export async function ultraCommand(ctx: Context, call: CommandCall): Promise<string> {
+  const { agent, input, voice } = call
   const [, verb = '', rest = ''] = /^(\S*)\s*(.*)$/s.exec(input) ?? []
   const root = rootOf(ctx, agent)
   const watch = (id: string): Watch => watchOf(root, id, 'dsh')
@@ -85,13 +167,7 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
     throw new Refusal('error.deleted')
   switch (verb.toLowerCase()) {
     case 'run':
-      if (!rest) throw new Refusal('usage.run')
-      requireNoRun(agent)
-      requireWritable(ctx, agent)
-      await requireLanes(ctx, agent)
-      agent.inject(notice(agent.session, asked.trim(), '/ultra run'))
-      agent.followup(userMessage(rest))
-      return voice.say('reply.briefing')
+      return start(ctx, { ...call, input: rest })
     case '':
     case 'status':
       return summaryText(await watch(meantRun(agent, root, rest)).look())
@@ -102,27 +178,19 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
     }
     case 'steer':
       if (!rest) throw new Refusal('usage.steer')
-      return steer(agent, root, withoutPageToken(rest))
+      return steer(agent, root, rest)
     case 'stop': {
       const run = liveRun(agent, root)
-      if (!run) throw new Refusal('error.notGoing')
+      if (!run || (rest && findRun(root, rest) !== run.driver.state.id)) return (await stopRun(root, 'dsh', rest)).reply
       run.cancel()
       await run.done
-      const view = await run.watch.look()
-      const { id, status } = view.state
-      return status === 'paused' && !view.cleaned
-        ? view.say('reply.stopped', id, `/ultra resume ${id}`)
-        : summaryText(view)
+      return afterStop(await run.watch.look())
     }
     case 'resume':
       return resumeNotice((await resume(ctx, agent, rest)).driver.state)
     case 'apply': {
-      const id = idleRun(agent, root, 'apply', rest)
-      if (await withReportWriter(root, id, isInPlace)) return (await watch(id).look()).say('reply.applied', id)
-      await applyStored(ctx, agent, id, signal)
-      const view = await watch(id).look()
-      announceChange(agent, view)
-      return summaryText(view)
+      const run = await verifyCandidate(ctx, agent, rest)
+      return run ? resumeNotice(run.driver.state) : apply(ctx, { ...call, input: rest })
     }
     case 'undo': {
       const id = idleRun(agent, root, 'undo', rest)
@@ -140,27 +208,16 @@ export async function ultraCommand(ctx: Context, { agent, input, signal, voice }
 const meantRun = (agent: Agent, root: string, named: string): string =>
   (!named && liveRun(agent, root)?.driver.state.id) || findRun(root, named)
 
-async function steer(agent: Agent, root: string, text: string): Promise<string> {
+async function steer(agent: Agent, root: string, input: string): Promise<string> {
+  const [, first = '', rest = ''] = /^(\S+)\s+(.+)$/s.exec(input) ?? []
+  if (namesRun(root, first)) return (await steerRun(root, 'dsh', rest, first)).reply
   const live = liveRun(agent, root)
-  if (live) {
-    live.driver.steer(text)
-    return whoHears(live.driver.state)
-  }
-  const id = chooseRun(root, 'resume')
-  const { state, driven, say } = await watchOf(root, id, 'dsh').look()
-  if (state.status === 'ended') throw new Refusal('error.steerEnded', id)
-  if (driven) throw new Refusal('error.steerElsewhere', id)
-  await withReportWriter(root, id, async run => run.record({ ...steerEvent(text), idle: true }))
-  return state.stop ? say('steer.late') : say('steer.kept', id, `/ultra resume ${id}`)
+  if (!live) return (await steerRun(root, 'dsh', input)).reply
+  live.driver.steer(withoutPageToken(input))
+  return whoHears(viewOf(live.driver.state))
 }
 
-function whoHears(state: RunState): string {
-  const { say } = viewOf(state)
-  const researchers = atWork(state).filter(({ role }) => role === 'researcher').length
-  return researchers > 0 ? say('steer.heard', researchers) : say(state.stop ? 'steer.late' : 'steer.waits')
-}
-
-function idleRun(agent: Agent, root: string, verb: 'apply' | 'undo', named: string): string {
+function idleRun(agent: Agent, root: string, verb: 'apply' | 'choose' | 'undo', named: string): string {
   const id = chooseRun(root, verb, named)
   if (liveRun(agent, root)?.driver.state.id === id) throw new Refusal('error.stillGoing', id)
   return id

@@ -1,5 +1,6 @@
 // Starts or resumes a run as a job of the host, with all that shows it: its card, its line, its page and its files.
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { Choice } from '../../app/choose-candidate.ts'
 import type { Ports } from '../../app/ports.ts'
 import { type Driver, resumeRun, startRun } from '../../app/start.ts'
 import { storedState } from '../../app/stored-runs.ts'
@@ -79,6 +80,11 @@ export function launchAgain(ctx: Context, agent: Agent, id: string, caps?: Chose
   if (state.status === 'ended') reasonToReopen(state, { caps: capsNow(state, userPools().caps, caps) })
   const { brief, language } = state
   return occupy(agent, () => launch(ctx, agent, { id, brief, language, caps, open: ports => resumeRun(ports, id) }))
+}
+
+export function launchChosen(ctx: Context, agent: Agent, id: string, choice: Choice): Promise<LiveRun> {
+  const { brief, language } = storedState(rootOf(ctx, agent), id)
+  return occupy(agent, () => launch(ctx, agent, { id, brief, language, open: ports => resumeRun(ports, id, choice) }))
 }
 
 async function launch(ctx: Context, agent: Agent, { id, brief, language, caps, open }: Launch): Promise<LiveRun> {

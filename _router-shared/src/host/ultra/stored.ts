@@ -8,11 +8,22 @@ import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
 import { openCheckPorts, requireWritable, rootOf } from './ports.ts'
 
-export async function applyStored(ctx: Context, agent: Agent, id: string, signal: AbortSignal): Promise<void> {
+export async function applyStored(
+  ctx: Context,
+  agent: Agent,
+  id: string,
+  signal: AbortSignal,
+  branch?: string,
+): Promise<void> {
   const dir = runDir(rootOf(ctx, agent), id)
-  const problem = await applyRun(await openCheckPorts(ctx, agent, id), id, signal)
+  const problem = await applyRun(await openCheckPorts(ctx, agent, id), id, signal, branch)
   await openReportWriter(dir).flush()
-  if (problem) throw new Refusal('error.seePatch', because('nothing.applied', problem), dir)
+  if (problem)
+    throw new Refusal(
+      'error.seePatch',
+      because(branch === undefined ? 'nothing.applied' : 'nothing.written', problem),
+      dir,
+    )
 }
 
 export async function undoStored(ctx: Context, agent: Agent, id: string): Promise<void> {

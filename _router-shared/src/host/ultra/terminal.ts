@@ -1,4 +1,5 @@
 // What stands in for the web UI when the router-trio command drives a headless host.
+import type { Reason } from '../../messages/reason.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import type { Agent } from '../dsh/context.ts'
 import type { LiveRun } from './live-runs.ts'
@@ -12,6 +13,8 @@ export interface Terminal {
   warn(text: string): void
   /** The lead has started a run. */
   started(run: LiveRun): void
+  /** The lead may yet correct its brief. */
+  briefRefused(fault: Reason): void
   /** The lead wanted a run, and the set-up allows none. */
   refused(error: Error): void
 }

@@ -1,8 +1,9 @@
 // What the slash commands answer, and why one is refused.
 
 export const CHAT = {
-  'usage.ultra': 'Usage: /ultra run TASK | status | open | steer TEXT | stop | resume | apply | undo',
-  'usage.run': 'Usage: /ultra run TASK',
+  'usage.ultra':
+    'Usage: /ultra run [OPTIONS] TASK | status | open | steer TEXT | stop | resume [CAPS] | apply [--branch NAME] [--candidate N] | undo. CAPS: --rounds N --hours H --max-cost C',
+  'usage.run': 'Usage: /ultra run [--review] [--rounds N] [--hours H] [--max-cost C], then TASK or --brief FILE',
   'usage.steer': 'Usage: /ultra steer TEXT',
   'usage.lanes': 'Usage: /lanes [--probe]',
   'reply.own': 'Router Trio wrote this reply itself, without a model.',
@@ -19,10 +20,9 @@ export const CHAT = {
 
   'error.otherPreset': 'A run starts only in a session on Router Ultra. Open a new session, and pick that preset.',
   'error.going': 'A run is already going in this session. Steer it, or stop it first.',
-  'error.notGoing': 'No run is going in this session.',
+  'error.notGoing': 'No run is going in this workspace.',
   'error.stillGoing': 'Run {0} is still going, so there is nothing to apply or undo yet.',
   'error.elsewhere': 'run {0} is still going in another session or process; stop it there first',
-  'error.steerElsewhere': 'Run {0} is going in another session or process. Steer it there.',
   'error.steerEnded': 'Run {0} has ended, so nobody would hear this. Start a new run with it.',
   'error.steerLong': 'a steer may have {0} characters; this has {1}',
   'error.planMode': 'A run changes files, so it cannot start in plan mode. Leave plan mode first.',

@@ -25,5 +25,59 @@ export const CONTROL = {
   'review.noChecks': '"checks" is missing; put it back, or start a new run from this file with --brief',
   'line.revised': 'The brief, its checks or your files have changed, so the checks are tried on the baseline again',
 
+  'option.candidate': '--candidate takes a candidate\'s number, not "{0}"',
+  'option.unknown': 'there is no option --{0}; did you mean --{1}?',
+  'option.noValue': '--{0} needs a value',
+  'confirm.question': 'The lead wants to run this command for you. Run it?',
+  'confirm.yes': 'Run it',
+  'confirm.no': 'Do not',
+  'confirm.refused': 'The user has not agreed to "{0}". They can type it themselves.',
+
+  'lead.stopped': 'the lead was stopped, since it kept making a call that is refused: {0}',
+  'lead.unstarted': 'no run was started: {0}\nThe lead then said: {1}',
+  'lead.unreadable': "the lead's brief could not be read",
+  'lead.noRun': 'the lead wrote no brief, so there is nothing to review',
+
+  'error.severalGoing': 'more than one run is going, so name one: {0}',
+  'error.idle': 'run {0} is not going',
+  'error.unreachable':
+    'run {0} did not take the message: it is just starting or ending, or its process is suspended or of an older release',
+  'error.othersRun': 'run {0} is driven by another user, and only they can steer or stop it',
+  'error.stillStopping': 'run {0} was told to stop, and is still ending its processes',
+
+  'nothing.written': 'no branch was written: {0}',
+  branch: 'Branch',
+  'branch.written': '{0}, with {1 commit} on what was HEAD; the text for a pull request is in {2}',
+  'branch.withheld': '{0} was not written: {1}',
+  'branch.noRepository': 'no git repository holds {0}, so no branch can be written; apply without --branch',
+  'branch.noCommit': 'the repository has no commit for a branch to start from; commit your files first',
+  'branch.badName': 'git does not take "{0}" as the name of a branch',
+  'branch.exists': 'there is already a branch "{0}"; choose another name',
+  'branch.inHead': 'HEAD already holds the result of run {0}',
+  'branch.submodule': 'the result changes files in a submodule, which a branch here cannot hold: {0}',
+  'branch.conflict':
+    'the result conflicts with HEAD in {0}. If it builds on changes that you have not committed, commit those first',
+  'branch.breaks': 'a branch starts from HEAD, without your uncommitted files, and there the result breaks {0}',
+  'branch.failsOnHead':
+    'guard "{0}" fails on HEAD, with or without the result. If it needs files that you have not committed, commit those first',
+  'commit.untitled': 'Candidate {0}',
+  'commit.effect': 'Measured during the search, and so perhaps optimistic: {0}',
+  'commit.result': 'Whole result: {0}',
+  'commit.elsewhere':
+    'The run measured this on files that differ from those of this branch. Here its checks were run again, and passed.',
+  'pull.result': 'Result',
+  'pull.changes': 'Changes',
+  'pull.again': 'To measure it again',
+  'pull.how':
+    '{0} and {1} of Router Trio run {2} hold the checks. Copy each file under checks.files to its path, and run the commands above before and after this change.',
+
+  'candidate.none': 'run {0} has no candidate {1}; it has {2 candidate}',
+  'candidate.unfinished': 'run {0} has not ended. Resume it first; with --rounds {1} it starts no further round',
+  'candidate.unapproved': 'candidate {0} was never approved to run, so it cannot be verified: {1}',
+  'candidate.failedBefore': 'candidate {0} has already failed verification, and is not tried twice: {1}',
+  'candidate.isResult': 'candidate {0} is the result already',
+  'candidate.conflict': 'candidate {0} conflicts with the checks as they were later amended',
+  'candidate.refused': 'Candidate {0} was not delivered',
+  'candidate.short': 'it passed its checks but falls short of "Verified", so the verified result stands',
   'candidate.other': 'you chose another candidate',
 }

@@ -174,7 +174,7 @@ export const REPORT = {
   'applying.manual': 'offered as a patch',
   folder: 'Run folder',
   'control.dsh': '{0} stops it and keeps what was found; {1} shows where it is; {2} redirects it.',
-  'control.cli': 'Ctrl-C stops it and keeps what was found.',
+  'control.cli': 'Ctrl-C stops it and keeps what was found. In another terminal: {1}, {2} or {0}.',
 
   objective: 'Objective',
   checks: 'Checks',

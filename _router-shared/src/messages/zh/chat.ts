@@ -1,8 +1,9 @@
 import type { CHAT as ENGLISH } from '../en/chat.ts'
 
 export const CHAT: typeof ENGLISH = {
-  'usage.ultra': '用法：/ultra run 任务 | status | open | steer 指示 | stop | resume | apply | undo',
-  'usage.run': '用法：/ultra run 任务',
+  'usage.ultra':
+    '用法：/ultra run [选项] 任务 | status | open | steer 指示 | stop | resume [上限] | apply [--branch 名称] [--candidate 编号] | undo。上限：--rounds N --hours H --max-cost C',
+  'usage.run': '用法：/ultra run [--review] [--rounds N] [--hours H] [--max-cost C]，后接任务或 --brief 文件',
   'usage.steer': '用法：/ultra steer 指示',
   'usage.lanes': '用法：/lanes [--probe]',
   'reply.own': '这条回复由 Router Trio 直接生成，没有调用模型。',
@@ -18,10 +19,9 @@ export const CHAT: typeof ENGLISH = {
 
   'error.otherPreset': '只有 Router Ultra 的会话才能开始运行。请新建会话并选择该预设。',
   'error.going': '本会话已有一个运行正在进行。可以给它中途指示，或先停止它。',
-  'error.notGoing': '本会话没有正在进行的运行。',
+  'error.notGoing': '本工作区没有正在进行的运行。',
   'error.stillGoing': '运行 {0} 仍在进行，暂时没有可应用或撤销的改动。',
   'error.elsewhere': '运行 {0} 仍在另一个会话或进程中进行，请先在那里停止它',
-  'error.steerElsewhere': '运行 {0} 正在另一个会话或进程中进行，请在那里给出指示。',
   'error.steerEnded': '运行 {0} 已经结束，不会有子代理收到这条指示。请带上它开始新的运行。',
   'error.steerLong': '中途指示最多 {0} 个字符，这条有 {1} 个',
   'error.planMode': '运行会改动文件，不能在计划模式下开始。请先退出计划模式。',

@@ -174,7 +174,7 @@ export const REPORT: typeof ENGLISH = {
   'applying.manual': '以补丁形式提供',
   folder: '运行目录',
   'control.dsh': '{0} 可停止运行并保留已有发现；{1} 查看进度；{2} 调整方向。',
-  'control.cli': '按 Ctrl-C 可停止运行并保留已有发现。',
+  'control.cli': '按 Ctrl-C 可停止运行并保留已有发现。在另一个终端中可用 {1}、{2} 或 {0}。',
 
   objective: '目标',
   checks: '检查',

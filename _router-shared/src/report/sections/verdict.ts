@@ -2,13 +2,15 @@
 import { join } from 'node:path'
 import { optionFor } from '../../config/run-options.ts'
 import { compact, duration } from '../../messages/numbers.ts'
+import { because, type Reason } from '../../messages/reason.ts'
 import { oneLine } from '../../text.ts'
 import { describeCount } from '../../ultra/integrity/unlocked-tests.ts'
-import { BRIEF_FILE, RESULT_PATCH } from '../../ultra/ledger/files.ts'
+import { BRIEF_FILE, PULL_REQUEST, RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Ending, Outcome, PauseCause, Verification } from '../../ultra/ledger/records.ts'
 import {
   holdsChanges,
   isApplied,
+  isChoiceRefused,
   type RunState,
   tokensOf,
   verifiedChange,
@@ -52,6 +54,7 @@ export function verdictOf(view: View): Verdict {
     state.result && [say('earlierResult'), earlierResult(view, state.result.ending)],
     searchFact(view),
     !isGoing(view) && [say('delivery'), delivery(view)],
+    branchFact(view),
   )
   return { ...whereItIs(view), facts, figures: present<Fact>(standing && [say('best'), standing], cost) }
 }
@@ -87,16 +90,15 @@ function earlierResult(view: View, ending: Ending): string {
   return present<string>(`${status} · ${headline}`, measured).join(view.say('semicolon'))
 }
 
-function endedFacts(view: View, ending: Ending): Fact[] {
+/** What was measured, and what the result leaves undone. */
+export function evidenceFacts(view: View, ending: Ending): Fact[] {
   const { reason, verification = 0, concerns = [] } = ending
   const { state, say } = view
-  const { criteria = [], judged = [], failingGuards = [], testCounts = [] } = verifiedResult(state) ?? {}
-  const fewer = testCounts.filter(({ before, after = 0 }) => after < before)
+  const { criteria = [], judged = [], failingGuards = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
   const unmet = judged.filter(each => !each.met).map(each => each.item)
   const finalist = state.verifications[verification - 1]
   const measured = finalist && (finalist.noGain || verifiedResult(state)) && view.kind.measured?.(view, finalist)
-  const change = verifiedChange(state)
   return present<Fact>(
     reason && [say('reason'), view.word(reason)],
     measured && [say('gain'), measured],
@@ -112,12 +114,38 @@ function endedFacts(view: View, ending: Ending): Fact[] {
     ],
     unmet.length && [say('unmet'), view.some(unmet, 5)],
     ...concerns.map(({ resolved, text }): Fact | false => !resolved && [say('openConcern'), oneLine(text, 300)]),
+  )
+}
+
+/** What the result does to existing tests. */
+export function testFacts(view: View): Fact[] {
+  const { state, say } = view
+  const edited = verifiedChange(state)?.editedTests ?? []
+  const fewer = (verifiedResult(state)?.testCounts ?? []).filter(({ before, after = 0 }) => after < before)
+  return present<Fact>(
+    edited.length && [say('editedTests'), view.some(edited.map(code), 8)],
+    fewer.length && [say('testCounts'), fewer.map(count => view.word(describeCount(count))).join(say('semicolon'))],
+  )
+}
+
+export function whyChoiceIsRefused(state: RunState): Reason | undefined {
+  if (!state.ending || !isChoiceRefused(state)) return undefined
+  return state.verifications[(state.chosen?.verification ?? 0) - 1]?.failed ?? because('candidate.short')
+}
+
+function endedFacts(view: View, ending: Ending): Fact[] {
+  const { state, say } = view
+  const change = verifiedChange(state)
+  const refused = whyChoiceIsRefused(state)
+  return present<Fact>(
+    refused && [say('candidate.refused', `${state.chosen?.kept.at(-1)}`), view.word(refused)],
+    ...evidenceFacts(view, ending),
     ...(change ? leftOutFacts(view).slice(0, 3) : []),
     ...unheardSteers(view),
     change && [say('changed'), changeText(view, change.files)],
-    change?.editedTests?.length && [say('editedTests'), view.some(change.editedTests.map(code), 8)],
-    fewer.length && [say('testCounts'), fewer.map(count => view.word(describeCount(count))).join(say('semicolon'))],
+    ...testFacts(view),
     kindOf(state).checks && [say('delivery'), delivery(view)],
+    branchFact(view),
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
     searchFact(view),
     nextAfterEnd(view, ending),
@@ -153,6 +181,16 @@ function delivery(view: View): Inline {
   return state.ending?.change
     ? rich('delivery.unverified', inRunFolder(view, RESULT_PATCH))
     : rich('delivery.untouched')
+}
+
+function branchFact(view: View): Fact | undefined {
+  const { state, say, rich } = view
+  if (!state.gitBranch) return undefined
+  const { name, commits, withheld } = state.gitBranch
+  const text = commits
+    ? rich('branch.written', code(name), commits.length, inRunFolder(view, PULL_REQUEST))
+    : rich('branch.withheld', code(name), view.word(withheld))
+  return [say('branch'), text]
 }
 
 function resumeFact(view: View, cause: PauseCause | 'lifted' | 'usualCost'): Fact {

@@ -43,3 +43,7 @@ export function readIfWhole(dir: string): RunState | undefined {
 /** A run folder may have come with a cloned project, so neither its log nor its links are trusted to name a file. */
 export const holdsFile = (dir: string, file: string): boolean =>
   existsSync(join(dir, file)) && isWithin(dir, realpathSync(join(dir, file)))
+
+/** Whether a word before free text means a run: it has the form of an id, or is the end of one. */
+export const namesRun = (root: string, word: string): boolean =>
+  /^\d{8}-[\da-f-]+$/.test(word) || (word.length >= 4 && listRuns(root).some(id => id.endsWith(word)))

@@ -1,5 +1,6 @@
 // One run's view of the user's project: trees in a private git directory, worktrees, and the way back.
 import { LRUCache } from 'lru-cache'
+import { type Branches, openBranches } from './branches.ts'
 import { withFilesOnDisk } from './capture.ts'
 import { type Diff, diff, writePatch } from './diff.ts'
 import type { FolderFacts } from './folder-facts.ts'
@@ -15,7 +16,7 @@ import type { UserTree } from './user-tree.ts'
 import { openUserTree } from './user-tree.ts'
 import { type Applied, apply } from './write-files.ts'
 
-export interface Workspace extends Slots, Pick<UserTree, 'ignoredPaths' | 'ignoredFilesStamp' | 'head'> {
+export interface Workspace extends Slots, Branches, Pick<UserTree, 'ignoredPaths' | 'ignoredFilesStamp' | 'head'> {
   /** The user's folder, with symlinks resolved. */
   root: string
   /** The user's files as they are now, byte for byte: tracked or not, but not ignored. */
@@ -68,6 +69,7 @@ export async function openWorkspace(project: Project, runId: string, sealedHome?
   return {
     root,
     ...openSlots(store, user, project, runId, sealedHome),
+    ...openBranches(store, user),
     snapshot: user.snapshot,
     diff: (from, to) => diffs.forceFetch([from, to].join(), { context: { from, to } }),
     writePatch: (change, file) => writePatch(store, change, file, user.prefix),
