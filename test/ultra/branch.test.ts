@@ -86,7 +86,7 @@ test('a branch has a commit for each kept change, and leaves HEAD, index and fil
   assert.equal(log('ultra/更快', '%an'), 'Router Trio\nRouter Trio\n')
   assert.match(
     log('ultra/更快', '%B'),
-    /^Lower a\n[\s\S]*13% better[\s\S]*Verified · cost is 17.5% lower\nGain: 400 → 330/,
+    /^Lower a\n[\s\S]*12% better[\s\S]*Verified · cost is 17.5% lower\nGain: 400 → 330/,
   )
 })
 

@@ -14,7 +14,7 @@ export function sessionVoice(ctx: Context, { session }: Agent): Voice {
   const said = userEntries(session).flatMap(entry =>
     entry.kind === 'message'
       ? textOf(entry.message.content)
-      : (/^\s*(?:run|steer)\s+(.+)/is.exec(entry.argument)?.[1] ?? []),
+      : (/^\s*(?:run|steer)\s+(?!.*--brief)(.+)/is.exec(entry.argument)?.[1] ?? []),
   )
   if (said.length === 0) return voiceOf(uiLocale(ctx).startsWith('zh') ? 'zh' : 'en')
   return voiceOf(

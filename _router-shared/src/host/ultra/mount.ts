@@ -28,7 +28,10 @@ export function mountUltra(ctx: Context): void {
     BriefSchema,
     async (args, call) => (await handlers()).runTool(ctx, args, call),
   )
-  tool('ultra_control', 'Steer, show, stop or resume the run, when the user asks.', ControlSchema, async (args, call) =>
-    (await handlers()).controlTool(ctx, args, call),
+  tool(
+    'ultra_control',
+    'Steer, show, stop, resume or apply the run, when the user asks.',
+    ControlSchema,
+    async (args, call) => (await handlers()).controlTool(ctx, args, call),
   )
 }

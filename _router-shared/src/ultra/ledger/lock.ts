@@ -4,7 +4,7 @@
 // laptop sleeps. So the holder also listens on a local socket, which the system answers until the process has died.
 import { createHash } from 'node:crypto'
 import { once } from 'node:events'
-import { existsSync, realpathSync, rmSync } from 'node:fs'
+import { existsSync, lstatSync, realpathSync, rmSync } from 'node:fs'
 import { connect, createServer, type Server } from 'node:net'
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -28,7 +28,14 @@ function socketOf(dir: string): string {
   return process.platform === 'win32' ? `\\\\.\\pipe\\${name}` : `/tmp/${name}`
 }
 
+/** Any user can listen under that name, and must not pass for the holder, who owns the lock. */
+function isHoldersSocket(dir: string): boolean {
+  const ownerOf = (path: string): number | undefined => lstatSync(path, { throwIfNoEntry: false })?.uid
+  return process.platform === 'win32' || ownerOf(socketOf(dir)) === (ownerOf(join(dir, 'lock')) ?? ownerOf(dir))
+}
+
 async function holderLives(dir: string): Promise<boolean> {
+  if (!isHoldersSocket(dir)) return false
   const socket = connect(socketOf(dir))
   // EAGAIN: a suspended holder's queue of callers is full.
   const answered = once(socket, 'connect').then(
