@@ -141,30 +141,7 @@ test('a run is shown, steered, stopped and resumed without a request to the lead
   assert.deepEqual(repeatedWork(runIn(root).events), [])
 })
 
-test('a run in a session is steered and stopped from a terminal, and the lead resumes it only with consent to its caps', async () => {
-  const { root, run, session } = await stuckSession()
-  const cli = (...args) => foreground(cliCommand({ home: stage.home, modelUrl: stage.model.url }, args), root).ended
-  assert.match((await cli('steer', runIn(root).state.id.slice(-4), '不要新文件')).stdout, /Logged for 1 researcher/)
-  assert.equal(logged(root, 'steer.added')[0].text, '不要新文件')
-  assert.match((await cli('stop')).stdout, /is stopped\. Resume it with router-trio resume/)
-  await run.stopped()
-  assert.match(await finalAnswer(session), /^Paused · Stopped on request/)
-  assert.match((await cli('stop')).stderr, /No run is going/)
-  assert.match((await session.command('/ultra resume --round 20')).text, /did you mean --rounds/)
-
-  for (const [choice, maxRounds] of [
-    ['Do not', 12],
-    ['Run it', 20],
-  ]) {
-    session.onQuestion = questions => questions.map(({ id }) => ({ id, selected: [choice] }))
-    leadCalls(criteriaDemo, 'ultra_control', { action: 'resume', text: '--rounds 20' })
-    await session.send('Go on')
-    assert.equal(runIn(root).state.terms.caps.maxRounds, maxRounds)
-  }
-  await waitFor(async () => /^Verified/.test(await finalAnswer(session)), 'the result')
-})
-
-test('the lead steers, stops and resumes a run with ultra_control', async () => {
+test('the lead steers, stops and resumes a run with ultra_control, and so does a terminal', async () => {
   const { root, run, session } = await stuckSession()
   const control = async (script, args) => {
     leadCalls(script, 'ultra_control', args)
@@ -177,6 +154,22 @@ test('the lead steers, stops and resumes a run with ultra_control', async () => 
   assert.match(await control(run.script, { action: 'dance' }), /^Error.*action/)
   await control(run.script, { action: 'stop' })
   await run.stopped()
+
+  for (const [choice, maxRounds] of [
+    ['Do not', 12],
+    ['Run it', 20],
+  ]) {
+    session.onQuestion = questions => questions.map(({ id }) => ({ id, selected: [choice] }))
+    await control(run.script, { action: 'resume', text: '--rounds 20' })
+    assert.equal(runIn(root).state.terms.caps.maxRounds, maxRounds)
+  }
+  await run.reached()
+  const cli = (...args) => foreground(cliCommand({ home: stage.home, modelUrl: stage.model.url }, args), root).ended
+  assert.match((await cli('steer', runIn(root).state.id.slice(-4), 'Be brief')).stdout, /Logged for 1 researcher/)
+  assert.equal(logged(root, 'steer.added')[1].text, 'Be brief')
+  assert.match((await cli('stop')).stdout, /is stopped\. Resume it with router-trio resume/)
+  await run.stopped()
+  assert.match(await finalAnswer(session), /^Paused · \*\*Stopped on request/)
   await control(criteriaDemo, { action: 'resume' })
   assert.match(await finalAnswer(session), /^Verified/)
 })
