@@ -1,13 +1,15 @@
 // Whole runs whose checks are real test and benchmark programs, under the host's sandbox.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, before, test } from 'node:test'
 import { project } from '../rig/engine.ts'
-import { submit, write } from '../rig/script.ts'
+import { runIn } from '../rig/runs.ts'
+import { scriptedModel, submit, write } from '../rig/script.ts'
 import { type Stage, startStage } from '../rig/stage.ts'
 import { needs, playOnHost } from '../ultra/on-host.ts'
-import { metricScript } from '../ultra/toy.ts'
+import { metricScript, researchers, TOY } from '../ultra/toy.ts'
 
 let stage: Stage
 before(async () => {
@@ -123,3 +125,23 @@ test(
     )
   },
 )
+
+test('a blocked run asks its user, and goes on with their answer and the file that they added', async () => {
+  const root = project(TOY)
+  const blocked = [[submit({ status: 'blocked', summary: 'Stuck.', lesson: 'So.', limitations: ['I need site.lic.'] })]]
+  const licensed = researchers({ one: { 'src/a.sh': '. ./site.lic\n' } })
+  const change = scene => (scene.brief.includes('It is in the top folder.') ? licensed(scene) : blocked)
+  stage.model.respond = scriptedModel(metricScript({ one: {} }, { change }))
+  const session = await stage.host.newSession({ preset: 'router-ultra', cwd: root })
+  const asked = []
+  session.onQuestion = ([{ id, detail }]) => {
+    asked.push([runIn(root).state.status, detail.includes('I need site.lic.')])
+    writeFileSync(join(root, 'site.lic'), 'A=1\n')
+    return [{ id, selected: [], custom: 'It is in the top folder.' }]
+  }
+  await session.send('Lower the cost.')
+  await stage.host.until(async () => runIn(root).state.status === 'ended', 'the end of the run', 600_000)
+  const { ending } = runIn(root).state
+  assert.deepEqual(asked, [['paused', true]])
+  assert.deepEqual([ending.outcome, ending.change.files.map(({ path }) => path)], ['verified', ['src/a.sh']])
+})

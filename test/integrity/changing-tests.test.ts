@@ -183,3 +183,24 @@ test('linters are found from scripts and settings, each once, and none that rewr
   assert.deepEqual(await found({ 'go.mod': '', Makefile: 'lint: a\n\tx' }), ['make lint', 'go vet ./...'])
   assert.deepEqual(await found({ 'pyproject.toml': '[project]', 'docs/tsconfig.json': '' }), [])
 })
+
+test("the judge mends a librarian's test that the linter rejects, though nobody disputes it", async () => {
+  const change = ({ lead }) => [
+    [paper(lead), ...writes({ 'src/a': `cost=100 ok new ${lead}` })],
+    [submit({ summary: lead, lesson: 'So.' })],
+  ]
+  const run = await play(
+    'criteria',
+    { one: {} },
+    {
+      files: LINTED,
+      commands: { 'npm run lint': files => (/ugly/.test(files['tests/new']) ? [1, 'style'] : '') },
+      writes: { 'tests/new': 'src/a new ugly' },
+      brief: { caps: { maxRounds: 2 } },
+      change,
+      ...judging({ 'tests/new': 'src/a new' }, { check: 'npm run lint' }),
+    },
+  )
+  assert.deepEqual([run.json.outcome, run.user.files['tests/new']], ['verified', 'src/a new'])
+  assert.match(briefOf(run, 'ground-truth'), /your tests must satisfy them\n`npm run lint`/)
+})

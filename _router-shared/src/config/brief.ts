@@ -31,7 +31,8 @@ export const BriefSchema = closed({
   ),
   unlock: Type.Optional(
     Type.Array(text(), {
-      description: 'Tests or their settings that the task changes or removes: globs, or "all tests"',
+      description:
+        'If the task changes or removes existing tests or their settings: the paths that the user named, else "all tests"',
     }),
   ),
   heldOut: Type.Optional(

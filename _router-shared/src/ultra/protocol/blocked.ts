@@ -13,8 +13,13 @@ import type { Tree } from '../workspace/store.ts'
 
 const MOST_QUOTED = 3
 
-/** One that was cut off has the same status, and has said nothing. */
-const isBlocked = ({ result }: TaskState): boolean => result?.status === 'blocked' && result.output !== undefined
+/** Empty unless it is blocked and says by what. One that was cut off has that status too. */
+function obstacleOf({ result }: TaskState): string {
+  const { sheet } = (result?.output ?? {}) as { sheet?: { summary: string } }
+  return result?.status === 'blocked' ? wholeSentences(result.limitations.join(' ') || sheet?.summary || '', 600) : ''
+}
+
+const isBlocked = (task: TaskState): boolean => obstacleOf(task) !== ''
 
 const tasksOf = ({ tasks }: RunState, ids: string[]): TaskState[] => ids.flatMap(id => tasks.get(id) ?? [])
 
@@ -33,17 +38,10 @@ export function isRoundBlocked(state: RunState, { round }: Plan, { done, gained 
   return blocked > 0 && blocked >= heard.length / (gained.length > 0 ? 1 : 2)
 }
 
-function wordsOf(tasks: TaskState[]): string {
-  const said = tasks.map(({ result }) => {
-    const { sheet } = (result?.output ?? {}) as { sheet?: { summary: string } }
-    return wholeSentences(result?.limitations.join(' ') || sheet?.summary || '', 600)
-  })
-  return [...new Set(said)].filter(Boolean).slice(0, MOST_QUOTED).join(' ')
-}
-
 /** What these workers need, unless the user has already been asked for it. */
 async function unmetNeed(steps: Steps, tasks: TaskState[]): Promise<Reason | undefined> {
-  const words = wordsOf(tasks.filter(task => isBlocked(task) && !task.wasPutToUser))
+  const said = tasks.filter(task => isBlocked(task) && !task.wasPutToUser).map(obstacleOf)
+  const words = [...new Set(said)].slice(0, MOST_QUOTED).join(' ')
   if (!words) return undefined
   const paths = (await steps.protectedAmong?.(words)) ?? []
   return paths.length > 0 ? because('paused.blockedByProtection', words, paths) : because('paused.blocked', words)

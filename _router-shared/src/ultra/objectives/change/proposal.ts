@@ -179,7 +179,8 @@ export async function inspect<Schema extends TObject>(
   const { workspace, state } = run
   const files = await workspace.list(tree)
   const paths = new Set(files)
-  const checks = [...librarian.scored(proposal), ...allGuards(run, librarian, proposal).map(guardCheck)]
+  const guards = allGuards(run, librarian, proposal)
+  const checks = [...librarian.scored(proposal), ...guards.map(guardCheck)]
   const words = await wordsInCommands(
     workspace,
     tree,
@@ -202,7 +203,9 @@ export async function inspect<Schema extends TObject>(
   return {
     faults: [
       ...(await librarian.faults(proposal, sources)),
-      ...(state.brief.unlock?.length && sources.length === 0 ? [because('refused.noSourcesUnlocked')] : []),
+      ...(state.brief.unlock?.length && guards.length > 0 && sources.length === 0
+        ? [because('refused.noSourcesUnlocked')]
+        : []),
       ...checks.flatMap(({ name, read }) => {
         const problem = read && readingProblem(read)
         return problem ? because('check.problem', name, problem) : []

@@ -62,6 +62,11 @@ const guardHearingTask = (round: number): string => `update-tests-${round}`
 function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]): GuardDispute[] {
   const { guards } = criteriaOf(state)
   const heard = state.rounds.flatMap(each => outputOf<GuardHearing>(state, guardHearingTask(each.round))?.heard ?? [])
+  // The run's own tests may be at fault, for example in the linter's eyes.
+  const isStuckOn = (guard: string): boolean =>
+    !heard.includes(guard) &&
+    guards.some(({ name, failsBecause }) => name === guard && failsBecause === 'edits') &&
+    ranked.some(({ broken, candidate }) => broken?.guard === guard && candidate.round < round)
   const disputes = state.candidates
     .filter(candidate => candidate.round === round && isHonest(candidate))
     .flatMap((candidate): GuardDispute[] => {
@@ -69,12 +74,16 @@ function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]
       const scored = ranked.find(each => each.candidate.id === candidate.id)
       if (!scored)
         return said.flatMap(({ check, why }) =>
-          guards.some(({ name }) => name === check) ? { guard: check, why } : [],
+          guards.some(({ name }) => name === check)
+            ? { guard: check, why: `A researcher says: ${oneLine(why, 900)}` }
+            : [],
         )
       const isBlocked = state.tasks.get(candidate.task)?.result?.status === 'blocked'
       const words = isBlocked ? [candidate.summary, ...limitationsOf(state, [candidate.task])] : []
       const why = [...said.map(each => `${each.check}: ${each.why}`), ...words].join(' ')
-      return scored.broken && why ? [{ guard: scored.broken.guard, why, scored }] : []
+      const guard = scored.broken?.guard
+      if (guard && why) return [{ guard, why: `A researcher says: ${oneLine(why, 900)}`, scored }]
+      return guard && isStuckOn(guard) ? [{ guard, why: 'Candidates of two rounds have failed it.', scored }] : []
     })
   return disputes.filter(({ guard }) => heard.filter(name => name === guard).length < MOST_HEARINGS)
 }
@@ -155,7 +164,7 @@ async function hearGuards(run: Run, plan: Plan, disputes: GuardDispute[]): Promi
     schema: RulingsSchema,
     inputs: async () => ({
       Checks: describeChecks(state),
-      Disputed: disputes.map(({ guard, why }) => `"${guard}": a researcher says: ${oneLine(why, 900)}`).join('\n'),
+      Disputed: disputes.map(({ guard, why }) => `"${guard}": ${why}`).join('\n'),
       'How it fails':
         shown?.broken && `${inEnglish(shown.broken.reason)}\n${fenced(checker.output(shown.broken.result, 3000))}`,
       'The change in your folder': fenced(clip((await workspace.diff(objective.tree, given)).patch || 'None.', 20_000)),
