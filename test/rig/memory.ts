@@ -53,6 +53,7 @@ function memoryWorkspace(root, user, slots) {
     filesOf: tree => trees.get(tree),
     snapshot: async () => store(user.files),
     list: async tree => Object.keys(trees.get(tree)),
+    entries: async tree => new Map(Object.entries(trees.get(tree)).map(([path, id]) => [path, { id }])),
     read: async (tree, path) => (path in trees.get(tree) ? Buffer.from(trees.get(tree)[path]) : undefined),
     withFiles: async (tree, files) =>
       store(

@@ -15,13 +15,14 @@ export const { seal, problem } = await probeSeal(projectAt(scratch()), inherited
 export const needsSeal = { skip: problem && `commands cannot be sealed here: ${problem}` }
 
 export function sealedShell({
+  base = inherited,
   env = {},
   privilege = seal.privilege,
   writable = [],
   hasNetwork = () => false,
 } = {}): Shell {
   return localShell({
-    env: { ...inherited, ...env },
+    env: { ...base, ...env },
     interpret: line => ['bash', '-c', line],
     sealing: async () => ({ privilege, hidden: [dshHome()], writable }),
     confine: () => Promise.reject(new Error('not sealed')),

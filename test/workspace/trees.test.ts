@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { dependencyNotes } from '../../_router-shared/src/ultra/workspace/dependencies-to-install.ts'
+import { dependencyNotes } from '../../_router-shared/src/ultra/dependencies/notes.ts'
 import { gitDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { scratch } from '../rig/scratch.ts'
 import { FIXTURES, fingerprint, git, repository, write } from './fixtures.ts'
@@ -147,7 +147,7 @@ test('added and bumped dependencies are named, and unchanged or removed ones are
   assert.deepEqual(await dependencyNotes(workspace, { from: base, to: await workspace.withFiles(base, side(1)) }), [
     'serde 1 (Cargo.toml)',
     'rake ~> 13 (Gemfile)',
-    'numpy>=1.26 (api/requirements.txt)',
+    'numpy >=1.26 (api/requirements.txt)',
     'scipy (environment.yml)',
     'tqdm (environment.yml)',
     'example.com/a v1.2.0 (go.mod)',
@@ -155,7 +155,7 @@ test('added and bumped dependencies are named, and unchanged or removed ones are
     'jest ^29 (package.json)',
     'rich (pyproject.toml)',
     'ruff (pyproject.toml)',
-    'httpx[http2]>=1 (setup.py)',
+    'httpx [http2]>=1 (setup.py)',
     'attrs (setup.py)',
     'web/package.json changed and cannot be parsed: look for new dependencies in it',
   ])

@@ -3,6 +3,7 @@
 import { CHAT } from './en/chat.ts'
 import { CONTROL } from './en/control.ts'
 import { COST } from './en/cost.ts'
+import { DEPENDENCIES } from './en/dependencies.ts'
 import { EXPERIMENT } from './en/experiment.ts'
 import { FOR_USERS } from './en/for-users.ts'
 import { ISOLATION } from './en/isolation.ts'
@@ -17,6 +18,7 @@ import { digits } from './numbers.ts'
 import { CHAT as CHAT_ZH } from './zh/chat.ts'
 import { CONTROL as CONTROL_ZH } from './zh/control.ts'
 import { COST as COST_ZH } from './zh/cost.ts'
+import { DEPENDENCIES as DEPENDENCIES_ZH } from './zh/dependencies.ts'
 import { EXPERIMENT as EXPERIMENT_ZH } from './zh/experiment.ts'
 import { FOR_USERS as FOR_USERS_ZH } from './zh/for-users.ts'
 import { ISOLATION as ISOLATION_ZH } from './zh/isolation.ts'
@@ -41,6 +43,7 @@ export const CATALOGUES = {
     ...COST,
     ...EXPERIMENT,
     ...ISOLATION,
+    ...DEPENDENCIES,
     ...RESEARCH,
     ...PLANNING,
     ...TASKS,
@@ -56,6 +59,7 @@ export const CATALOGUES = {
     ...COST_ZH,
     ...EXPERIMENT_ZH,
     ...ISOLATION_ZH,
+    ...DEPENDENCIES_ZH,
     ...RESEARCH_ZH,
     ...PLANNING_ZH,
     ...TASKS_ZH,

@@ -45,8 +45,8 @@ function plainFiles(dir: string): WorkerFiles {
   }
 }
 
-function sealedFiles(dir: string, { root, covered }: WorktreeView): WorkerFiles {
-  const shown = shownIn(dir, { root })
+function sealedFiles(dir: string, { root, covered, packages = [] }: WorktreeView): WorkerFiles {
+  const shown = shownIn(dir, { root, packages })
   const closed = [dshHome(), ...covered, '/proc', '/dev'].map(real)
   const isOpen = (path: string): boolean => !closed.some(folder => isWithin(folder, path)) && !RUN_DATA.test(path)
 
@@ -82,7 +82,7 @@ function sealedFiles(dir: string, { root, covered }: WorktreeView): WorkerFiles 
       return { file: onDisk(path), own: undefined }
     },
     shows(file) {
-      if (isWithin(dirname(dir), file)) return true
+      if ([dirname(dir), ...packages.map(layer => layer.dir)].some(folder => isWithin(folder, file))) return true
       return isWithin(root, file) ? shown(relative(root, file))?.isUsers === true : isOpen(file)
     },
   }

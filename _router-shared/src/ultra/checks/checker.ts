@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { fenced } from '../../text.ts'
+import { type Installer, openInstaller } from '../dependencies/installer.ts'
 import { testsFile } from '../ledger/files.ts'
 import type { Ledger } from '../ledger/ledger.ts'
 import type { Workspace } from '../workspace/workspace.ts'
@@ -21,6 +22,8 @@ export interface Checker {
   readonly remote: boolean
   /** Every check sees its tree at the workspace's own path. */
   readonly sealed: boolean
+  /** Gives each tree the packages that its manifests ask for. */
+  readonly installer: Installer
   /** Runs the trials in order on one machine. Those that the log holds under `id` are not run again. */
   run(id: string, trials: Trial[], conditions: Conditions): Promise<CheckResult[]>
   /** Whether the log holds this job's first trial. */
@@ -48,13 +51,16 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
   const output: Checker['output'] = ({ log }, characters) =>
     outputIn(readFileSync(join(ledger.dir, log), 'utf8')).slice(-characters)
   const request = shells.network && networkRequest(ledger, shells.network, signal)
+  const site = { ledger, workspace, shell: shells.local, signal }
+  const installer = openInstaller(site, shells.cluster !== undefined)
   const local = localTrials(
-    { ledger, workspace, shell: shells.local, signal },
+    site,
+    installer,
     request &&
       ((result, { name }) =>
         request(withOutput({ output }, result, result.problem ?? because('check.skipsWithoutNetwork', name)))),
   )
-  const inCluster = shells.cluster && clusterTrials({ ledger, workspace, shell: shells.cluster, signal })
+  const inCluster = shells.cluster && clusterTrials({ ...site, shell: shells.cluster }, installer)
 
   async function runAnew(job: string, trials: Trial[], conditions: Conditions): Promise<void> {
     if (!inCluster || conditions.local) return local.run(job, trials, conditions)
@@ -66,6 +72,7 @@ export function openChecker(ledger: Ledger, workspace: Workspace, shells: Shells
     slots: shells.cluster?.slots ?? 1,
     remote: shells.cluster !== undefined,
     sealed: shells.local.sealed === true && !shells.cluster,
+    installer,
     async run(job, trials, conditions) {
       const ids = trials.map((_, index) => trialId(job, index))
       if (ids.some(id => !checks.has(id))) await runAnew(job, trials, conditions)

@@ -1,6 +1,7 @@
 // Trials on a cluster: those that are compared go as one job, whose worktrees are found again after a crash.
 import { existsSync } from 'node:fs'
 import pLimit from 'p-limit'
+import type { Installer } from '../dependencies/installer.ts'
 import { together } from '../run.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { CommandOutcome } from './shell.ts'
@@ -18,7 +19,10 @@ import {
   trialId,
 } from './trial.ts'
 
-export function clusterTrials(site: Site): (job: string, trials: Trial[], conditions: Conditions) => Promise<void> {
+export function clusterTrials(
+  site: Site,
+  installer: Installer,
+): (job: string, trials: Trial[], conditions: Conditions) => Promise<void> {
   const { ledger, workspace, shell, signal } = site
   const { sent } = ledger.state
   const admit = pLimit(shell.slots)
@@ -49,6 +53,7 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
     const commands = steps.map(({ tree, check }) => commandFor(places[trees.indexOf(tree)] as Place, check, conditions))
     const outcomes = await shell.run({ id: job, commands }, signal)
     const effects = await together(places.map(place => sideEffectsIn(site, place, conditions)))
+    const packages = await together(trees.map(installer.packagesOf))
     const results = trials.map(({ tree }, index) => {
       const at = trees.indexOf(tree)
       const step = setups[at] && outcomes[at]?.exitCode !== 0 ? at : setups.length + index
@@ -57,7 +62,7 @@ export function clusterTrials(site: Site): (job: string, trials: Trial[], condit
         check: (steps[step] as Trial).check,
         outcome: outcomes[step] as CommandOutcome,
       }
-      return [ran.id, conclude(site, ran, effects[at] as SideEffects, conditions)]
+      return [ran.id, conclude(site, ran, effects[at] as SideEffects, conditions, packages[at]?.problem?.reason)]
     })
     ledger.record({ type: 'checks.finished', job, results: Object.fromEntries(results) })
   }

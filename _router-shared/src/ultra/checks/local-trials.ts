@@ -1,5 +1,8 @@
 // Trials on this machine: never two at once, and each logged as it ends, so that a crash loses one at most.
 import pLimit from 'p-limit'
+import { because, inEnglish, type Reason } from '../../messages/reason.ts'
+import type { Installer } from '../dependencies/installer.ts'
+import { checkLogFile } from '../ledger/files.ts'
 import type { Tree } from '../workspace/store.ts'
 import type { FileWrite } from '../workspace/worktree.ts'
 import type { CheckResult, ReadCheck } from './check.ts'
@@ -30,6 +33,8 @@ interface LocalTrials {
 }
 
 interface BuiltPlace extends Place {
+  /** Why it has the user's packages in place of those that its tree asks for. */
+  notInstalled: Reason | undefined
   /** Its setup, if that failed. */
   failed: RanStep | undefined
   /** What its setup wrote, if that was sealed. */
@@ -41,6 +46,7 @@ interface BuiltPlace extends Place {
 /** `requestNetwork` resolves to whether the network has been opened for a check that wanted it. */
 export function localTrials(
   site: Site,
+  installer: Installer,
   requestNetwork?: (result: CheckResult, check: ReadCheck) => Promise<boolean>,
 ): LocalTrials {
   const { ledger, workspace, shell, signal } = site
@@ -62,13 +68,14 @@ export function localTrials(
       slot,
       tree,
     }
+    const notInstalled = (await installer.provide(place, tree))?.reason
     const [setup] = setupOf(conditions)
     const ran = setup && (await runStep(id, place, setup, conditions))
     const failed = ran?.outcome.exitCode !== 0 && !withoutOutputs ? ran : undefined
     if (failed && conditions.despiteSetup) return build(id, tree, conditions, true)
     const wrote = ran?.outcome.wrote
     const setupWrote = wrote ? await workspace.notableWrites(slot, wrote) : []
-    return { ...place, failed, setupWrote, warmed: new Set() }
+    return { ...place, notInstalled, failed, setupWrote, warmed: new Set() }
   }
 
   /** A timed command may build what it runs, as `cargo run` does. The run that did so does not count. */
@@ -81,8 +88,16 @@ export function localTrials(
     return compiled === 'code' || (compiled && seconds < LONG_SECONDS) ? runCheck(id, place, trial, conditions) : ran
   }
 
+  function notRun(id: string, { name }: ReadCheck, why: Reason): CheckResult {
+    const problem = because('check.problem', name, because('install.notDone', why))
+    ledger.save(checkLogFile(id), `# ${inEnglish(problem)}\n`)
+    return { passed: false, seconds: 0, problem, log: checkLogFile(id) }
+  }
+
   async function runTrial(id: string, trial: Trial, conditions: Conditions): Promise<CheckResult> {
     const inputs = await workspace.ignoredFilesStamp()
+    const { problem } = await installer.packagesOf(trial.tree)
+    if (problem?.kind === 'failed') return { ...notRun(id, trial.check, problem.reason), inputs }
     const { setup, despiteSetup, withhold } = conditions
     const key = [trial.tree, setup, setup && despiteSetup, withhold, inputs].join(' ')
     const warm = resident.get(key)
@@ -96,7 +111,7 @@ export function localTrials(
     // A plain worktree that a check wrote to is not reused: the next sample could read what this one stored.
     const isUnchanged = wrote !== undefined || (effects.touched.length === 0 && !effects.unreadable)
     if (!place.failed && isUnchanged) resident.set(key, place)
-    return { ...conclude(site, ran, effects, conditions), opened, inputs: seen }
+    return { ...conclude(site, ran, effects, conditions, place.notInstalled), opened, inputs: seen }
   }
 
   async function runAndRecord(id: string, trial: Trial, conditions: Conditions): Promise<void> {

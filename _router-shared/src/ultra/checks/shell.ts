@@ -18,8 +18,12 @@ export interface Command {
   keeps?: 'nothing' | 'compiled'
   /** It gives a number, so its writes must cost what they do at home. */
   measured?: boolean
-  /** It has the network, whatever other commands have. Set this only for what the user has agreed to. */
+  /** It has the network, whatever other commands have. Set this only for a command that runs no unreviewed code. */
   network?: boolean
+  /** Variables that are kept out of the list of processes. For a sealed command only, as is the following. */
+  credentials?: Record<string, string>
+  /** The `dir` of a package layer, which takes its writes in place of the worktree. */
+  into?: string
 }
 
 /** Python's bytecode takes moments to make. All other code may take minutes. */
@@ -48,6 +52,10 @@ export interface CommandOutcome {
   /** It failed, or skipped tests, after trying to reach something beyond its own loopback. */
   wantedNetwork?: boolean
 }
+
+/** For a POSIX shell, which then takes each as it is. */
+export const shellWords = (words: (string | number)[]): string =>
+  words.map(word => `'${`${word}`.replaceAll("'", `'\\''`)}'`).join(' ')
 
 export const MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 

@@ -109,6 +109,7 @@ export function conclude(
   { id, check, outcome }: RanStep,
   { touched, unreadable }: SideEffects,
   { isSealed }: Conditions,
+  notInstalled?: Reason,
 ): CheckResult {
   const log = checkLogFile(id)
   ledger.save(log, logText(check, outcome))
@@ -117,8 +118,10 @@ export function conclude(
   if (tests) ledger.save(testsFile(log), JSON.stringify(tests))
   const sealed = touched.flatMap(({ path, status }) => (isSealed(path, status === 'added') ? path : []))
   const misconduct = sealed.length > 0 ? because('check.wrote', sealed.slice(0, 3)) : undefined
+  const result = checkResultOf(check, outcome, unreadable ?? misconduct)
   return {
-    ...checkResultOf(check, outcome, unreadable ?? misconduct),
+    ...result,
+    ...(result.problem && notInstalled && { problem: because('install.mayBeWhy', result.problem, notInstalled) }),
     log,
     ...(touched.length > 0 && { touched: touched.map(file => file.path) }),
   }

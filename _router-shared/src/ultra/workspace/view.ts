@@ -4,12 +4,15 @@ import { existsSync, readFileSync, type Stats, writeFileSync } from 'node:fs'
 import { dirname, join, relative, resolve } from 'node:path'
 import { isWithin, parentsOf } from './layout.ts'
 import { statsUnder } from './listing.ts'
+import type { PackageLayer } from './package-layers.ts'
 
 export interface WorktreeView {
   /** The user's folder. Its ignored files show wherever the worktree has nothing of its own. */
   root: string
   /** Lies between the two, and holds the files of a large tree that the worktree leaves as they were. */
   base?: string
+  /** Lie over the user's folder, and hold the packages that the tree needs in place of the user's. */
+  packages?: PackageLayer[]
   /** The top of the repository, which is above `root` for a session in a subfolder. */
   top: string
   /** Links beside the worktree, each to a folder of git objects that its repository borrows. */
@@ -67,10 +70,14 @@ export interface Shown {
   isUsers: boolean
 }
 
-export type Layers = Pick<WorktreeView, 'root' | 'base'>
+export type Layers = Pick<WorktreeView, 'root' | 'base' | 'packages'>
 
 /** The folders whose files show through the worktree's own, topmost first. */
-export const layersBelow = ({ root, base }: Layers): string[] => (base ? [base, root] : [root])
+export const layersBelow = ({ root, base, packages = [] }: Layers): string[] => [
+  ...(base ? [base] : []),
+  ...packages.flatMap(({ dir }) => [dir, partsOf(dir).hidden]),
+  root,
+]
 
 /** Looks up paths of the project as overlayfs would. It remembers folders, so make a new one after a change. */
 export function shownIn(dir: string, view: Layers): (path: string) => Shown | undefined {

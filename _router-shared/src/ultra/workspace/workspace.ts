@@ -11,7 +11,7 @@ import { merge } from './merge.ts'
 import { takeTurns } from './one-at-a-time.ts'
 import { makeRouterFolder } from './router-folder.ts'
 import { openSlots, type Slots } from './slots.ts'
-import { type Change, differences, MODE, openStore, readFromTree, type Tree, withFiles } from './store.ts'
+import { type Change, differences, MODE, openStore, readFromTree, type Store, type Tree, withFiles } from './store.ts'
 import type { UserTree } from './user-tree.ts'
 import { openUserTree } from './user-tree.ts'
 import { type Applied, apply } from './write-files.ts'
@@ -33,6 +33,7 @@ export interface Workspace extends Slots, Branches, Pick<UserTree, 'ignoredPaths
   executables(tree: Tree): Promise<string[]>
   read(tree: Tree, path: string): Promise<Buffer | undefined>
   list(tree: Tree): Promise<string[]>
+  entries: Store['entries']
   /** Keeps `tree` as `refs/pins/<name>` of the private git directory. */
   pin(name: string, tree: Tree): Promise<void>
   /**
@@ -80,6 +81,7 @@ export async function openWorkspace(project: Project, runId: string, sealedHome?
       [...(await store.entries(tree))].flatMap(([path, { mode }]) => (mode === MODE.executable ? path : [])),
     read: (tree, path) => readFromTree(store, tree, path),
     list: async tree => [...(await store.entries(tree)).keys()],
+    entries: store.entries,
     pin: (name, tree) =>
       turns.take('pin', async () => void (await store.git(['update-ref', `refs/pins/${name}`, tree]))),
     apply: (change, before) => apply(store, root, change, before),

@@ -64,7 +64,12 @@ export function localShell({ env, interpret, sealing, confine, hasNetwork, censo
     const run = async (): Promise<CommandOutcome> =>
       sealing
         ? inWorktree.take(dir, async () =>
-            runSealed(command, interpret(line), { ...(await sealing()), env, network }, signal),
+            runSealed(
+              command,
+              interpret(line),
+              { ...(await sealing()), env: { ...env, ...command.credentials }, network },
+              signal,
+            ),
           )
         : runConfined(command, signal)
     // On the machine's own network, commands would meet on a fixed port or in one test database.

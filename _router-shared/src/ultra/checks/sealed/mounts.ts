@@ -11,7 +11,7 @@ import { serviceSockets } from './network.ts'
 
 /** All but the project itself. */
 interface MachineRequest {
-  view: Pick<WorktreeView, 'root' | 'top' | 'covered'>
+  view: Pick<WorktreeView, 'root' | 'top' | 'covered' | 'packages'>
   /** An empty folder for this command alone. Its `upper` takes what is written to the project. */
   scratch: string
   /** Takes what is written to the home folder and the temporary folders. */
@@ -118,6 +118,28 @@ function privateFolders(machine: HostMount[], { view, env }: MachineRequest, rep
     .filter(path => !isWithin(view.root, path) && hasAccess(path, fs.constants.W_OK))
 }
 
+/**
+ * What installs put outside the project, such as in `~/.cargo`. Overlayfs takes no layer that lies inside another, so
+ * a folder that holds the worktrees is taken by its subfolders.
+ */
+function installedOutside({ view, scratch }: MachineRequest, replaced: string[]): Map<string, string[]> {
+  const layersOf = new Map<string, string[]>()
+  function add(layer: string, folder: string): void {
+    if (!isWithin(folder, scratch) && !isWithin(folder, view.root))
+      layersOf.set(folder, [...(layersOf.get(folder) ?? []), layer])
+    else
+      for (const entry of entriesIn(layer))
+        if (entry.isDirectory()) add(join(layer, entry.name), join(folder, entry.name))
+  }
+  for (const { kept } of (view.packages ?? []).flatMap(layer => (layer.outside ? partsOf(layer.dir) : []))) {
+    for (const { name } of entriesIn(kept)) {
+      const folder = decodeURIComponent(name)
+      if (!replaced.includes(folder) && entriesIn(join(kept, name)).length > 0) add(join(kept, name), folder)
+    }
+  }
+  return layersOf
+}
+
 function devices(scratch: string): Mount[] {
   const dev = made(scratch, 'dev')
   for (const [name, target] of Object.entries(DEVICE_LINKS)) fs.symlinkSync(target, join(dev, name))
@@ -184,6 +206,8 @@ export function machineMounts(request: MachineRequest, own: Mount[][], machine =
       !replaced.includes(path) &&
       fs.existsSync(path),
   )
+  const installed = installedOutside(request, replaced)
+  const overlaid = new Set([...privateFolders(machine, request, replaced), ...installed.keys()])
   const groups: Mount[][] = [
     devices(scratch),
     network ? [] : runFolder(scratch, env),
@@ -191,7 +215,9 @@ export function machineMounts(request: MachineRequest, own: Mount[][], machine =
       fs.chmodSync(keptFor(path), 0o1777)
       return [bind(keptFor(path), path)]
     }),
-    ...privateFolders(machine, request, replaced).map(path => [overlay(scratch, path, [path], keptFor(path))]),
+    ...[...overlaid].map(path => [
+      overlay(scratch, path, [...(installed.get(path) ?? []), ...existing([path])], keptFor(path)),
+    ]),
     ...hidden.map(path => [isFolder(path) ? empty(path) : bind('/dev/null', path, 'bind')]),
     ...[...new Set(shownAgain)].map(path => showReadOnly(machine, fs.realpathSync(path), path)),
     ...own,

@@ -82,8 +82,8 @@ function copyUp(dir: string, view: Layers, upper: string, paths: string[]): stri
 }
 
 /** Where the command's writes outside the project go: a copy, unless they are to be kept. */
-async function keptFolder({ dir, keeps }: Command, scratch: string): Promise<string> {
-  const { kept } = partsOf(dir)
+async function keptFolder({ dir, keeps, into = dir }: Command, scratch: string): Promise<string> {
+  const { kept } = partsOf(into)
   if (!keeps) return kept
   // Not `fs.cp`, which knows no whiteouts.
   if (fs.existsSync(kept)) await promisify(execFile)('cp', ['-a', '--reflink=auto', kept, join(scratch, 'kept')])
@@ -104,7 +104,8 @@ async function runOnce(
     const upper = join(scratch, 'upper')
     fs.mkdirSync(upper)
     const kept = await keptFolder(command, scratch)
-    const env = { ...options.env, ...command.env }
+    const own = Object.assign({}, ...(view.packages ?? []).map(layer => layer.env), command.env)
+    const env = { ...options.env, ...own }
     const mounts = prepareMounts({ ...options, dir, view, scratch, kept, env, syncs: command.measured === true })
     fs.writeFileSync(join(scratch, 'fstab'), fstabOf(join(scratch, 'root'), mounts))
     const wasOpened = watchReads(copyUp(dir, view, upper, command.watch ?? []))
@@ -112,7 +113,7 @@ async function runOnce(
 
     // What decides which programs and libraries are loaded is set only after the privileges are gone.
     const entries = Object.entries(options.env)
-    const late = { ...Object.fromEntries(entries.filter(([name]) => /^(LD_|PATH$)/.test(name))), ...command.env }
+    const late = { ...Object.fromEntries(entries.filter(([name]) => /^(LD_|PATH$)/.test(name))), ...own }
     const early = Object.fromEntries(entries.filter(([name]) => !name.startsWith('LD_')))
     const argv = argvOf(line, late, [options.network ? 'open' : 'closed', view.root, collect ?? ''], options)
     const { report, ...ran } = await runProgram(
@@ -125,7 +126,7 @@ async function runOnce(
     const listing = /^listed$/m.test(report) ? fs.readFileSync(join(scratch, 'listing'), 'utf8') : undefined
     const written = listing === undefined ? undefined : readWritten(upper, listing, dir, view)
     const collected = collect ? await readResult(upper, collect) : undefined
-    if (written && !keeps) await keepWritten(written, dir, view)
+    if (written && !keeps) await keepWritten(written, command.into ?? dir, view)
     const compiled =
       written && keeps === 'compiled' && ran.exitCode === 0 && (await keepCompiled(written, kept, dir, view))
     const failed = ran.exitCode !== 0

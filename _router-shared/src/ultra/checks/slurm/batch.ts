@@ -1,17 +1,17 @@
 // A job as a batch script, which needs only bash and the usual Linux tools, and the results that the script leaves.
 import { readdir, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { type Command, type CommandOutcome, MAX_OUTPUT_BYTES } from '../shell.ts'
+import { type Command, type CommandOutcome, MAX_OUTPUT_BYTES, shellWords } from '../shell.ts'
 import { readReport, SUPERVISOR } from '../supervisor.ts'
 import { RunnerError } from './cluster.ts'
 import functions from './job.sh'
 
-const quote = (word: string | number): string => `'${`${word}`.replaceAll("'", `'\\''`)}'`
+const quote = (...words: (string | number)[]): string => shellWords(words)
 
 export function batchScript(folder: string, commands: Command[]): string {
   const runs = commands.map(({ line, dir, env, timeoutSeconds, collect = '' }, index) => {
     const argv = ['env', '--', ...Object.entries(env).map(pair => pair.join('=')), 'bash', '-c', line]
-    return `run ${[index, dir, timeoutSeconds, collect, ...argv].map(quote).join(' ')}`
+    return `run ${quote(index, dir, timeoutSeconds, collect, ...argv)}`
   })
   // One byte more than is kept shows that there was more.
   const settings = [`folder=${quote(folder)}`, `keep_bytes=${MAX_OUTPUT_BYTES + 1}`, `supervisor=${quote(SUPERVISOR)}`]

@@ -2,52 +2,45 @@
 import { posix } from 'node:path'
 import { parse as parseToml } from 'smol-toml'
 import { parse as parseYaml } from 'yaml'
-import type { Change, Tree } from './store.ts'
-import type { Workspace } from './workspace.ts'
+import type { Change, Tree } from '../workspace/store.ts'
+import type { Workspace } from '../workspace/workspace.ts'
+import { textIn } from './changes.ts'
+import { captures, fieldsIn } from './ecosystem.ts'
+import { ecosystemOf } from './ecosystems/all.ts'
 
 /** A manifest's dependencies, each as its name and what it asks for. */
 type Reader = (text: string) => string[]
 
+/** For the manifests of managers that the engine does not run. */
 const READERS: [name: RegExp, read: Reader][] = [
-  [/^package\.json$/, text => declared(JSON.parse(text), /^(dev|optional|peer)?dependencies$/i)],
   [/^composer\.json$/, text => declared(JSON.parse(text), /^require(-dev)?$/)],
-  [/^(pyproject|Cargo|pixi)\.toml$/, text => declared(parseToml(text), /dependencies$|^(dependency-groups|requires)$/)],
-  [/^Pipfile$/, text => declared(parseToml(text), /^(dev-)?packages$/)],
+  [/^(pixi\.toml|Pipfile)$/, text => declared(parseToml(text), /dependencies$|^(dev-)?packages$/)],
   [/^(environment|pubspec)\.ya?ml$/, text => declared(parseYaml(text), /dependencies$/)],
-  [/requirements.*\.(txt|in)$/i, text => matches(text.replace(/(^|\s)#.*|\\$/gm, ''), /^\s*((?:\w|-e ).*)/gm)],
-  [/^go\.mod$/, text => matches(text, /^\s*(?:require\s+)?(\S+\s+v\d\S*)\s*(?:\/\/.*)?$/gm)],
-  [/^Gemfile$/, text => matches(text, /^\s*gem\s+([^#\n]+)/gm).map(gem => gem.replace(/["',]/g, ''))],
-  [/^setup\.py$/, text => matches(matches(text, /_requires?\s*=\s*\[(.*?["',\s])\]/gs).join(), /["']([^"']+)["']/g)],
+  [/^Gemfile$/, text => captures(text, /^\s*gem\s+([^#\n]+)/gm).map(gem => gem.replace(/["',]/g, ''))],
 ]
+
+function readerFor(path: string): Reader | undefined {
+  const ecosystem = ecosystemOf(path)
+  if (!ecosystem) return READERS.find(([pattern]) => pattern.test(posix.basename(path)))?.[1]
+  return text => ecosystem.read(path, text).needs.map(({ name, spec }) => `${name} ${spec}`.trim())
+}
 
 /** One line for each, such as `left-pad ^1.3.0 (package.json)`. */
 export async function dependencyNotes(workspace: Workspace, { from, to }: Change): Promise<string[]> {
   const notes = []
   for (const { path, status } of (await workspace.diff(from, to)).files) {
-    const name = path.replace(/(^|\/)requirements\//, '$1requirements-')
-    const read = READERS.find(([pattern]) => pattern.test(posix.basename(name)))?.[1]
+    const read = readerFor(path)
     if (!read || status === 'removed') continue
-    const textIn = async (tree: Tree) => new TextDecoder().decode(await workspace.read(tree, path))
-    const [before, after] = [attempt(read, await textIn(from)), attempt(read, await textIn(to))]
+    const readIn = (tree: Tree) =>
+      textIn(workspace, tree, path)
+        .then(read)
+        .catch(() => undefined)
+    const [before, after] = [await readIn(from), await readIn(to)]
     if (!after) notes.push(`${path} changed and cannot be parsed: look for new dependencies in it`)
     for (const dependency of new Set(after)) if (!before?.includes(dependency)) notes.push(`${dependency} (${path})`)
   }
   return notes
 }
-
-function attempt(read: Reader, text: string): string[] | undefined {
-  try {
-    return read(text.replaceAll('\r\n', '\n'))
-  } catch {
-    return undefined
-  }
-}
-
-const matches = (text: string, pattern: RegExp): string[] =>
-  [...text.matchAll(pattern)].map(([, found = '']) => found.trim().replace(/\s+/g, ' '))
-
-const fieldsIn = (value: unknown): [string, unknown][] =>
-  value && typeof value === 'object' ? Object.entries(value) : []
 
 /** The dependencies under every key that matches `section`, at any depth. */
 const declared = (value: unknown, section: RegExp): string[] =>
