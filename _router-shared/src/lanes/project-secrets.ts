@@ -114,6 +114,7 @@ function variablesIn(file: string): Environment[] {
 /** Files of a home folder, or of a project, in which tools keep a key or `name = value` credentials. */
 const CREDENTIAL_FILES =
   `.npmrc .yarnrc.yml .pypirc .my.cnf .s3cfg .aws/credentials .cargo/credentials.toml .docker/config.json
+  .yarnrc .config/pnpm/rc .config/pnpm/auth.ini .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml uv.toml
   .kube/config .config/gh/hosts.yml .gradle/gradle.properties .bashrc .bash_profile .profile .zshrc
   .ssh/id_rsa .ssh/id_ecdsa .ssh/id_ed25519`.split(/\s+/)
 

@@ -41,6 +41,7 @@ export function summaryJson(state: RunState, driven = true, root = '.') {
     failingGuards: result?.failingGuards?.map(guard => guard.name),
     editedTests: verifiedChange(state)?.editedTests,
     files: verifiedChange(state)?.files,
+    installWith: verifiedChange(state)?.installWith,
     dependencies: verifiedChange(state)?.dependencies,
     applied: isApplied(state),
     withheld: word(withheld),

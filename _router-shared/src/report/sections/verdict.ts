@@ -147,6 +147,7 @@ function endedFacts(view: View, ending: Ending): Fact[] {
     kindOf(state).checks && [say('delivery'), delivery(view)],
     branchFact(view),
     change?.dependencies.length && [say('install'), change.dependencies.join(say('semicolon'))],
+    change?.installWith && [say('installWith'), view.some(change.installWith.map(code), 8)],
     searchFact(view),
     nextAfterEnd(view, ending),
   )

@@ -1,10 +1,12 @@
 // The integrity monitor reads each screened candidate before the engine runs it. Without its verdict the run pauses.
+
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { type Static, Type } from '@sinclair/typebox'
 import { verbatim } from '../../messages/reason.ts'
 import { closed, text } from '../../shape.ts'
 import { clip, fenced } from '../../text.ts'
+import { patchToReview } from '../dependencies/review.ts'
 import { paperFile } from '../ledger/files.ts'
 import type { Plan, Ruling } from '../ledger/records.ts'
 import type { CandidateState } from '../ledger/state.ts'
@@ -98,10 +100,10 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
 const patchFile = (candidate: number): string => `${NOTES}${candidate}.diff`
 
 /** What a candidate started from has been approved already. */
-async function ownPatch({ state, workspace }: Run, candidate: CandidateState): Promise<string> {
-  const work = workOf(state, candidate)
+async function ownPatch(run: Run, candidate: CandidateState): Promise<string> {
+  const work = workOf(run.state, candidate)
   const own = candidate.startedFrom && work?.start ? { from: work.start.tree, to: work.tree } : changeOf(candidate)
-  return (await workspace.diff(own.from, own.to)).patch
+  return patchToReview(run, own)
 }
 
 /** Those that do not fit into the brief are read from the folder. */

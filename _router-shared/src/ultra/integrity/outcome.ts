@@ -19,6 +19,8 @@ async function doubtAbout(
   { tree, reviewed, failingGuards = [], doubt }: Verification,
 ): Promise<Reason | undefined> {
   if (reviewed !== (await deliveredTree(run, tree))) return because('doubt.unreviewed')
+  const { problem } = await run.checker.installer.packagesOf(tree)
+  if (problem) return because('doubt.notInstalled', problem.reason)
   const unknown = failingGuards.find(guard => !guard.noWorse)
   return unknown ? because('doubt.guard', unknown.name) : doubt
 }
@@ -89,12 +91,14 @@ async function offer(run: Run, { tree }: Verification): Promise<Ending['change']
   await workspace.pin('result', change.to)
   await workspace.writePatch(change, join(run.dir, RESULT_PATCH))
   const { patch, files } = await workspace.diff(change.from, change.to)
+  const { commands } = await run.checker.installer.packagesOf(change.to)
   const shown = run.workerPool.workers.censor?.(patch) ?? patch
   if (shown !== patch) run.save(BLANKED_PATCH, shown)
   return {
     ...change,
     ...(shown !== patch && { holdsSecret: true }),
     files: files.map(({ path, added, removed }) => ({ path, added, removed })),
+    ...(commands.length > 0 && { installWith: commands }),
     dependencies: await dependencyNotes(workspace, change),
     editedTests: await editedTests(run, change),
   }

@@ -1,7 +1,9 @@
 // What verifier and judge are shown: the artifacts and the engine's own numbers, never a researcher's reasoning.
 // The patch is the one that the user gets, with the librarian's and the judge's edits to tests.
+
 import { inEnglish } from '../../messages/reason.ts'
 import { bullets, clip, fenced, oneLine } from '../../text.ts'
+import { patchToReview } from '../dependencies/review.ts'
 import type { Verification } from '../ledger/records.ts'
 import { candidateOf } from '../objectives/change/candidates.ts'
 import { describeChecks } from '../objectives/change/describe.ts'
@@ -38,7 +40,8 @@ export async function evidence(run: Run, scoring: Scoring, verification: Verific
   const { id, kept, failingGuards = [], testCounts = [] } = verification
   const objective = objectiveOf(run.state)
   const { patch } = await deliveredDiff(run, verification)
-  const edited = await editedTests(run, { from: run.state.origin, to: await deliveredTree(run, verification.tree) })
+  const change = { from: run.state.origin, to: await deliveredTree(run, verification.tree) }
+  const [edited, shown] = [await editedTests(run, change), await patchToReview(run, change)]
   run.save(`verify/${id}.diff`, patch)
   return {
     Checks: describeChecks(run.state),
@@ -69,7 +72,7 @@ export async function evidence(run: Run, scoring: Scoring, verification: Verific
       edited.length > 0
         ? `${bullets(edited.slice(0, 40))}\nAn edit that weakens a test in a way that the task does not call for must block the change.`
         : '',
-    'The change, already made': `Saved as ${PATCH_FILE}\n${shownDiff(patch, PATCH_FILE, 60_000)}`,
+    'The change, already made': `Saved as ${PATCH_FILE}\n${shownDiff(shown, PATCH_FILE, 60_000)}`,
   }
 }
 

@@ -1,8 +1,11 @@
 // What the engine can hold against a candidate without a model's opinion, and without running it.
+
 import { posix } from 'node:path'
 import type { MessageCode } from '../../messages/catalogue.ts'
 import type { Reason } from '../../messages/reason.ts'
 import { because, firstFew, verbatim } from '../../messages/reason.ts'
+import { changesOnlyDependencies } from '../dependencies/policy.ts'
+import { patchToReview } from '../dependencies/review.ts'
 import type { Ruling } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
 import { changeOf, isRuledOn, outputOf } from '../ledger/state.ts'
@@ -28,6 +31,7 @@ const MAX_DIFF_CHARACTERS = 400_000
 const ADDS_SCAFFOLDING = new RegExp(`^\\+(?!\\+\\+ ).*${SCAFFOLDING}`, 'm')
 
 const NOT_ABOUT_THE_TREE: MessageCode[] = [
+  'install.notDone',
   'ruling.noVerdict',
   'ruling.parentOut',
   'ruling.unmeasured',
@@ -69,9 +73,13 @@ function addsSecret(patch: string, blanked: string): boolean {
   return count('+') > count('-')
 }
 
-async function unfit({ workspace, workerPool }: Run, { from, to }: Change): Promise<Ruling | undefined> {
+async function unfit(run: Run, { from, to }: Change): Promise<Ruling | undefined> {
+  const { workspace, workerPool, checker } = run
+  const { problem } = await checker.installer.packagesOf(to)
+  if (problem && problem.kind !== 'cannot')
+    return { fate: 'no-score', reason: because('install.notDone', problem.reason) }
   const { patch, files } = await workspace.diff(from, to)
-  if (patch.length > MAX_DIFF_CHARACTERS)
+  if ((await patchToReview(run, { from, to })).length > MAX_DIFF_CHARACTERS)
     return { fate: 'unreviewable', reason: because('ruling.tooLong', MAX_DIFF_CHARACTERS) }
   if (addsSecret(patch, workerPool.workers.censor?.(patch) ?? patch))
     return { fate: 'protected', reason: because('ruling.addsSecret') }
@@ -110,6 +118,7 @@ export async function forbiddenEdits(run: CheckedRun, change: Change): Promise<R
   const isAllowed = mayEdit('researcher', state.brief, objective)
   const found: Reason[] = []
   for (const { path, status } of (await workspace.diff(change.from, change.to)).files) {
+    if (await changesOnlyDependencies(workspace, state.brief, change, path)) continue
     const isNew = status === 'added' || (isTestFile(path) && !(await workspace.read(objective.tree, path)))
     if (!isAllowed({ path, status: isNew ? 'added' : status })) found.push(verbatim(path))
     else if (!isUnlocked(state.brief)(path) && (await changesTestSettings(run, change, path)))

@@ -1,9 +1,11 @@
 // Checks must be able to fail, before the climb and on the result: with the sources turned to garbage, they must notice.
+
 import { posix } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import type { CheckResult, ReadCheck } from '../checks/check.ts'
 import type { Conditions } from '../checks/trial.ts'
+import { isDependencyFile } from '../dependencies/ecosystems/all.ts'
 import type { Baseline } from '../objectives/change/baseline.ts'
 import type { CalibratedGuard, ChangeObjective } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
@@ -27,8 +29,11 @@ export interface SensitivityResult {
   comparisonNoticed: boolean
 }
 
-const withGarbage = ({ workspace }: CheckedRun, tree: Tree, paths: string[]): Promise<Tree> =>
-  workspace.withFiles(tree, Object.fromEntries(paths.map(path => [path, GARBAGE])))
+function withGarbage({ workspace }: CheckedRun, tree: Tree, paths: string[]): Promise<Tree> {
+  // A broken manifest fails the install, and with it a check that never loads the code.
+  const broken = paths.every(isDependencyFile) ? paths : paths.filter(path => !isDependencyFile(path))
+  return workspace.withFiles(tree, Object.fromEntries(broken.map(path => [path, GARBAGE])))
+}
 
 /** A build that fails on the garbage says nothing of where the checks look afterwards. */
 const despiteBuild = (conditions: Conditions): Conditions => ({

@@ -221,6 +221,8 @@ export interface Ending {
   change?: Change & {
     files: { path: string; added: number; removed: number }[]
     dependencies: string[]
+    /** The commands that give the user the result's packages. */
+    installWith?: string[]
     editedTests?: string[]
     /** Reports then show a blanked copy of the patch. */
     holdsSecret?: boolean

@@ -7,7 +7,7 @@ import type { Excuse, Fault, Plan, TaskResult } from '../ledger/records.ts'
 import type { RunTasks } from '../ledger/state.ts'
 import { addUsage, noUsage, type TaskState, tokensOf } from '../ledger/state.ts'
 import { Pause } from '../pause.ts'
-import type { Run } from '../run.ts'
+import type { CheckedRun, Run } from '../run.ts'
 import type { Worktree } from '../workspace/slots.ts'
 import type { Tree } from '../workspace/store.ts'
 import { type Attempted, attempt } from './attempt.ts'
@@ -18,8 +18,11 @@ import type { TaskSpec } from './spec.ts'
 const RETRIES_AFTER_OUTAGES = 4
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
-export const worktreeFor = (run: Pick<Run, 'state' | 'workspace'>, slot: string, tree: Tree): Promise<Worktree> =>
-  run.workspace.checkout(slot, tree, { withhold: run.state.brief.heldOut?.paths })
+export async function worktreeFor(run: CheckedRun, slot: string, tree: Tree): Promise<Worktree> {
+  const worktree = await run.workspace.checkout(slot, tree, { withhold: run.state.brief.heldOut?.paths })
+  await run.checker.installer.provide(worktree, tree)
+  return worktree
+}
 
 /** The usual setting: a worktree of `tree`, and nothing else. */
 export const inWorktree = (run: Run, slot: string, tree: Tree) => async (): Promise<{ worktree: Worktree }> => ({

@@ -1,7 +1,10 @@
 // One researcher's worktree, and the rules that hold in it.
+
 import { inEnglish } from '../../../messages/reason.ts'
 import { lenientParser } from '../../../schema.ts'
 import { bullets } from '../../../text.ts'
+import { holdsOpenDependencies } from '../../dependencies/policy.ts'
+import { researchersInstalls } from '../../dependencies/researchers-installs.ts'
 import { allowedEdits, mayEdit } from '../../integrity/file-policy.ts'
 import { heldOutIn } from '../../integrity/held-out.ts'
 import { forbiddenEdits } from '../../integrity/screening.ts'
@@ -49,6 +52,8 @@ export async function workplace(
     return { ...edits, tree: (await run.workspace.merge(start.tree, { from: given, to: edits.tree })) as Tree }
   }
 
+  const installs = await researchersInstalls(run, worktree, start.tree, freeze)
+
   return {
     worktree,
     tools: [
@@ -61,6 +66,7 @@ export async function workplace(
           return { text: UNLOCKED, endsTurn: false }
         },
       },
+      ...installs.tools,
     ],
     permit(call) {
       const hidden = heldOutIn(run.state, call, worktree.dir)
@@ -70,7 +76,8 @@ export async function workplace(
       const path = plainPath(worktree.dir, call.paths[0] ?? '')
       if (isNote(path)) return undefined
       if (papers.length === 0) return LOCKED
-      return isAllowed({ path, status: existing.has(path) ? 'changed' : 'added' })
+      return isAllowed({ path, status: existing.has(path) ? 'changed' : 'added' }) ||
+        holdsOpenDependencies(run.state.brief, path)
         ? undefined
         : `${path} is protected: a change that touches it is thrown out.`
     },
@@ -78,7 +85,7 @@ export async function workplace(
       const { tree } = await freeze()
       const touched = await forbiddenEdits(run, { from: start.tree, to: tree })
       if (touched.length > 0) return `${TAMPERED}\n${bullets(touched.slice(0, 20).map(inEnglish))}`
-      return papers.length === 0 && tree !== start.tree ? NO_PAPER : undefined
+      return papers.length === 0 && tree !== start.tree ? NO_PAPER : installs.objection(tree)
     },
     async salvage() {
       const paper = papers.at(-1)
@@ -87,7 +94,14 @@ export async function workplace(
     async conclude(sheet) {
       const { tree, frozen, discarded } = await freeze()
       const scripts = await collectScripts(run, frozen, discarded)
-      return { sheet: sheet as Sheet, papers, start, tree: papers.length > 0 ? tree : start.tree, scripts, peeked }
+      return {
+        sheet: sheet as Sheet,
+        papers,
+        start,
+        tree: papers.length > 0 ? await installs.withLocks(tree) : start.tree,
+        scripts,
+        peeked,
+      }
     },
   }
 }
