@@ -101,6 +101,14 @@ for (const [how, sheet] of Object.entries({ disputes: undefined, 'is blocked by'
   })
 }
 
+test('a dispute is heard if it comes with no change, or with one that was tried before', async () => {
+  for (const edits of [{}, CHANGED]) {
+    const change = scene => (scene.lead === 'one' ? disputing(CHANGED, {}) : disputing(edits)).change()
+    const run = await play('criteria', { one: {}, two: {} }, { change, ...judging({ 'tests/a': 'src/a new' }) })
+    assert.deepEqual([run.json.outcome, run.state.kept], ['verified', [1]])
+  }
+})
+
 test('the judge may remove the test of what the task removes', async () => {
   const run = await play('criteria', { one: {} }, { ...disputing(CHANGED), ...judging({ 'tests/a': 'REMOVE' }) })
   assert.deepEqual(

@@ -89,6 +89,7 @@ export async function playRandomRun(seed: number): Promise<string> {
         submit({
           summary: lead,
           lesson: 'So.',
+          ...(chance(0.15) && { status: 'blocked' }),
           ...(kind === 'criteria' && chance(0.3) && { disputes: [{ check: 'new', why: 'Odd.' }] }),
         }),
       ],
@@ -160,7 +161,7 @@ export async function playRandomRun(seed: number): Promise<string> {
     if (event.type === 'apply.started') {
       hasWritten = true
       try {
-        checkWrite(run, state, event, { start, kind })
+        checkWrite(run, state, event, kind)
       } catch (error) {
         faults.push(error)
       }
@@ -185,7 +186,7 @@ export async function playRandomRun(seed: number): Promise<string> {
       const { status, pause, result, ending } = run.state
       // Only trouble that the test caused may pause the run, never an error in the engine.
       if (status === 'paused')
-        assert.match(pause.detail.code, /^paused\.(worker|researchers|baselineFails)$/, JSON.stringify(pause))
+        assert.match(pause.detail.code, /^paused\.(worker|researchers|baselineFails|blocked)$/, JSON.stringify(pause))
       if (status === 'ended') return { result, ending }
     }
     assert.fail('the run never ended')
@@ -205,7 +206,7 @@ export async function playRandomRun(seed: number): Promise<string> {
     const changes = state.candidates.filter(({ status }) => status !== 'empty')
     assert.ok(changes.length === 0 || changes.some(({ score }) => score), 'no gain, though nothing was measured')
   }
-  if (outcome === 'verified') checkResult(run.filesOf(state.result.change.to), state, run, { start, kind })
+  if (outcome === 'verified') checkResult(run.filesOf(state.result.change.to), state, run, kind)
   const applied = state.delivered !== state.origin
   if (applied) assert.equal(await run.undo(), undefined)
   assert.deepEqual(run.user.files, own, "the user's own files changed")
@@ -214,7 +215,9 @@ export async function playRandomRun(seed: number): Promise<string> {
 }
 
 /** Promises 1 to 4, on the result or on the user's files with it. */
-function checkResult(files, state, run, { start, kind }) {
+function checkResult(files, state, run, kind) {
+  // A resume after a blocked round takes the user's edits in.
+  const start = run.filesOf(state.snapshot)
   const { change, ending, objective } = state.result
   const [before, result] = [run.filesOf(change.from), run.filesOf(change.to)]
   const seen = briefOf(run, `verify-${ending.verification}`)
@@ -240,8 +243,8 @@ function checkResult(files, state, run, { start, kind }) {
 }
 
 /** Promise 5. */
-function checkWrite(run, state, { change }, world) {
+function checkWrite(run, state, { change }, kind) {
   assert.equal(state.result.ending.outcome, 'verified')
   assert.deepEqual([run.user.branch, run.user.busy], ['main', false])
-  checkResult(run.filesOf(change.to), state, run, world)
+  checkResult(run.filesOf(change.to), state, run, kind)
 }

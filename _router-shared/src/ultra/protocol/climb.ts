@@ -26,12 +26,7 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
       await steps.renewBaseline?.(round)
     }
     if (state.rescoringRound === round) {
-      const note = because('width.rescore')
-      await evaluate(
-        run,
-        steps,
-        await fanOut(run, roundPlanId(round), () => ({ phase: 'evaluate', round, base: state.kept, note, tasks: [] })),
-      )
+      await evaluate(run, steps, await planRescoring(run, round))
       continue
     }
     const reason = state.plans.has(roundPlanId(round)) ? undefined : stopReason(run, steps)
@@ -51,6 +46,15 @@ export async function climb(run: Run, steps: Steps): Promise<void> {
     await together<unknown>([evaluated, ...ahead])
   }
 }
+
+const planRescoring = (run: Run, round: number): Promise<Plan> =>
+  fanOut(run, roundPlanId(round), () => ({
+    phase: 'evaluate',
+    round,
+    base: run.state.kept,
+    note: because('width.rescore'),
+    tasks: [],
+  }))
 
 async function evaluate(run: Run, steps: Steps, plan: Plan): Promise<void> {
   enterPhase(run, 'evaluate')

@@ -24,7 +24,7 @@ import { criteriaStillFail } from './amendment.ts'
 import type { ScoredCandidate } from './assessment.ts'
 import { disputesIn, hearingTask } from './disputes.ts'
 import type { CriteriaObjective } from './objective.ts'
-import { criteriaOf } from './objective.ts'
+import { criteriaOf, namesToPass } from './objective.ts'
 import duty from './prompts/update-tests.md'
 
 const SLOT = 'review'
@@ -58,6 +58,13 @@ interface GuardDispute {
 
 const guardHearingTask = (round: number): string => `update-tests-${round}`
 
+/** By a researcher that changed nothing. What is no check's name is taken for a test's, in the first guard. */
+function guardMeant(state: RunState, said: { check: string }[]): string | undefined {
+  const names = said.map(({ check }) => check).filter(name => !namesToPass(state).includes(name))
+  const { guards } = criteriaOf(state)
+  return names.length > 0 ? (guards.find(({ name }) => names.includes(name)) ?? guards[0])?.name : undefined
+}
+
 /** A researcher need not know a guard's name: any dispute, or giving up, counts against the one that its change breaks. */
 function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]): GuardDispute[] {
   const { guards } = criteriaOf(state)
@@ -70,19 +77,14 @@ function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]
   const disputes = state.candidates
     .filter(candidate => candidate.round === round && isHonest(candidate))
     .flatMap((candidate): GuardDispute[] => {
+      // A duplicate was not run, but its twin was.
+      const scored = ranked.find(each => each.candidate.tree === candidate.tree)
       const said = disputesIn(workOf(state, candidate)?.sheet)
-      const scored = ranked.find(each => each.candidate.id === candidate.id)
-      if (!scored)
-        return said.flatMap(({ check, why }) =>
-          guards.some(({ name }) => name === check)
-            ? { guard: check, why: `A researcher says: ${oneLine(why, 900)}` }
-            : [],
-        )
       const isBlocked = state.tasks.get(candidate.task)?.result?.status === 'blocked'
       const words = isBlocked ? [candidate.summary, ...limitationsOf(state, [candidate.task])] : []
-      const why = [...said.map(each => `${each.check}: ${each.why}`), ...words].join(' ')
-      const guard = scored.broken?.guard
-      if (guard && why) return [{ guard, why: `A researcher says: ${oneLine(why, 900)}`, scored }]
+      const why = oneLine([...said.map(each => `${each.check}: ${each.why}`), ...words].join(' '), 900)
+      const guard = scored ? scored.broken?.guard : guardMeant(state, said)
+      if (guard && why) return [{ guard, why: `A researcher says: ${why}`, scored }]
       return guard && isStuckOn(guard) ? [{ guard, why: 'Candidates of two rounds have failed it.', scored }] : []
     })
   return disputes.filter(({ guard }) => heard.filter(name => name === guard).length < MOST_HEARINGS)
