@@ -1,6 +1,8 @@
 // Tasks with nothing that fails today: a refactoring, and writing tests.
 import assert from 'node:assert/strict'
+import { join } from 'node:path'
 import { test } from 'node:test'
+import { readBriefFile } from '../../_router-shared/src/config/brief-file.ts'
 import { paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import { briefOf, COMMANDS, CRITERION, FILES, guard, play, runOf, testsIn, writes } from './project.ts'
@@ -107,6 +109,16 @@ test('new tests must catch seeded faults that change behaviour, that the old tes
   assert.match(words(run.state.candidates[0].reason), /the tests still pass with a fault near src\/a:1/)
   assert.equal(testsIn(run.user.files).length, 7)
   assert.doesNotMatch(briefOf(run, 'research-1-1') + JSON.stringify(run.folderOf('work-1')), /oops|probe/)
+})
+
+test('the brief of a refactoring, or of a run that writes tests, gives the same checks again', async () => {
+  const tests = { good: testsOf(...WORDS) }
+  for (const playWith of [more => refactoring({ same: TIDY }, more).drive(), more => writingTests(tests, more)]) {
+    const first = await playWith({})
+    const again = await playWith({ options: { file: await readBriefFile(join(first.dir, 'brief.yaml')) } })
+    assert.deepEqual([again.json.outcome, again.state.objective], ['verified', first.state.objective])
+    assert.ok(!again.state.tasks.has('ground-truth'))
+  }
 })
 
 test('tests that catch only the faults that chose them are offered, not applied', async () => {

@@ -13,6 +13,7 @@ import type { GivenChecks } from '../ultra/ledger/records.ts'
 import { isReserved, isWithin } from '../ultra/workspace/layout.ts'
 import { plainPath } from '../ultra/workspace/path-patterns.ts'
 import type { Tree } from '../ultra/workspace/store.ts'
+import { changedPaths } from '../ultra/workspace/trees.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import type { OpenedRun } from './apply-and-undo.ts'
 
@@ -37,7 +38,8 @@ async function checksOn(workspace: Workspace, origin: Tree, checks: BriefFile['c
   const files = Object.entries(checks.files).map(([path, file]) => ({ path: plainPath(workspace.root, path), ...file }))
   const contents = Object.fromEntries(files.map(({ path, bytes }) => [path, bytes ?? null]))
   const executables = files.flatMap(({ path, isExecutable }) => (isExecutable ? path : []))
-  return { proposal: checks.proposal, tree: await workspace.withFiles(origin, contents, executables) }
+  const tree = await workspace.withFiles(origin, contents, executables)
+  return { proposal: checks.proposal, tree, written: await changedPaths(workspace, { from: origin, to: tree }) }
 }
 
 /** What the run's brief.yaml and the user's files say now. Undefined if the checks were proven on just that. */

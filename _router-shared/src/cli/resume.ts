@@ -1,7 +1,6 @@
 // router-trio resume: goes on with a run from its log.
-import { answerBlocked } from '../app/answer.ts'
-import { withReportWriter } from '../app/stored-runs.ts'
-import { CAP_OPTIONS } from '../config/run-options.ts'
+import { answerByOptions } from '../app/answer.ts'
+import { RESUME_OPTIONS } from '../config/run-options.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
 import { ALLOW, allowedBy, driveHost } from './headless.ts'
@@ -11,19 +10,12 @@ export default defineCommand({
   operands: '[RUN]',
   details:
     'The default is the newest run that is unfinished, or that was ended by a cap which you raise here or have raised in pools.json.\nIf the lead had lowered that cap for the run, a resume lifts it. Other limits, and those set by an option, still hold.\nExit codes are those of "run".',
-  options: {
-    answer: { type: 'string', value: 'TEXT', help: 'tell the workers this, for example what they asked for' },
-    unlock: { type: 'string', value: 'PATHS', help: 'let them change these protected files, separated by commas' },
-    ...CAP_OPTIONS,
-    dir: DIR,
-    ...ALLOW,
-  },
+  options: { ...RESUME_OPTIONS, dir: DIR, ...ALLOW },
   async run({ options, operands, print }) {
     const root = workspaceOf(options.dir)
     const caps = capsOf(options)
     const id = runOf(root, operands, 'resume', caps)
-    const answer = { text: options.answer, unlock: options.unlock?.split(/,(?![^{]*\})/) }
-    if (answer.text || answer.unlock) await withReportWriter(root, id, run => answerBlocked(run, answer))
+    await answerByOptions(root, id, options)
     return conclude(root, await driveHost(root, { verb: 'resume', id, caps, ...allowedBy(options) }), print)
   },
 })

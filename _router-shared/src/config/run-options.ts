@@ -27,6 +27,12 @@ export const RUN_OPTIONS = {
   ...CAP_OPTIONS,
 } as const
 
+export const RESUME_OPTIONS = {
+  answer: { type: 'string', value: 'TEXT', help: 'tell the workers this, for example what they asked for' },
+  unlock: { type: 'string', value: 'PATHS', help: 'let them change these protected files, separated by commas' },
+  ...CAP_OPTIONS,
+} as const
+
 export const APPLY_OPTIONS = {
   branch: { type: 'string', value: 'NAME', help: 'write a new git branch from HEAD, and leave your files alone' },
   candidate: { type: 'string', value: 'N', help: 'verify this candidate, and deliver it in place of the result' },

@@ -1,5 +1,6 @@
 // What the ultra tools and the /ultra command do.
 import { resolve } from 'node:path'
+import { answerByOptions } from '../../app/answer.ts'
 import { isInPlace } from '../../app/apply-and-undo.ts'
 import { setToVerify } from '../../app/choose-candidate.ts'
 import { afterStop, steerRun, stopRun, whoHears } from '../../app/control.ts'
@@ -7,7 +8,7 @@ import { chooseRun, storedState, withReportWriter } from '../../app/stored-runs.
 import { openInBrowser, type Watch, watchOf } from '../../app/watch.ts'
 import type { Brief } from '../../config/brief.ts'
 import { userPools } from '../../config/pools.ts'
-import { APPLY_OPTIONS, CAP_OPTIONS, candidateNumber, chosenCaps, RUN_OPTIONS } from '../../config/run-options.ts'
+import { APPLY_OPTIONS, candidateNumber, chosenCaps, RESUME_OPTIONS, RUN_OPTIONS } from '../../config/run-options.ts'
 import { checkedBrief } from '../../config/terms.ts'
 import { expandTilde } from '../../home.ts'
 import { Refusal, reasonFor } from '../../messages/reason.ts'
@@ -127,9 +128,14 @@ async function start(ctx: Context, { agent, input, voice }: CommandCall): Promis
 }
 
 async function resume(ctx: Context, agent: Agent, input: string): Promise<LiveRun> {
-  const { options, named } = runAndOptions(input, CAP_OPTIONS)
+  const { options, named } = runAndOptions(input, RESUME_OPTIONS)
   const caps = chosenCaps(options)
-  return launchAgain(ctx, agent, chooseRun(rootOf(ctx, agent), 'resume', named, userPools().caps, caps), caps)
+  const root = rootOf(ctx, agent)
+  const id = chooseRun(root, 'resume', named, userPools().caps, caps)
+  requireNoRun(agent)
+  requireWritable(ctx, agent)
+  await answerByOptions(root, id, { ...options, answer: options.answer && withoutPageToken(options.answer) })
+  return launchAgain(ctx, agent, id, caps)
 }
 
 /** Undefined unless `input` names a candidate other than the result. */

@@ -23,6 +23,7 @@ export const CONTROL = {
   'review.refused': 'the checks cannot be used as they are now: {0}',
   'review.otherKind': '"kind" cannot change during a review; start a new run from this file with --brief',
   'review.noChecks': '"checks" is missing; put it back, or start a new run from this file with --brief',
+  'review.unlockInFile': 'during a review, add the paths under "unlock" in the run\'s brief.yaml',
   'line.revised': 'The brief, its checks or your files have changed, so the checks are tried on the baseline again',
 
   'option.candidate': '--candidate takes a candidate\'s number, not "{0}"',

@@ -23,6 +23,7 @@ export const CONTROL: typeof ENGLISH = {
   'review.refused': '现在的检查无法使用：{0}',
   'review.otherKind': '审阅期间不能修改 "kind"；请用 --brief 从这个文件开始新的运行',
   'review.noChecks': '缺少 "checks"；请恢复它，或用 --brief 从这个文件开始新的运行',
+  'review.unlockInFile': '审阅期间，请把这些路径加到本次运行 brief.yaml 的 "unlock" 下',
   'line.revised': '任务简报、检查或你的文件有改动，正在基线上重新验证检查',
 
   'option.candidate': '--candidate 需要候选的编号，而不是“{0}”',

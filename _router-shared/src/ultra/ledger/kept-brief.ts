@@ -1,6 +1,6 @@
 // brief.yaml and the files of its checks: all that it takes to measure the same thing again, in another run or by hand.
 import { existsSync } from 'node:fs'
-import { mkdir, rm } from 'node:fs/promises'
+import { mkdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { TObject } from '@sinclair/typebox'
@@ -8,7 +8,7 @@ import writeFileAtomic from 'write-file-atomic'
 import { stringify } from 'yaml'
 import { trim } from '../../coerce.ts'
 import { type Brief, BriefSchema } from '../../config/brief.ts'
-import { type BriefFile, checksSchemaOf, readBriefFile } from '../../config/brief-file.ts'
+import { type BriefFile, type CheckFileContent, checksSchemaOf, readBriefFile } from '../../config/brief-file.ts'
 import { voiceOf } from '../../messages/voice.ts'
 import { isScaffolding, isTestFile } from '../integrity/file-policy.ts'
 import type { CalibratedGuard } from '../objectives/change/objective.ts'
@@ -16,8 +16,11 @@ import { objectiveOf } from '../objectives/change/objective.ts'
 import { kindOf } from '../objectives/kind.ts'
 import type { CheckedRun } from '../run.ts'
 import { defineTask } from '../search/plan-round.ts'
+import type { Tree } from '../workspace/store.ts'
+import { changedPaths } from '../workspace/trees.ts'
 import { BRIEF_FILE, CHECK_FILES } from './files.ts'
 import { logFile } from './log.ts'
+import type { GivenChecks } from './records.ts'
 import { outputOf, type RunState } from './state.ts'
 
 type StoredRun = Omit<CheckedRun, 'checker'>
@@ -34,7 +37,6 @@ export async function keepBrief(run: StoredRun): Promise<void> {
   const file = join(run.dir, BRIEF_FILE)
   const present = await readBriefFile(file).catch(() => undefined)
   if (present && isSame(present, contents)) return
-  await rm(join(run.dir, CHECK_FILES), { recursive: true, force: true })
   for (const [path, content] of Object.entries(contents.checks?.files ?? {})) {
     if (!content) continue
     const copy = join(run.dir, keptAs(path))
@@ -69,26 +71,32 @@ function textOf({ id, language }: RunState, { brief, checks }: BriefContents): s
 }
 
 async function contentsOf(run: StoredRun): Promise<BriefContents> {
-  const { state, workspace } = run
+  const { state } = run
   const { review, sizeFromUser, ...asked } = state.brief
   const brief = { ...asked, size: state.survey?.size ?? asked.size }
   const schema = await checksSchemaOf(brief)
-  const tree = (state.objective ?? state.givenChecks)?.tree
-  if (!schema || !tree) return { brief: inFormOf(BriefSchema, brief) as Brief }
+  if (!schema || !(state.objective ?? state.givenChecks)) return { brief: inFormOf(BriefSchema, brief) as Brief }
+  const proposed = state.givenChecks ?? outputOf<Partial<GivenChecks>>(state, defineTask(state.refusals.length + 1))
   const fixed = state.objective && asFixed(state, brief)
-  const executables = await workspace.executables(tree)
-  const files: NonNullable<BriefFile['checks']>['files'] = {}
-  for (const { path } of (await workspace.diff(state.origin, tree)).files) {
-    if (fixed?.verifiersFiles.includes(path)) continue
-    const bytes = await workspace.read(tree, path)
-    files[path] = bytes ? { bytes, isExecutable: executables.includes(path) } : null
-  }
-  const proposed = outputOf<{ proposal?: object }>(state, defineTask(state.refusals.length + 1))
-  const proposal = { ...(state.givenChecks?.proposal ?? proposed?.proposal ?? proposed), ...fixed?.checks }
+  const proposal = inFormOf(schema, { ...(proposed?.proposal ?? proposed), ...fixed?.checks })
   return {
     brief: inFormOf(BriefSchema, fixed?.brief ?? brief) as Brief,
-    checks: { proposal: inFormOf(schema, proposal), files },
+    checks: { proposal, files: await filesOf(run, proposed, fixed?.verifiersFiles) },
   }
+}
+
+/** Each as the objective has it. One that served only to fix the objective is not there, and is taken as proposed. */
+async function filesOf({ state, workspace }: StoredRun, proposed: Partial<GivenChecks> = {}, leftOut: string[] = []) {
+  const fixed = state.objective?.tree ?? state.origin
+  const written = await changedPaths(workspace, { from: state.origin, to: fixed })
+  const files: Record<string, CheckFileContent | null> = {}
+  for (const path of new Set([...written, ...(proposed.written ?? [])])) {
+    if (leftOut.includes(path)) continue
+    const tree = written.includes(path) ? fixed : (proposed.tree as Tree)
+    const bytes = await workspace.read(tree, path)
+    files[path] = bytes ? { bytes, isExecutable: (await workspace.executables(tree)).includes(path) } : null
+  }
+  return files
 }
 
 /** The schema's fields in its order, without what the engine has added to them. */
@@ -107,7 +115,7 @@ function asFixed(state: RunState, brief: Brief): { brief: Brief; checks: object;
   ])
   if (!kind.checks) return { brief, checks: Object.fromEntries(fields), verifiersFiles: [] }
   const stated = fields.filter(([key]) => key in (kind.briefFields ?? {}) && key in brief)
-  const { guards, protect, setup } = objectiveOf(state)
+  const { guards, protect, setup, sources } = objectiveOf(state)
   // Only the user's own guards may fail without naming their tests.
   const isUsers = ({ stated, failsBecause, command }: CalibratedGuard): boolean =>
     stated === true || (failsBecause === 'origin' && !command.split(/[\s"'=]+/).some(isScaffolding))
@@ -118,7 +126,7 @@ function asFixed(state: RunState, brief: Brief): { brief: Brief; checks: object;
       ...Object.fromEntries(fields),
       ...Object.fromEntries(stated.map(([key]) => [key, undefined])),
       guards: own.filter(guard => !isUsers(guard)),
-      protect: protect.filter(pattern => !brief.protect?.includes(pattern)),
+      protect: protect.filter(pattern => !brief.protect?.includes(pattern) && !sources.includes(pattern)),
       setup: brief.setup ? undefined : setup,
     },
     verifiersFiles: state.verifications.length > 0 ? guards.flatMap(guard => guard.neverSees ?? []) : [],

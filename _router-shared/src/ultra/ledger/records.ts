@@ -246,8 +246,9 @@ export interface Objective {
 /** Checks that came in a brief file, in place of a librarian's. */
 export interface GivenChecks {
   proposal: object
-  /** The user's tree with their files. */
+  /** The user's tree with their files, and the paths of those. */
   tree: Tree
+  written: string[]
 }
 
 /** What an undo takes back. */

@@ -11,14 +11,14 @@ export async function givenProposal<Schema extends TObject>(
   { deliversTests }: LibrarianTask<Schema>,
 ): Promise<(Proposed<Schema> & { faults: Reason[] }) | undefined> {
   if (!state.givenChecks) return undefined
-  const { tree } = state.givenChecks
+  const { tree, written } = state.givenChecks
   const proposal = state.givenChecks.proposal as Proposal<Schema>
   const { files } = await workspace.diff(state.origin, tree)
   const isCheck = mayEdit('librarian', state.brief, { deliversTests })
   return {
     proposal: { ...proposal, sources: proposal.sources.map(path => plainPath(workspace.root, path)) },
     tree,
-    written: files.map(({ path }) => path),
+    written,
     faults: files
       .filter(file => !isCheck(file))
       .map(({ path, status }) => because(status === 'added' ? 'brief.misplaced' : 'brief.replaces', path)),
