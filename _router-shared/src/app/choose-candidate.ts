@@ -4,7 +4,7 @@ import { type RunState, verifiedResult, withParents } from '../ultra/ledger/stat
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { same } from '../ultra/search/sets.ts'
 
-export interface Choice {
+export interface CandidateChoice {
   candidate: number
   /** Deliver it as this git branch, and not into the user's files. */
   branch?: string

@@ -35,7 +35,7 @@ import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
 import { applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
 import { assignmentOf, revisedAssignment } from './assignment.ts'
-import { type Choice, setToVerify } from './choose-candidate.ts'
+import { type CandidateChoice, setToVerify } from './choose-candidate.ts'
 import { deliver } from './deliver.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { projectAt, requireUsableWorkspace } from './project.ts'
@@ -99,7 +99,11 @@ export async function resumeOpened(ports: Ports, opened: OpenedRun): Promise<Dri
 }
 
 /** Opens an ended run again, to verify and deliver the candidate that the user chose. */
-export async function chooseInOpened(ports: Ports, opened: OpenedRun, { candidate, branch }: Choice): Promise<Driver> {
+export async function chooseInOpened(
+  ports: Ports,
+  opened: OpenedRun,
+  { candidate, branch }: CandidateChoice,
+): Promise<Driver> {
   const { state } = opened
   const kept = setToVerify(state, candidate)
   if (!kept) throw new Refusal('candidate.isResult', `${candidate}`)
@@ -111,7 +115,7 @@ export async function chooseInOpened(ports: Ports, opened: OpenedRun, { candidat
   return driverOf(ports, opened)
 }
 
-export async function resumeRun(ports: Ports, id: string, choice?: Choice): Promise<Driver> {
+export async function resumeRun(ports: Ports, id: string, choice?: CandidateChoice): Promise<Driver> {
   const opened = await openStored(ports.root, id, ports.listen, ports.sealedHome)
   try {
     await inspect(ports, opened.state.brief)

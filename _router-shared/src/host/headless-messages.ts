@@ -1,5 +1,5 @@
 // What the router-trio command and its headless host say to each other: one JSON line each way, then more back.
-import type { Choice } from '../app/choose-candidate.ts'
+import type { CandidateChoice } from '../app/choose-candidate.ts'
 import type { ChosenCaps, RunOptions } from '../config/run-options.ts'
 import type { PresetId } from '../routing/tiers.ts'
 
@@ -15,7 +15,7 @@ export type HeadlessRequest = Allowed &
     | { verb: 'brief'; file: string; options?: RunOptions }
     | { verb: 'resume'; id: string; caps?: ChosenCaps }
     | { verb: 'apply'; id: string; branch?: string }
-    | { verb: 'choose'; id: string; choice: Choice }
+    | { verb: 'choose'; id: string; choice: CandidateChoice }
   )
 
 export type HeadlessMessage = { progress: string } | { run: string } | { reply: string } | { error: string }

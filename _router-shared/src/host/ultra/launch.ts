@@ -1,6 +1,6 @@
 // Starts or resumes a run as a job of the host, with all that shows it: its card, its line, its page and its files.
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Choice } from '../../app/choose-candidate.ts'
+import type { CandidateChoice } from '../../app/choose-candidate.ts'
 import type { Ports } from '../../app/ports.ts'
 import { type Driver, resumeRun, startRun } from '../../app/start.ts'
 import { storedState } from '../../app/stored-runs.ts'
@@ -82,7 +82,7 @@ export function launchAgain(ctx: Context, agent: Agent, id: string, caps?: Chose
   return occupy(agent, () => launch(ctx, agent, { id, brief, language, caps, open: ports => resumeRun(ports, id) }))
 }
 
-export function launchChosen(ctx: Context, agent: Agent, id: string, choice: Choice): Promise<LiveRun> {
+export function launchChosen(ctx: Context, agent: Agent, id: string, choice: CandidateChoice): Promise<LiveRun> {
   const { brief, language } = storedState(rootOf(ctx, agent), id)
   return occupy(agent, () => launch(ctx, agent, { id, brief, language, open: ports => resumeRun(ports, id, choice) }))
 }
