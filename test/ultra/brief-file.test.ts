@@ -88,6 +88,8 @@ test('a brief reads the same with a BOM, CRLF, comments, blank lines or in UTF-1
     Buffer.from(`\ufeff${clean}`, 'utf16le'),
   ])
     assert.deepEqual((await readBriefFile(saved(variant))).brief, brief)
+  const { checks } = await readBriefFile(saved(`${clean}checks:\n  guards:\n  # - name: old\n  sources: [1.10]\n`))
+  assert.deepEqual(checks.proposal, { guards: [], protect: [], sources: ['1.10'] })
 })
 
 test('a fault in a brief is named, with its file', async () => {
@@ -99,6 +101,8 @@ test('a fault in a brief is named, with its file', async () => {
     [`${head}checks:\n  sourcse: [a]`, /checks has an unknown key "sourcse" \(did you mean "sources"\?\)/],
     [`${head}checks:\n  sources: [a]\n  files: {ultra-checks/a: gone}`, /names gone, but there is no such file/],
     [`${head}caps: {maxRounds: 0}`, /caps\.maxRounds must be >= 1/],
+    ['task: Fix issue #12 first\nkind: criteria', /takes "#12 first" after "Fix issue" for a comment/],
+    [Buffer.from('task: \xbf\xec\xb5\xe3\xc8\nkind: metric', 'latin1'), /save the file as UTF-8/],
     ['#'.repeat(1_000_001), /1 MB/],
   ])
     await assert.rejects(readBriefFile(saved(content)), error => /brief\.yaml: /.test(error) && cause.test(error))

@@ -2,15 +2,15 @@
 import { readFileSync, realpathSync, statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { type TObject, Type } from '@sinclair/typebox'
-import { parse } from 'yaml'
+import { isScalar, parseDocument, visit } from 'yaml'
 import { because, Refusal, reasonFor } from '../messages/reason.ts'
 import { argumentParser } from '../schema.ts'
 import { closed, text } from '../shape.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { isWithin } from '../ultra/workspace/layout.ts'
-import { readUserText } from '../user-text.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import { checkedBrief } from './terms.ts'
+import { readPlainText } from './yaml-file.ts'
 
 const MOST_BYTES = 1_000_000
 
@@ -65,7 +65,20 @@ function readYaml(path: string): unknown {
   const found = statSync(path, { throwIfNoEntry: false })
   if (!found || found.isDirectory()) throw new Refusal('brief.noFile')
   if (found.size > MOST_BYTES) throw new Refusal('brief.tooLarge')
-  return parse(readUserText(path).replace(/\r\n?/g, '\n')) ?? {}
+  const document = parseDocument(readPlainText(path))
+  if (document.errors[0]) throw document.errors[0]
+  visit(document, {
+    // A key with nothing after it, as when its lines are commented out.
+    Pair: (_, { value }) => (isScalar(value) && value.value === null ? visit.REMOVE : undefined),
+    Scalar(_, node) {
+      // `task: Fix issue #12` would silently lose its end.
+      if (node.type === 'PLAIN' && /^\d/.test(node.comment ?? ''))
+        throw new Refusal('brief.cutOff', `${node.value}`, `${node.comment}`)
+      // The schema says what is a number, so that `failsWith: 1.10` stays as typed.
+      if (typeof node.value === 'number') node.value = node.source
+    },
+  })
+  return document.toJS() ?? {}
 }
 
 async function readChecks(brief: Brief, given: object, folder: string): Promise<BriefFile['checks']> {

@@ -12,6 +12,7 @@ export const CONTROL = {
   'brief.unusable': '{0}: {1}',
   'brief.noFile': 'there is no such file',
   'brief.tooLarge': 'a brief may have 1 MB at most',
+  'brief.cutOff': 'YAML takes "#{1}" after "{0}" for a comment; put the whole text in quotes, or a space after #',
   'brief.takesNoChecks': 'kind "{0}" takes no "checks"',
   'brief.checkFile': 'checks.files names {0}, but {1}',
   'brief.outside': "it is outside the brief's folder",

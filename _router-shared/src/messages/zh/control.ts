@@ -12,6 +12,7 @@ export const CONTROL: typeof ENGLISH = {
   'brief.unusable': '{0}：{1}',
   'brief.noFile': '没有这个文件',
   'brief.tooLarge': '任务简报最大 1 MB',
+  'brief.cutOff': 'YAML 会把“{0}”之后的“#{1}”当作注释；请给整段文字加引号，或在 # 后加空格',
   'brief.takesNoChecks': '类型“{0}”不接受 "checks"',
   'brief.checkFile': 'checks.files 列出了 {0}，但{1}',
   'brief.outside': '它不在任务简报所在的目录内',
