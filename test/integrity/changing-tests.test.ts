@@ -68,6 +68,10 @@ test('an unlocked suite must still be able to fail, and garbage in its new setti
 test('"all tests" lifts nothing that the user protects', async () => {
   const run = await migrate({ move: MOVED }, { brief: { unlock: ['all tests'], protect: ['tests/a'] } })
   assert.deepEqual([run.user.files['tests/a'], run.user.files['vitest.config.js']], [FILES['tests/a'], 'globals'])
+  assert.match(
+    briefOf(run, 'research-1-1'),
+    /## Protected\nultra-checks\/, tests\/a\n\n## Not protected.*\nevery other test/,
+  )
 })
 
 test('a feature goes with its tests, which are counted, but no test outside the unlocked files may go', async () => {

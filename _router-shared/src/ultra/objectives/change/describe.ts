@@ -1,11 +1,12 @@
 // The objective, as workers are told it.
+
 import { digits } from '../../../messages/numbers.ts'
 import { bullets, oneLine } from '../../../text.ts'
 import { describeReading } from '../../checks/check.ts'
-import { isScaffolding, SCAFFOLDING } from '../../integrity/file-policy.ts'
+import { ALL_TESTS, isScaffolding, isUnlocked, SCAFFOLDING } from '../../integrity/file-policy.ts'
 import type { RunObjective, RunRequest } from '../../ledger/state.ts'
+import type { Inputs } from '../../workers/briefing.ts'
 import { kindOf } from '../kind.ts'
-import type { ChangeObjective } from './objective.ts'
 import { objectiveOf } from './objective.ts'
 
 export function describeChecks(state: RunRequest & RunObjective): string {
@@ -27,7 +28,22 @@ export function describeChecks(state: RunRequest & RunObjective): string {
   ])
 }
 
-export function describeProtected({ protect, checkFiles }: ChangeObjective): string {
-  const named = new Set([...protect, ...checkFiles.filter(path => !isScaffolding(path))])
-  return `Existing tests, test settings, ${oneLine([`${SCAFFOLDING}/`, ...named].join(', '), 600)}`
+export function describeProtected(state: RunRequest & RunObjective): Inputs {
+  const { protect, checkFiles, written } = objectiveOf(state)
+  const { protect: users = [], unlock = [] } = state.brief
+  const isFree = isUnlocked(state.brief)
+  const isLifted = (path: string): boolean =>
+    (isFree(path) || isFree(`${path}/*`)) &&
+    !written.includes(path) &&
+    !(users.includes(path) && !unlock.includes(path))
+  const named = new Set([...protect, ...checkFiles].filter(path => !isScaffolding(path) && !isLifted(path)))
+  const tests = unlock.includes(ALL_TESTS)
+    ? []
+    : [unlock.length > 0 ? 'Other existing tests' : 'Existing tests', 'test settings']
+  return {
+    Protected: [...tests, oneLine([`${SCAFFOLDING}/`, ...named].join(', '), 600)].join(', '),
+    'Not protected, as the user asked': unlock
+      .map(each => (each === ALL_TESTS ? 'every other test, snapshot and test setting' : each))
+      .join(', '),
+  }
 }

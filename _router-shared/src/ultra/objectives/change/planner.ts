@@ -19,7 +19,6 @@ import { describeChecks, describeProtected } from './describe.ts'
 import { earlierLessons } from './earlier-runs.ts'
 import { accountOf, latestOutcomes, type PlannerMemory, reportOf } from './history.ts'
 import { describeNotes, openNotes } from './notes-folder.ts'
-import { objectiveOf } from './objective.ts'
 import duty from './prompts/plan.md'
 import { startFor } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
@@ -84,7 +83,7 @@ export async function askPlanner(
     schema: PlannerSchema,
     inputs: async () => ({
       Checks: describeChecks(state),
-      Protected: describeProtected(objectiveOf(state)),
+      ...describeProtected(state),
       'Notes from the survey': surveyNotes(state),
       ...earlierLessons(run),
       ...history(state, round),

@@ -16,7 +16,6 @@ import { describeChecks, describeProtected } from './describe.ts'
 import { earlierLessons } from './earlier-runs.ts'
 import { accountOf, latestLessons, reportOf } from './history.ts'
 import { describeNotes } from './notes-folder.ts'
-import { objectiveOf } from './objective.ts'
 import type { StartingPoint } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
 
@@ -41,8 +40,7 @@ export function researchersBrief(run: Run, scoring: Scoring, place: ResearchersP
   const company = sharing ? 'Do only this part. Others do the rest, and the parts are merged' : scoring.aboutOthers
   return {
     Checks: describeChecks(state),
-    Protected: describeProtected(objectiveOf(state)),
-    'Not protected, as the user asked': state.brief.unlock?.join(', '),
+    ...describeProtected(state),
     'Notes from the survey': surveyNotes(state),
     ...earlierLessons(run),
     ...files,
