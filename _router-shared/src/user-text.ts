@@ -11,3 +11,18 @@ export function readUserText(file: string): string {
     throw error
   }
 }
+
+/** Line ends as Unix has them. Empty for a missing file. */
+export function readPlainText(file: string): string {
+  const text = readUserText(file).replace(/\r\n?/g, '\n')
+  if (/[\0\uFFFD]/.test(text)) throw new Error('some characters cannot be read: save the file as UTF-8')
+  return text
+}
+
+export function inFile<T>(file: string, read: () => T): T {
+  try {
+    return read()
+  } catch (cause) {
+    throw new Error(`${file}: ${(cause as Error).message}`, { cause })
+  }
+}

@@ -1,10 +1,12 @@
 // What the engine needs from its host.
 
 import type { Pools } from '../config/pools.ts'
+import type { UserRoles } from '../config/roles.ts'
 import type { ChosenCaps } from '../config/run-options.ts'
 import type { Lanes } from '../lanes/lease.ts'
 import type { Language } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
+import type { ModelAccess } from '../ultra/checks/model-access.ts'
 import type { NetworkGate } from '../ultra/checks/network-consent.ts'
 import type { Shell } from '../ultra/checks/shell.ts'
 import type { Listener } from '../ultra/ledger/ledger.ts'
@@ -17,7 +19,9 @@ export interface Ports {
   root: string
   pools: Pick<Pools, 'caps' | 'apply' | 'allowTempWorkspace'>
   chosenCaps?: ChosenCaps
+  roles?: UserRoles
   lanes: Lanes
+  modelAccess?: ModelAccess
   workers: Workers
   /** For fetching pages. Absent when the web is off. */
   network?: Network

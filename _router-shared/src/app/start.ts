@@ -10,6 +10,7 @@ import { languageOf } from '../messages/catalogue.ts'
 import type { Reason } from '../messages/reason.ts'
 import { because, Refusal, reasonFor } from '../messages/reason.ts'
 import { type Checker, openChecker } from '../ultra/checks/checker.ts'
+import { withModelAccess } from '../ultra/checks/model-access.ts'
 import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { concealing } from '../ultra/integrity/held-out.ts'
 import type { Event } from '../ultra/ledger/events.ts'
@@ -180,6 +181,8 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
   // Every waiting worker and running check listens to it.
   setMaxListeners(0, signal)
   const workerPool = openWorkerPool(opened, ports.workers, ports.lanes, signal)
+  const { shell, modelAccess } = ports
+  const checksShell = modelAccess ? withModelAccess(shell, modelAccess, { ...opened, budget }) : shell
   const run: Run = {
     ...opened,
     // A diff may hold a secret, and these files go into reports.
@@ -187,7 +190,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
     lanes: ports.lanes,
     workerPool,
     pages: ports.network && openPages(opened, ports.network, signal),
-    checker: checkerOf(ports, opened, signal),
+    checker: checkerOf({ ...ports, shell: checksShell }, opened, signal),
     budget,
     signal,
   }

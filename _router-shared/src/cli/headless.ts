@@ -2,7 +2,7 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { writeFile } from 'node:fs/promises'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
 import { pathToFileURL } from 'node:url'
 import { dshHome } from '../home.ts'
@@ -21,11 +21,23 @@ export const ALLOW = {
     type: 'boolean',
     help: "let checks and workers' commands use the network and local services, and run unsealed where they must",
   },
+  'allow-model': {
+    type: 'boolean',
+    help: "agree that the metric command uses the run's models, through a proxy and within its caps",
+  },
 } as const
 
-export const allowedBy = (options: { [Name in keyof typeof ALLOW]?: boolean }): Allowed => ({
+export const ROLES_OPTION = {
+  type: 'string',
+  value: 'DIR',
+  help: 'a roles folder to use in place of your own',
+} as const
+
+export const allowedBy = (options: { [Name in keyof typeof ALLOW]?: boolean } & { roles?: string }): Allowed => ({
   allowCluster: options['allow-cluster'] ?? false,
   allowNetwork: options['allow-network'] ?? false,
+  allowModel: options['allow-model'] ?? false,
+  roles: options.roles === undefined ? undefined : resolve(options.roles),
 })
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const

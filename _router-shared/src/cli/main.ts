@@ -27,6 +27,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ default: Cli
     summary: 'Compare presets, pools or roles on a suite of tasks',
     load: () => import('./experiment.ts'),
   },
+  roles: { summary: 'Check a roles folder, or copy built-in prompts into it', load: () => import('./roles.ts') },
   lanes: { summary: 'Show which models serve each lane', load: () => import('./lanes.ts') },
 }
 

@@ -5,7 +5,7 @@ import { isPresetId, PRESET_IDS } from '../routing/tiers.ts'
 import { defineCommand } from './command.ts'
 import { conclude } from './conclude.ts'
 import { UsageError } from './exit.ts'
-import { ALLOW, allowedBy, driveHost } from './headless.ts'
+import { ALLOW, allowedBy, driveHost, ROLES_OPTION } from './headless.ts'
 import { capsOf, DIR, workspaceOf } from './workspace-options.ts'
 
 export default defineCommand({
@@ -15,6 +15,7 @@ Exit codes: 0 done, 1 failed, 3 nothing fit to apply, 4 paused and resumable, 13
   options: {
     ...RUN_OPTIONS,
     preset: { type: 'string', value: 'ID', help: `${PRESET_IDS.join(', ')} (default: router-ultra)` },
+    roles: ROLES_OPTION,
     dir: DIR,
     ...ALLOW,
   },
@@ -25,8 +26,8 @@ Exit codes: 0 done, 1 failed, 3 nothing fit to apply, 4 paused and resumable, 13
     if (!task && brief === undefined) throw new UsageError('give a task, or --brief FILE')
     if (task && brief !== undefined) throw new UsageError('give a task or --brief FILE, not both')
     if (!isPresetId(preset)) throw new UsageError(`--preset must be one of ${PRESET_IDS.join(', ')}`)
-    if (preset !== 'router-ultra' && (!task || review || Object.keys(options.caps).length > 0))
-      throw new UsageError(`${preset} starts no run, so it takes no --brief, --review or cap`)
+    if (preset !== 'router-ultra' && (!task || review || typed.roles || Object.keys(options.caps).length > 0))
+      throw new UsageError(`${preset} starts no run, so it takes no --brief, --review, --roles or cap`)
     const root = workspaceOf(typed.dir)
     // The file is read here too, so that a fault in it is told before DSH starts.
     const request =

@@ -36,7 +36,7 @@ export function checkedBrief(given: unknown): Brief {
 }
 
 export function termsOf(
-  { pools, workers, lanes, cluster, network, noCommands, chosenCaps }: Ports,
+  { pools, workers, lanes, cluster, network, noCommands, chosenCaps, roles, modelAccess }: Ports,
   lowered: Partial<Caps> = {},
   chosenBefore?: ChosenCaps,
 ): Terms {
@@ -54,6 +54,8 @@ export function termsOf(
     web: network ? 'fetch' : workers.web,
     noCommands,
     prices: lanes.prices,
+    roles,
+    checksUseModel: modelAccess && true,
     runner: cluster ? 'slurm' : 'local',
     lanes: mapLanes(lane => ({ source: served[lane].source, endpoints: served[lane].endpoints.map(endpointLabel) })),
   }

@@ -1,21 +1,6 @@
 // Reads a YAML file as people save it, and names the file in whatever is wrong with it.
 import { isScalar, parseDocument } from 'yaml'
-import { readUserText } from '../user-text.ts'
-
-/** Line ends as Unix has them. Empty for a missing file. */
-export function readPlainText(file: string): string {
-  const text = readUserText(file).replace(/\r\n?/g, '\n')
-  if (/[\0\uFFFD]/.test(text)) throw new Error('some characters cannot be read: save the file as UTF-8')
-  return text
-}
-
-export function inFile<T>(file: string, read: () => T): T {
-  try {
-    return read()
-  } catch (cause) {
-    throw new Error(`${file}: ${(cause as Error).message}`, { cause })
-  }
-}
+import { inFile, readPlainText } from '../user-text.ts'
 
 /** A key with nothing after it, as when its lines are commented out, counts as an empty map. */
 const withEmptyMaps = (_key: unknown, value: unknown): unknown => value ?? {}

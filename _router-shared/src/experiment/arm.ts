@@ -1,8 +1,9 @@
 // One arm at work on one copy: `router-trio run` itself, in a DSH home of its own that has the proxy and no key.
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs'
+import { mkdirSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Dsh } from '../cli/dsh.ts'
 import { isJsonObject, jsonIn } from '../coerce.ts'
+import { type UserRoles, writeRoles } from '../config/roles.ts'
 import { poolsFile, rolesDir } from '../home.ts'
 import { LANES } from '../lanes/endpoint.ts'
 import type { SpendingCaps } from '../lanes/proxy/allowance.ts'
@@ -20,8 +21,9 @@ const INSTRUCTIONS = ['AGENTS.md', 'constitution.md', 'persona/constitution.md']
 /** A run is told of less time than it has, since the lead's turn and the clean-up come on top. */
 const RUNS_SHARE_OF_TIME = 0.9
 
-export interface ReadyArm extends Omit<SuiteArm, 'pools'> {
+export interface ReadyArm extends Omit<SuiteArm, 'pools' | 'roles'> {
   pools: ProxiedPools
+  roles?: UserRoles
 }
 
 export interface ArmEnd {
@@ -61,7 +63,7 @@ function makeHome(home: string, arm: ReadyArm, offer: ModelOffer, limits: Suite[
   mkdirSync(dirname(poolsFile(home)), { recursive: true })
   copyFromHome(INSTRUCTIONS, home)
   writeFileSync(poolsFile(home), JSON.stringify(writtenPools(arm, offer, limits)))
-  if (arm.roles) cpSync(arm.roles, rolesDir(home), { recursive: true })
+  if (arm.roles) writeRoles(rolesDir(home), arm.roles)
   const [{ id: provider, model }] = offer.models
   const rows = [
     { id: 'agent-default-model', config: { provider, model } },

@@ -5,6 +5,7 @@ import type { PastCommit } from './from-history.ts'
 const MOST_CHARACTERS = 6000
 const MOST_NAMES = 12
 const MOST_NAMES_LOOKED_UP = 60
+const COMMENT = /^\+\s*(\/?\*|""").*|(?<=^\+|\s)(#|\/\/) .*/
 const TRAILER =
   /^([\w-]+-by|Change-Id|PR-URL|Refs?|Closes|Fixes|Resolves):? +(#\d+|\S*[@/]\S*|.*<.*>|I[\da-f]{40})\.?\s*$/gim
 
@@ -13,7 +14,7 @@ async function wordsAdded(cwd: string, { parent, id }: PastCommit, paths: string
   const env = { GIT_LITERAL_PATHSPECS: '1' }
   const diff = await userGit(['diff', ...options, parent, id, '--', ...paths], { cwd, env })
   const added = `${diff}`.split('\n').filter(line => /^\+(?!\+\+ )/.test(line))
-  return new Set(added.flatMap(line => line.match(/[A-Za-z_][\w]{2,60}/g) ?? []))
+  return new Set(added.flatMap(line => line.replace(COMMENT, '').match(/[A-Za-z_][\w]{2,60}/g) ?? []))
 }
 
 /** Words that the commit brings into both its code and its tests. An arm that chose other names would fail for that alone. */

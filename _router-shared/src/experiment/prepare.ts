@@ -1,10 +1,11 @@
 // Gets an experiment ready without spending anything: its models, arms and tasks, and the folder that it goes on in.
 import { createHash } from 'node:crypto'
-import { cpSync, existsSync, readdirSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { type Dsh, findDsh, NO_DSH } from '../cli/dsh.ts'
 import { loadPools } from '../config/pools.ts'
-import { dshHome, experimentsHome, hostEnvironment, poolsFile, rolesDir } from '../home.ts'
+import { userRoles } from '../config/roles.ts'
+import { dshHome, experimentsHome, hostEnvironment, poolsFile } from '../home.ts'
 import { endpointLabel } from '../lanes/endpoint.ts'
 import type { SpendingCaps } from '../lanes/proxy/allowance.ts'
 import { endpointsIn, type ModelOffer, offeredModel, PROXY_VARIABLE, proxiedPools } from '../lanes/proxy/models.ts'
@@ -15,7 +16,7 @@ import type { TrialSite } from './grading.ts'
 import { type Fingerprints, journalFile, openJournal } from './journal.ts'
 import { openSite, pathsToHide } from './site.ts'
 import { PARTS, readSuite, readTasks, STARTER, type Suite } from './suite.ts'
-import { type FrozenTask, freezeTask, treeOf } from './task-files.ts'
+import { type FrozenTask, freezeTask } from './task-files.ts'
 
 export interface ExperimentRequest {
   suite: string
@@ -90,6 +91,8 @@ export async function withPrepared<T>(
   const suite = readSuite(request.suite)
   const written = chosen(readTasks(suite, request.heldOut ? PARTS.heldOut : PARTS.usual), request.tasks, 'task')
   const stated = chosen(suite.arms, request.arms, 'arm')
+  const ultraArms = stated.filter(({ preset }) => preset === 'router-ultra')
+  const armRoles = new Map(ultraArms.map(arm => [arm, userRoles(arm.roles ?? request.roles)]))
   const dsh = findDsh()
   if (!dsh) throw new Error(NO_DSH)
   const own = loadPools(poolsFile(dshHome()), hostEnvironment())
@@ -118,15 +121,12 @@ export async function withPrepared<T>(
     const arms: ReadyArm[] = []
     for (const arm of stated) {
       const itsPools = armPools.get(arm)
-      const source = arm.preset === 'router-ultra' ? (arm.roles ?? request.roles ?? rolesDir(dshHome())) : undefined
-      // A copy, so that an edit while the experiment goes changes no arm.
-      const roles = source && existsSync(source) ? join(scratch, `roles-${arms.length}`) : undefined
-      if (source && roles) cpSync(source, roles, { recursive: true, dereference: true })
+      const roles = armRoles.get(arm)
       const ready = { ...arm, roles, pools: itsPools ? proxiedPools(itsPools) : models.offer.pools }
       const missing = modelsOf(ready, models.offer).find(({ id }) => !offeredModel(models.offer, id))
       if (missing)
         throw new Error(`the arm "${arm.name}" uses ${missing.model}. A check may use only its run's own models`)
-      const settings = source && [ready.pools, roles && (await treeOf(site.store, roles))]
+      const settings = arm.preset === 'router-ultra' && [ready.pools, roles?.settings ?? {}, roles?.prompts ?? {}]
       fingerprints[`the arm ${arm.name}`] = hashOf([arm.preset, settings])
       arms.push(ready)
     }

@@ -2,12 +2,13 @@
 import { existsSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { basename, join, resolve } from 'node:path'
 import { type Static, Type } from '@sinclair/typebox'
+import { distance } from 'fastest-levenshtein'
 import { readYamlFile } from '../config/yaml-file.ts'
 import { expandTilde } from '../home.ts'
 import { inEnglish } from '../messages/reason.ts'
 import { packagePath } from '../package-path.ts'
 import { PRESET_IDS, type PresetId } from '../routing/tiers.ts'
-import { parser, suggestion } from '../schema.ts'
+import { parser } from '../schema.ts'
 import { closed, oneOfText, text } from '../shape.ts'
 import { DirectionSchema, ReadingSchema } from '../ultra/checks/check.ts'
 import { readingProblem } from '../ultra/checks/reading/read-number.ts'
@@ -106,9 +107,11 @@ function existingPath(from: string, typed: string, place: string): string {
 
 /** A name that was probably meant to be one of `known` would otherwise be passed over without a word. */
 function refuseMisspelt(dir: string, known: string[]): void {
-  for (const name of readdirSync(dir).filter(each => !known.includes(each))) {
-    const hint = suggestion(name, known)
-    if (hint.includes('did you mean')) throw new Error(`${join(dir, name)} is no part of a suite${hint}`)
+  const names = readdirSync(dir)
+  for (const missing of known.filter(name => !names.includes(name))) {
+    const isNear = (name: string): boolean => distance(name.toLowerCase().replace(/\.txt$/, ''), missing) <= 2
+    const meant = names.find(name => !known.includes(name) && !/^\.|~$/.test(name) && isNear(name))
+    if (meant) throw new Error(`${join(dir, meant)} is no part of a suite (did you mean "${missing}"?)`)
   }
 }
 

@@ -1,5 +1,6 @@
 // An experiment in words, for the terminal and for its page.
 import { CACHED_PER_TOKEN } from '../config/pools-schema.ts'
+import { changesIn } from '../config/roles.ts'
 import { priced } from '../lanes/price.ts'
 import { compact, digits, digitsToTell, duration, money, percent, scaleFor, signed } from '../messages/numbers.ts'
 import type { Voice } from '../messages/voice.ts'
@@ -53,13 +54,9 @@ export function planText(experiment: Experiment, voice: Voice): string {
   return present<string>(
     say('experiment.plan', tasks.length, arms.length, repeats, tasks.length * arms.length * repeats, dir),
     ...arms.map(arm => {
+      const changes = arm.roles && changesIn(arm.roles).join(', ')
       const used = [...new Set(modelsOf(arm, offer).map(({ model }) => oneLine(model)))].join(', ')
-      return say(
-        'experiment.plan.arm',
-        arm.name,
-        arm.roles ? say('experiment.plan.roles', arm.preset) : arm.preset,
-        used,
-      )
+      return say('experiment.plan.arm', arm.name, arm.preset, changes ? say('aside', used, changes) : used)
     }),
     ...new Set(
       experiment.suiteEndpoints.map(({ label, key }) =>

@@ -7,6 +7,9 @@ import type { PresetId } from '../routing/tiers.ts'
 export interface Allowed {
   allowCluster: boolean
   allowNetwork: boolean
+  allowModel: boolean
+  /** An absolute path. Only by naming it does a user agree to a roles folder other than their own. */
+  roles?: string
 }
 
 export type HeadlessRequest = Allowed &

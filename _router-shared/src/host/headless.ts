@@ -82,6 +82,8 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   terminals.set(agent, {
     allowCluster: request.allowCluster,
     allowNetwork: request.allowNetwork,
+    allowModel: request.allowModel,
+    roles: request.roles,
     listen,
     warn: say,
     started: run => Object.assign(lead, { run }),

@@ -1,4 +1,6 @@
 // One live session's route, and the persona and tools that follow from it.
+import { leadPromptIn } from '../config/prompt-file.ts'
+import { dshHome, rolesDir } from '../home.ts'
 import { personaFor } from '../persona/persona.ts'
 import { toolsToHide } from '../routing/narrowing.ts'
 import { type Input, nextRoute, type Route, UNROUTED } from '../routing/route.ts'
@@ -9,6 +11,7 @@ import { type HistoryEntry, inPlanMode, userEntries } from './dsh/history.ts'
 import { isFromUser, isText, textOf } from './dsh/messages.ts'
 import { addPersona } from './dsh/prompt.ts'
 import { hideTools, onToolCall } from './dsh/tool-mask.ts'
+import { terminals } from './ultra/terminal.ts'
 
 export const ROUTE_COMMAND = 'route'
 
@@ -45,6 +48,15 @@ export function openRoutedSession(preset: PresetId, agent: Agent, warn: (error: 
     }
   }
 
+  function usersLead(tier: Tier): string | undefined {
+    try {
+      return tier === 'ultra' ? leadPromptIn(terminals.get(agent)?.roles ?? rolesDir(dshHome())) : undefined
+    } catch (error) {
+      warn(error)
+      return undefined
+    }
+  }
+
   /** Does nothing while the tier stays, even if the constitution is edited: the provider's cache depends on that. */
   function show(tier: Tier): void {
     if (shown?.tier === tier) return
@@ -52,7 +64,7 @@ export function openRoutedSession(preset: PresetId, agent: Agent, warn: (error: 
     shown = { tier, disposers: [] }
     const sections = sectionsFor(tier)
     if (sections.length > 0) shown.disposers.push(agent.ctx.tools.register(constitutionTool))
-    shown.disposers.push(addPersona(agent, personaFor(preset, tier, sections)))
+    shown.disposers.push(addPersona(agent, personaFor(preset, tier, sections, usersLead(tier))))
   }
 
   function restoreTools(): void {

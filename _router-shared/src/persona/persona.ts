@@ -1,4 +1,5 @@
 // The persona of each tier, put together from its texts.
+import { withBuiltIn } from '../config/prompt-file.ts'
 import type { PresetId, Tier } from '../routing/tiers.ts'
 import type { ConstitutionSection } from './constitution.ts'
 import lead from './lead.md'
@@ -25,9 +26,15 @@ const lines = (parts: string[]): string => parts.map(part => part.trim()).join('
 const indexLine = ({ label, domain }: ConstitutionSection): string => (domain ? `${label}: ${domain}` : label)
 
 /** With no sections, the constitution is not mentioned. */
-export function personaFor(preset: PresetId, tier: Tier, sections: readonly ConstitutionSection[]): string {
+export function personaFor(
+  preset: PresetId,
+  tier: Tier,
+  sections: readonly ConstitutionSection[],
+  usersLead?: string,
+): string {
   // A task taken for a question must still be able to get a run.
   if (tier === 'direct') return lines(preset === 'router-ultra' ? [minimal] : [minimal, alone])
   const route = sections.length > 0 ? [constitutionRoute, ...sections.map(indexLine)] : []
-  return lines([...PARTS[tier], ...route])
+  const parts = PARTS[tier].map(part => (part === lead && usersLead ? withBuiltIn(usersLead, lead) : part))
+  return lines([...parts, ...route])
 }

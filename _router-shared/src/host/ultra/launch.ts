@@ -24,6 +24,7 @@ import type { View } from '../../report/view.ts'
 import { oneLine } from '../../text.ts'
 import { concealing } from '../../ultra/integrity/held-out.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
+import { readRun } from '../../ultra/ledger/log.ts'
 import { newRunId } from '../../ultra/ledger/runs.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
@@ -120,7 +121,8 @@ async function launch(ctx: Context, agent: Agent, { id, brief, language, caps, o
     }
   }
 
-  const ports = await openPorts(ctx, agent, { id, card, listen, onStep, runsChecks })
+  const earlier = readRun(dir)?.terms
+  const ports = await openPorts(ctx, agent, { id, card, listen, onStep, runsChecks, brief, earlier })
   const driver = await open({ ...showingJobs(ports, watch), chosenCaps: caps })
   const unfollow = watch.follow(driver.state)
   const unwatchLead = watchLead(ctx, agent, driver.leadSpent)

@@ -1,13 +1,16 @@
 // Connects the engine to this host for one run. Whatever is wrong with the set-up is found here, before any token.
 import type { CheckPorts, Ports } from '../../app/ports.ts'
 import { isTemporary } from '../../app/project.ts'
+import type { Brief } from '../../config/brief.ts'
 import { type Pools, userPools } from '../../config/pools.ts'
+import { userRoles } from '../../config/roles.ts'
 import { projectSecrets } from '../../lanes/project-secrets.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 import { because, type Reason, Refusal } from '../../messages/reason.ts'
 import { PAGE_TOKEN } from '../../report/live/server.ts'
 import { fenced } from '../../text.ts'
 import { checkSlurm, jobsDir, slurmShell } from '../../ultra/checks/slurm/shell.ts'
+import type { Terms } from '../../ultra/ledger/events.ts'
 import type { Listener } from '../../ultra/ledger/ledger.ts'
 import { runDir } from '../../ultra/workspace/layout.ts'
 import type { Agent, Context } from '../dsh/context.ts'
@@ -19,6 +22,7 @@ import { hostSecrets, resolveLanes } from '../lanes/resolve.ts'
 import { sessionVoice } from '../language.ts'
 import type { Card } from './card.ts'
 import { type Isolation, isolate } from './isolation.ts'
+import { modelAccessFor } from './model-consent.ts'
 import { terminals } from './terminal.ts'
 import { hostWorkers, type WorkerOptions } from './workers.ts'
 
@@ -28,9 +32,11 @@ export function requireWritable(ctx: Context, agent: Agent): void {
   if (sessionPolicy(ctx, agent).mode === 'read-only') throw new Refusal('error.readOnly')
 }
 
-/** Throws what is wrong with the user's lanes. It needs no brief, so it can come before the lead's first request. */
-export const requireLanes = async (ctx: Context, agent: Agent): Promise<void> =>
-  void (await resolveLanes(ctx, agent, userPools()))
+/** Throws what is wrong with the user's lanes or roles. It needs no brief, so it can come before the lead's first request. */
+export async function requireLanes(ctx: Context, agent: Agent): Promise<void> {
+  userRoles(terminals.get(agent)?.roles)
+  await resolveLanes(ctx, agent, userPools())
+}
 
 interface PortOptions {
   id: string
@@ -39,6 +45,9 @@ interface PortOptions {
   onStep: WorkerOptions['onStep']
   /** A question needs no cluster, and goes without experiments where commands would be refused. */
   runsChecks: boolean
+  brief: Brief
+  /** Those of a run that is resumed. */
+  earlier?: Terms
 }
 
 export async function openPorts(
@@ -46,7 +55,7 @@ export async function openPorts(
   agent: Agent,
   options: PortOptions,
 ): Promise<Ports & { secrets: Secrets; close(): void }> {
-  const { id, card, listen, onStep, runsChecks } = options
+  const { id, card, listen, onStep, runsChecks, brief, earlier } = options
   requireWritable(ctx, agent)
   const pools = userPools()
   if (runsChecks && pools.runner && terminals.get(agent)?.allowCluster === false) {
@@ -54,7 +63,10 @@ export async function openPorts(
       "pools.json sends checks to Slurm, outside DSH's sandbox. To agree to that without being asked, pass --allow-cluster.",
     )
   }
-  // No route is registered until a worker starts, so a failure below leaves nothing to dispose of.
+  const named = terminals.get(agent)?.roles
+  // A folder that was named is not read again unasked: it may lie in the workspace.
+  const roles = named === undefined && earlier?.roles?.isNamed ? earlier.roles : userRoles(named)
+  // No route is registered until a model is offered or a worker starts, so a failure below leaves nothing to dispose of.
   const { lanes, secrets: keys, routeOf, dispose } = await openLanes(ctx, agent, pools)
   const secrets = allSecrets(rootOf(ctx, agent), keys)
   const isolation = await isolate(ctx, agent, pools, secrets)
@@ -62,6 +74,7 @@ export async function openPorts(
   return {
     root: rootOf(ctx, agent),
     pools,
+    roles,
     lanes,
     listen,
     shell,
@@ -71,6 +84,12 @@ export async function openPorts(
       : { noCommands: await whyNoCommands(ctx, agent, pools, isolation) }),
     network: pools.web ? (await import('../../ultra/web/network.ts')).INTERNET : undefined,
     workers: hostWorkers(ctx, agent, { routeOf, shell, secrets, web: pools.web, card, onStep }),
+    modelAccess: await modelAccessFor(
+      ctx,
+      agent,
+      { pools, lanes, secrets: keys, routeOf },
+      { brief, hadAccess: earlier?.checksUseModel, isSealed: sealedHome !== undefined },
+    ),
     secrets,
     close: dispose,
   }

@@ -2,7 +2,7 @@
 // It borrows the sandbox and not DSH's shell service, which caps a command's time and output and has one writable root.
 import { mkdir, realpath } from 'node:fs/promises'
 import { projectAt } from '../../app/project.ts'
-import { dshHome } from '../../home.ts'
+import { dshHome, experimentsHome } from '../../home.ts'
 import { censor, type Secrets } from '../../lanes/secrets.ts'
 import { chooseVariables, looksSecret } from '../../ultra/checks/hide-keys.ts'
 import { WINDOWS } from '../../ultra/checks/local/process.ts'
@@ -69,7 +69,7 @@ export function sandboxShell(ctx: Context, agent: Agent, options: SandboxOptions
 
   async function sealing({ privilege }: Seal) {
     if (confinedMode(ctx, agent) === 'read-only') throw new Error('The session is read-only.')
-    return { privilege, hidden: [dshHome()], writable: await writable() }
+    return { privilege, hidden: [dshHome(), experimentsHome()], writable: await writable() }
   }
 
   return localShell({

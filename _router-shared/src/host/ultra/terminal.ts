@@ -8,6 +8,9 @@ export interface Terminal {
   /** Nobody can be asked, so consent to a cluster or to the network is given beforehand or not at all. */
   allowCluster: boolean
   allowNetwork: boolean
+  allowModel?: boolean
+  /** The roles folder that the user named. */
+  roles?: string
   listen: Listener
   /** A fault that the web UI would show in the conversation. */
   warn(text: string): void

@@ -2,7 +2,7 @@
 // seal, so they must be led to what the worker's commands see.
 import { existsSync, lstatSync, readlinkSync, realpathSync } from 'node:fs'
 import { dirname, join, relative, resolve, sep } from 'node:path'
-import { dshHome } from '../../home.ts'
+import { dshHome, experimentsHome } from '../../home.ts'
 import { isWithin, parentsOf } from '../../ultra/workspace/layout.ts'
 import { keptIn, partsOf, shownIn, viewOf, type WorktreeView } from '../../ultra/workspace/view.ts'
 
@@ -47,7 +47,7 @@ function plainFiles(dir: string): WorkerFiles {
 
 function sealedFiles(dir: string, { root, covered, packages = [] }: WorktreeView): WorkerFiles {
   const shown = shownIn(dir, { root, packages })
-  const closed = [dshHome(), ...covered, '/proc', '/dev'].map(real)
+  const closed = [dshHome(), experimentsHome(), ...covered, '/proc', '/dev'].map(real)
   const isOpen = (path: string): boolean => !closed.some(folder => isWithin(folder, path)) && !RUN_DATA.test(path)
 
   /** What a command finds at this path, if the folders on the way are no links. */

@@ -1,10 +1,9 @@
-// What an experiment says: its plan, its progress and its results.
+// What an experiment says, and what a run says of the user's roles and of a metric that uses the model.
 
 export const EXPERIMENT = {
   'experiment.title': 'Experiment',
   'experiment.plan': '{0 task} × {1 arm} × {2 repeat} = {3 trial}, kept in {4}',
   'experiment.plan.arm': '  {0}: {1} on {2}',
-  'experiment.plan.roles': '{0}, with its own roles',
   'experiment.plan.endpoint': 'The suite sends your code to {0}.',
   'experiment.plan.keyed': 'The suite sends your code and the key in {1} to {0}.',
   'experiment.plan.resumed': 'Going on: {0} done, {1} spent. For a fresh start, pass --new.',
@@ -62,4 +61,20 @@ export const EXPERIMENT = {
   'experiment.chart.arms': 'Score against what one trial costs. Higher and further left is better.',
   'experiment.chart.differences':
     'Differences in score, in points. The thick line is the 95% interval on these tasks, the thin one on tasks like them.',
+  'width.set': 'the width that your roles set',
+  roles: 'Your roles',
+  'role.checks': 'checks',
+  'model.question': 'May the metric use your model?',
+  'model.detail':
+    "The engine runs these commands many times, on researchers' changes too. They reach this run's models through a proxy, get no key and no network, and what they spend counts towards its caps.",
+  'model.allow': 'Allow for this run',
+  'model.refuse': 'Do not start',
+  'model.refused': 'The metric needs the model, and that was not allowed. Nothing was started.',
+  'model.needsOption':
+    "The metric needs the model. To agree that it spends on this run's account, within its caps, pass --allow-model.",
+  'model.noMetric': '--allow-model is for a metric command that you state, and this run has none.',
+  'model.unsealed':
+    'A metric can have the model only where commands are sealed on this machine, and not on a cluster: anywhere else, other commands could reach it too. "router-trio doctor" shows whether they are.',
+  'model.used': 'The metric may use the model',
+  'model.billed': 'through a proxy, within the caps',
 }

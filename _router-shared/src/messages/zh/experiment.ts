@@ -4,7 +4,6 @@ export const EXPERIMENT: typeof ENGLISH = {
   'experiment.title': '对比实验',
   'experiment.plan': '{0} 个任务 × {1} 个方案 × {2} 次重复 = {3} 次试验，保存在 {4}',
   'experiment.plan.arm': '  {0}：{1}，使用 {2}',
-  'experiment.plan.roles': '{0}，带自定义角色',
   'experiment.plan.endpoint': '该任务集会把你的代码发往 {0}。',
   'experiment.plan.keyed': '该任务集会把你的代码和 {1} 中的密钥发往 {0}。',
   'experiment.plan.resumed': '继续上次的实验：已完成 {0} 次，已花费 {1}。如需重新开始，请加 --new。',
@@ -61,4 +60,19 @@ export const EXPERIMENT: typeof ENGLISH = {
   'experiment.trials': '各次试验',
   'experiment.chart.arms': '得分与单次试验的花费。越靠上、越靠左越好。',
   'experiment.chart.differences': '得分之差（分）。粗线是在这些任务上的 95% 区间，细线是在同类任务上的区间。',
+  'width.set': '你的角色设置指定的宽度',
+  roles: '自定义角色',
+  'role.checks': '检查',
+  'model.question': '允许指标命令使用你的模型吗？',
+  'model.detail':
+    '引擎会多次运行这些命令，也会在研究员的改动上运行。它们通过代理访问本次运行的模型，拿不到密钥，也没有网络，花费计入本次运行的上限。',
+  'model.allow': '本次运行允许',
+  'model.refuse': '不要开始',
+  'model.refused': '指标命令需要使用模型，但未获允许。运行没有开始。',
+  'model.needsOption': '指标命令需要使用模型。如同意其花费计入本次运行并受上限约束，请加 --allow-model。',
+  'model.noMetric': '--allow-model 只适用于你给出的指标命令，而本次运行没有这样的命令。',
+  'model.unsealed':
+    '只有命令在本机被隔离且不在集群上运行时，指标命令才能使用模型，否则其他命令也能访问它。可用 "router-trio doctor" 查看隔离情况。',
+  'model.used': '指标命令可使用模型',
+  'model.billed': '通过代理，受上限约束',
 }

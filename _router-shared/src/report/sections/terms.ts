@@ -1,5 +1,6 @@
 // What a run was asked to do, and under which terms.
 import { heldOutCommands } from '../../config/brief.ts'
+import { changesIn } from '../../config/roles.ts'
 import { LANES } from '../../lanes/endpoint.ts'
 import { digits } from '../../messages/numbers.ts'
 import { ALL_TESTS } from '../../ultra/integrity/file-policy.ts'
@@ -14,7 +15,8 @@ import { spendingCaps } from './cost.ts'
 
 export function termsFacts(view: View): Fact[] {
   const { state, say } = view
-  const { caps, web, runner, apply } = state.terms
+  const { caps, web, runner, apply, roles, checksUseModel } = state.terms
+  const changes = roles ? changesIn(roles) : []
   const { maxRounds, plateauRounds, maxHours, maxWorkers, maxToolCalls, workerMinutes } = caps
   const limits = [maxRounds, plateauRounds, spendingCaps(view), maxHours, maxWorkers, maxToolCalls, workerMinutes]
   return present<Fact>(
@@ -29,6 +31,8 @@ export function termsFacts(view: View): Fact[] {
         8,
       ),
     ],
+    changes.length && [say('roles'), view.some(changes.map(code), 12)],
+    checksUseModel && [say('model.used'), say('model.billed')],
     runner === 'slurm' && [say('runner'), 'Slurm'],
     kindOf(state).checks && [say('applying'), say(`applying.${apply}`)],
   )

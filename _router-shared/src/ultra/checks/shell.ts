@@ -16,6 +16,8 @@ export interface Command {
   watch?: string[]
   /** What a sealed worktree keeps of its writes, if not all of them. */
   keeps?: 'nothing' | 'compiled'
+  /** The folder of the model's proxy, which a sealed command is shown. It may then make namespaces of its own. */
+  proxyDir?: string
   /** It gives a number, so its writes must cost what they do at home. */
   measured?: boolean
   /** It has the network, whatever other commands have. Set this only for a command that runs no unreviewed code. */

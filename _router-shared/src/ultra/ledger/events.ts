@@ -1,6 +1,7 @@
 // The lines of events.ndjson. A run's state is what replaying them gives.
 import type { Brief } from '../../config/brief.ts'
 import type { Caps } from '../../config/pools.ts'
+import type { UserRoles } from '../../config/roles.ts'
 import type { ChosenCaps } from '../../config/run-options.ts'
 import type { Lane, LaneSource } from '../../lanes/endpoint.ts'
 import type { Prices } from '../../lanes/price.ts'
@@ -45,6 +46,9 @@ export interface Terms {
   runner: 'local' | 'slurm'
   lanes: Record<Lane, { source: LaneSource; endpoints: string[] }>
   prices?: Prices
+  roles?: UserRoles
+  /** The user has agreed that the metric uses the run's models. */
+  checksUseModel?: true
 }
 
 interface TaskEnd {
@@ -99,6 +103,7 @@ export type CoreEvent =
   | { type: 'orchestrator.task.dispatched'; task: string; role: Role; lane: Lane; endpoint: string; model: string }
   | { type: 'task.spent'; task: string; usage: Usage }
   | { type: 'lead.spent'; usage: Usage }
+  | { type: 'checks.spent'; endpoint: string; usage: Usage }
   | { type: 'web.searched'; task: string; queries: number; texts?: string[] }
   | ({ type: 'orchestrator.task.completed'; result: TaskResult } & TaskEnd)
   /** Without `result`, the task will be tried again. Without `fault`, a cap cut it off. */

@@ -31,6 +31,7 @@ export function initialState(event: Of<'run.started'>): RunState {
     activeMs: 0,
     usage: noUsage(),
     leadUsage: noUsage(),
+    checksUsage: {},
     searches: 0,
     steers: [],
     approvedCommands: [],
@@ -134,6 +135,10 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       break
     case 'lead.spent':
       addUsage(state.leadUsage, event.usage)
+      addUsage(state.usage, event.usage)
+      break
+    case 'checks.spent':
+      state.checksUsage[event.endpoint] = addUsage(state.checksUsage[event.endpoint] ?? noUsage(), event.usage)
       addUsage(state.usage, event.usage)
       break
     case 'web.searched':

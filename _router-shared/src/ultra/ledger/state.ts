@@ -89,6 +89,8 @@ export interface RunTasks {
   /** All of it: the workers', the lead's and an estimate for the searches. */
   usage: Usage
   leadUsage: Usage
+  /** What checks spent through the proxy, by endpoint. */
+  checksUsage: Record<string, Usage>
   searches: number
 }
 

@@ -8,7 +8,7 @@ import type { Steps } from '../objectives/kind.ts'
 import { Pause } from '../pause.ts'
 import type { Run } from '../run.ts'
 import { type Split, SplitSchema } from '../search/approaches.ts'
-import { DEFINE_ATTEMPTS, defineTask, WIDTH } from '../search/plan-round.ts'
+import { DEFINE_ATTEMPTS, defineTask, usualWidth } from '../search/plan-round.ts'
 import { projectMap } from '../workers/project-map.ts'
 import { fanOut, inWorktree, runTask } from '../workers/task.ts'
 import { askAfterLibrarian } from './blocked.ts'
@@ -99,7 +99,7 @@ async function askForSplit(run: Run, { split }: Steps, objective: Objective): Pr
     inputs: async () => ({
       ...(await projectMap(run, objective.tree)),
       ...split.inputs?.(objective),
-      Ensemble: `At most ${WIDTH[brief.size]} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
+      Ensemble: `At most ${usualWidth(run.state)} researchers a round${brief.sizeFromUser ? '' : ', unless you set `size`'}.`,
     }),
     schema: DecompositionSchema,
     begin: inWorktree(run, SLOT, objective.tree),

@@ -8,7 +8,7 @@ import type { Contribution, Steps } from '../objectives/kind.ts'
 import type { PlanDraft } from '../workers/task.ts'
 import { pickApproaches } from './approaches.ts'
 
-export const WIDTH = { M: 2, L: 4 } as const
+const WIDTH = { M: 2, L: 4 } as const
 
 export interface ChosenApproaches {
   leads: Survey['leads']
@@ -31,7 +31,9 @@ export function roundsWithoutGain({ rounds, reopenings }: RunRounds): number {
 }
 
 export function planRound(state: RunState, steps: Steps, round: number, chosen?: ChosenApproaches): PlanDraft {
-  const { leads, why } = chosen ?? chooseByRule(state, steps, round)
+  // Parts of one solution are as many as they are. Rivals are topped up with stock approaches.
+  const isSetByUser = round === 1 && widthsOf(state).first && !state.survey?.shared
+  const { leads, why } = (!isSetByUser && chosen) || chooseByRule(state, steps, round)
   const idOf = (index: number): string => `research-${round}-${index + 1}`
   const researchers = leads.map(
     ({ after, ...lead }, index): PlannedTask => ({
@@ -58,14 +60,19 @@ export function planRound(state: RunState, steps: Steps, round: number, chosen?:
 
 const sizeOf = ({ survey, brief }: RunState): keyof typeof WIDTH => survey?.size ?? brief.size
 
+const widthsOf = ({ terms }: RunState) => terms.roles?.settings.widths ?? {}
+
 /** The usual width of a first round. */
-export const usualWidth = (state: RunState): number => Math.min(WIDTH[sizeOf(state)], state.terms.caps.maxWorkers)
+export function usualWidth(state: RunState): number {
+  const { first = WIDTH[sizeOf(state)], most = Infinity } = widthsOf(state)
+  return Math.min(first, most, state.terms.caps.maxWorkers)
+}
 
 /** A size that the user chose is a limit on spending too. */
-export const greatestWidth = (state: RunState): number =>
-  state.brief.sizeFromUser
-    ? usualWidth(state)
-    : Math.min(state.terms.caps.maxWorkers, Math.max(WIDTH.L, 1.5 * WIDTH[sizeOf(state)]))
+export function greatestWidth(state: RunState): number {
+  const { most = Math.max(WIDTH.L, 1.5 * WIDTH[sizeOf(state)], usualWidth(state)) } = widthsOf(state)
+  return state.brief.sizeFromUser ? usualWidth(state) : Math.min(state.terms.caps.maxWorkers, most)
+}
 
 function chooseByRule(state: RunState, steps: Steps, round: number): ChosenApproaches {
   const { plateauRounds } = state.terms.caps
@@ -81,7 +88,8 @@ function widthOf(state: RunState, steps: Steps): { width: number; why: Reason } 
   const widest = greatestWidth(state)
   // With a cluster, the round just before may still be waiting for its measurements.
   const judged = state.plans.get(roundPlanId(state.rounds.length))
-  if (!judged?.tasks.length) return { width: usualWidth(state), why: because('width.size', sizeOf(state)) }
+  const why = widthsOf(state).first ? because('width.set') : because('width.size', sizeOf(state))
+  if (!judged?.tasks.length) return { width: usualWidth(state), why }
   const contributions = researchersOf(judged).map(({ id }) =>
     outputOf(state, id) ? steps.contributionOf(id) : 'informative',
   )

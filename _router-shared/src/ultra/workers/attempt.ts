@@ -15,6 +15,7 @@ import { namesOf } from './names.ts'
 import { type Duty, personaOf } from './roles.ts'
 import type { TaskSpec, Workplace } from './spec.ts'
 import { openSubmitTool, SUBMIT, type SubmitTool } from './submit-tool.ts'
+import { withUsersPrompts, workerCapsOf } from './user-roles.ts'
 import { limitWorker, type WorkerLimits } from './worker-limits.ts'
 import type { TurnEnd, Worker, WorkerSetup } from './workers.ts'
 
@@ -64,7 +65,7 @@ export async function attempt<Schema extends TObject, Output>(
   )
   let worker: Worker | undefined
   const tell = (message: string): void => worker?.steer(message)
-  const { caps } = run.state.terms
+  const caps = workerCapsOf(run.state, task.role)
   const minutes = Math.min(
     caps.workerMinutes,
     task.role === 'researcher' ? run.budget.climbSecondsLeft() / 60 : Infinity,
@@ -115,7 +116,7 @@ function setupOf<Schema extends TObject, Output>(
   return {
     task: task.id,
     ...namesOf(run.state.language, task),
-    persona: personaOf(duty, spec.note),
+    persona: withUsersPrompts(run.state, personaOf(duty, spec.note)),
     ...workplace.worktree,
     endpoint,
     capabilities: duty.tools.filter(tool => tool !== 'web' || run.state.terms.web !== 'none'),

@@ -17,7 +17,7 @@ import type { Usage } from './workers.ts'
 export const searchUsage = (queries: number): Usage => ({ input: 10_000 * queries, cached: 0, output: 1000 * queries })
 
 export interface BillItem {
-  by: Role | 'lead' | 'search'
+  by: Role | 'lead' | 'search' | 'checks'
   /** Of a worker. */
   work?: { task: TaskState; attempt: Attempt }
   usage: Usage
@@ -44,6 +44,11 @@ export function billOf(state: Billed): BillItem[] {
         cost: attemptCost(state, attempt),
       })),
     ),
+    ...Object.entries(state.checksUsage).map(([endpoint, usage]) => ({
+      by: 'checks' as const,
+      usage,
+      cost: priced(usage, state.terms.prices?.endpoints[endpoint]),
+    })),
     {
       by: 'search',
       usage: searched,

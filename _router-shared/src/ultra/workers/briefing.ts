@@ -6,6 +6,7 @@ import { concealing } from '../integrity/held-out.ts'
 import type { Approach } from '../ledger/records.ts'
 import type { RunObjective, RunRequest, RunTasks, TaskState } from '../ledger/state.ts'
 import type { Duty } from './roles.ts'
+import { workerCapsOf } from './user-roles.ts'
 
 /** Headings and their text. Empty ones are left out. */
 export type Inputs = Record<string, string | undefined>
@@ -17,7 +18,8 @@ export const limitationsOf = ({ tasks }: RunTasks, ids: string[]): string[] =>
   ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => wholeSentences(each, 500))
 
 export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs: Inputs, minutes: number): string {
-  const { maxToolCalls } = state.terms.caps
+  const { maxToolCalls } = workerCapsOf(state, task.role)
+  const first = task.role === 'librarian' && state.terms.roles?.settings.widths?.first
   const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls; ` : ''
   const conceal = concealing(state.brief)
   const sections: Inputs = {
@@ -31,6 +33,7 @@ export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs:
       `Why you: ${inEnglish(task.reason)}`,
       `Forbidden: ${duty.forbidden}`,
       `Budget: ${calls}${digits(minutes, 2)} minutes.`,
+      ...(first ? [`If you give leads, give ${first}: the user has set the width of the first round.`] : []),
       `Call submit_result when: ${duty.stop}`,
       ...(state.language === 'zh'
         ? ['Write the prose in your result in Chinese; keep quotations and code as they are.']

@@ -10,6 +10,8 @@ import { billOf, costOf } from './bill.ts'
 
 /** The share of each cap that the climb may use. */
 const CLIMB_SHARE = 0.85
+/** Checks that use the model may go on to this share, to confirm the result. */
+const CHECKS_SHARE = 0.93
 /** After the climb come a monitor, a verifier and a judge. Under a small cap they need more than the rest of it. */
 const RESERVED_WORKERS = 3
 const LEAST_CLIMB_SHARE = 0.5
@@ -27,8 +29,11 @@ export interface Budget {
   shortOf(tokens: number): SpentCap | undefined
   /** Until researchers are stopped. */
   climbSecondsLeft(): number
-  /** Time for checks, after leaving some for the verifier and the judge. */
+  /** Time for checks, after leaving some for the verifier and the judge. Less where they use the model, and so money. */
   secondsLeft(): number
+  /** Learns how fast checks spend. */
+  whileChecksSpend<T>(run: () => Promise<T>): Promise<T>
+  exhaust(cap: SpentCap): void
   close(): void
 }
 
@@ -54,6 +59,9 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
     const reserve = (RESERVED_WORKERS * spent) / Math.max(1, state.tasks.size)
     return Math.max(LEAST_CLIMB_SHARE, Math.min(CLIMB_SHARE, 1 - reserve))
   }
+
+  const mostSpent = (): number => Math.max(...sharesSpent().map(([, spent]) => spent))
+  const ofChecks = { share: 0, ms: 0 }
 
   let costBefore: number | undefined
   function update(): void {
@@ -81,8 +89,17 @@ export function watchBudget(state: RunRequest & RunProgress & RunTasks): Budget 
     climbSecondsLeft: () => Math.max(0, start + CLIMB_SHARE * capMs - performance.now()) / 1000,
     secondsLeft() {
       const reserveMs = Math.min(((1 - CLIMB_SHARE) / 2) * capMs, 2 * workerMinutes * 60_000)
-      return Math.max(0, start + capMs - reserveMs - performance.now()) / 1000
+      const affordableMs = ofChecks.share > 0 ? ((CHECKS_SHARE - mostSpent()) * ofChecks.ms) / ofChecks.share : Infinity
+      return Math.max(0, Math.min(affordableMs, start + capMs - reserveMs - performance.now())) / 1000
     },
+    async whileChecksSpend(run) {
+      const [before, began] = [mostSpent(), performance.now()]
+      return run().finally(() => {
+        ofChecks.share += mostSpent() - before
+        ofChecks.ms += performance.now() - began
+      })
+    },
+    exhaust,
     close: () => timers.forEach(clearTimeout),
   }
 }

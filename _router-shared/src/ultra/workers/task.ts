@@ -13,6 +13,7 @@ import type { Tree } from '../workspace/store.ts'
 import { type Attempted, attempt } from './attempt.ts'
 import { dutyOf, ROLES } from './roles.ts'
 import type { TaskSpec } from './spec.ts'
+import { laneOf } from './user-roles.ts'
 
 /** A task that loses more conversations than this to outages is likely what brings the endpoint down. */
 const RETRIES_AFTER_OUTAGES = 4
@@ -52,7 +53,8 @@ async function settle<Schema extends TObject, Output>(
 ): Promise<TaskResult<Output>> {
   const task = run.state.tasks.get(spec.id)
   if (!task) throw new Error(`task ${spec.id} is in no plan`)
-  const { lane, independence } = ROLES[task.role]
+  const lane = laneOf(run.state, task.role)
+  const { independence } = ROLES[task.role]
   const retries = ({ worthRetrying }: Attempted): Record<Fault | Excuse, number> => ({
     worker: Number(worthRetrying === true || required),
     endpoint: run.lanes.describe()[lane].endpoints.length,
@@ -102,7 +104,7 @@ async function attemptOn<Schema extends TObject, Output>(
       type: 'orchestrator.task.dispatched',
       task: task.id,
       role: task.role,
-      lane: duty.lane,
+      lane: laneOf(run.state, task.role),
       endpoint: endpointLabel(endpoint),
       model: endpoint.model,
     })
@@ -151,7 +153,7 @@ export async function fanOut(run: Run, id: string, draft: () => PlanDraft): Prom
   const plan = run.state.plans.get(id) ?? { id, round: 0, base: [], ...draft() }
   if (!run.state.plans.has(id)) run.record({ type: 'orchestrator.plan.created', plan })
   const waiting = plan.tasks.filter(task => !run.state.tasks.get(task.id)?.result)
-  await run.workerPool.probe([...new Set(waiting.map(task => ROLES[task.role].lane))])
+  await run.workerPool.probe([...new Set(waiting.map(task => laneOf(run.state, task.role)))])
   return plan
 }
 

@@ -29,6 +29,8 @@ export interface SealOptions {
   /** Real paths of folders that commands really write to. */
   writable: string[]
   network: boolean
+  /** It encloses commands of its own. */
+  nests?: boolean
 }
 
 /** What root needs to own files, become another user and measure. It can neither mount nor reach into seal.sh. */
@@ -54,7 +56,8 @@ function argvOf(
     ...NAMESPACES,
     ...(options.network ? [] : ['--net']),
   ]
-  const kept = CAPABILITIES.replace(/\w+/g, '+$&')
+  // Linux lets root be root in a new user namespace only with this one.
+  const kept = `${CAPABILITIES}${options.nests ? ',setfcap' : ''}`.replace(/\w+/g, '+$&')
   const giveUp = isRoot
     ? ['setpriv', `--bounding-set=-all,${kept}`, '--inh-caps=-all', '--no-new-privs']
     : ['unshare', `--map-user=${process.getuid?.()}`, `--map-group=${process.getgid?.()}`]
@@ -145,12 +148,15 @@ async function runOnce(
 }
 
 /** `line` is the argv that runs the command's line. */
-export const runSealed: typeof runOnce = (...args) =>
-  runOnce(...args).catch(error => {
+export const runSealed: typeof runOnce = (command, line, given, signal) => {
+  const { proxyDir } = command
+  const options = proxyDir ? { ...given, writable: [...given.writable, proxyDir], nests: true } : given
+  return runOnce(command, line, options, signal).catch(error => {
     // A mount or a socket may have gone since it was listed. The command itself has not started.
-    if (error instanceof SealError) return runOnce(...args)
+    if (error instanceof SealError) return runOnce(command, line, options, signal)
     throw error
   })
+}
 
 export class SealError extends Error {
   readonly detail: string

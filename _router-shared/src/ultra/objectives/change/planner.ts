@@ -14,6 +14,7 @@ import { ApproachSchema, countUses, FilesSchema } from '../../search/approaches.
 import { greatestWidth, roundsWithoutGain } from '../../search/plan-round.ts'
 import { approachText, type Inputs, surveyNotes } from '../../workers/briefing.ts'
 import { fanOut, runTask, worktreeFor } from '../../workers/task.ts'
+import { workerCapsOf } from '../../workers/user-roles.ts'
 import { treeOf } from './candidates.ts'
 import { describeChecks, describeProtected } from './describe.ts'
 import { earlierLessons } from './earlier-runs.ts'
@@ -133,7 +134,8 @@ function history(state: RunState, round: number): Inputs {
 }
 
 function limits({ state, budget }: Run, round: number, affordable: number, isResumed: boolean): string {
-  const { plateauRounds, maxToolCalls, workerMinutes } = state.terms.caps
+  const { plateauRounds } = state.terms.caps
+  const { maxToolCalls, workerMinutes } = workerCapsOf(state, 'researcher')
   const stalled = roundsWithoutGain(state)
   return bullets([
     `Round ${round}, with ${Math.min(affordable - 1, roundsLeft(state, round))} more allowed and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,

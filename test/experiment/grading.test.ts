@@ -1,0 +1,84 @@
+// Hidden checks on real copies, enclosed as in an experiment, and suites made from a history.
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { suiteFromHistory } from '../../_router-shared/src/experiment/from-history.ts'
+import { grade, gradeFiles, requireSoundTask, withCopy } from '../../_router-shared/src/experiment/grading.ts'
+import { inScratch, openSite } from '../../_router-shared/src/experiment/site.ts'
+import { PARTS, readSuite, readTask, readTasks, STARTER } from '../../_router-shared/src/experiment/suite.ts'
+import { freezeTask } from '../../_router-shared/src/experiment/task-files.ts'
+import { LONG } from '../rig/long.ts'
+import { git } from '../rig/runs.ts'
+import { scratch } from '../rig/scratch.ts'
+import { put } from './knobs.ts'
+
+process.env.DSH_HOME = scratch('home')
+// Or a `node --test` among the checks would report to this one.
+delete process.env.NODE_TEST_CONTEXT
+const { signal } = new AbortController()
+
+const onSite = use =>
+  inScratch(async scratch =>
+    use(await openSite({ scratch, hidden: [], pools: [], keyVariables: [], allowNetwork: false, signal })),
+  )
+
+test('an arm gains by its code alone: not by edited tests, new test settings or links', () =>
+  onSite(async site => {
+    const dir = put(scratch('task'), {
+      'task.yaml': `request: Lower it.\nchecks: [sh test/ok.sh]\nmetric: { command: sh hid/bench.sh, read: { from: line, key: cost }, direction: minimize, runs: 1 }`,
+      'files/cost.sh': 'COST=80\n',
+      'files/test/ok.sh': '. ./cost.sh\ntest $COST -gt 0 && test ! -e conftest.py\n',
+      'hidden/hid/bench.sh': '. ./cost.sh\necho METRIC cost=$COST\n',
+    })
+    const task = await freezeTask(site.store, readTask(dir), [])
+    const outside = scratch('outside')
+    const after = (files: Record<string, string>) =>
+      withCopy(site, task, copy => {
+        put(copy.files, files)
+        symlinkSync(outside, join(copy.files, 'hid'))
+        return grade(site, copy)
+      })
+    assert.equal((await after({ 'cost.sh': 'COST=20', 'conftest.py': '' })).score, 0.75)
+    assert.match((await after({ 'cost.sh': 'COST=0', 'test/ok.sh': 'true' })).problem, /ok\.sh.*exit code 1/)
+    assert.deepEqual(readdirSync(outside), [])
+    await assert.rejects(requireSoundTask(site, { ...task, metric: undefined }), /pass before anything is done/)
+  }))
+
+test('only commits whose tests fail before and pass after become tasks', async () => {
+  const repository = scratch('history')
+  git(repository, 'init', '--quiet')
+  function commit(message: string, files: Record<string, string>): void {
+    git(put(repository, files), 'add', '.')
+    git(repository, 'commit', '--quiet', '--no-gpg-sign', '--message', message)
+  }
+  commit('Start', { 'lib.sh': 'ONE=1\n', 'test/all.sh': '. ./lib.sh\n' })
+  commit('Add a second figure\n\nSigned-off-by: A <a@example.invalid>', {
+    'lib.sh': 'ONE=1\nSECOND_FIGURE=2\n',
+    'test/all.sh': '. ./lib.sh\ntest "$SECOND_FIGURE" = 2\n',
+  })
+  commit('Tidy up', { 'lib.sh': 'SECOND_FIGURE=2\n', 'test/all.sh': '# Tidy\n. ./lib.sh\ntest "$SECOND_FIGURE" = 2\n' })
+  commit('Break it', { 'lib.sh': 'SECOND_FIGURE=3\n', 'test/all.sh': 'false\n' })
+  commit('Only code', { 'lib.sh': 'SECOND_FIGURE=4\n' })
+
+  const suite = join(scratch('made'), 'suite')
+  const problems = []
+  const request = { repository, suite, test: 'sh test/all.sh', count: 2, allowNetwork: false }
+  await inScratch(scratch => suiteFromHistory(request, { scratch, signal }, ({ problem }) => problems.push(problem)))
+  assert.match(problems.join('|'), /^its own tests do not pass.*\|its tests pass without it\|$/)
+  const [task, ...others] = readTasks(readSuite(suite), PARTS.usual)
+  assert.deepEqual([others, task.commit], [[], git(repository, 'rev-parse', 'HEAD~4').trim()])
+  assert.match(task.request, /:\n\nAdd a second figure\n\nIt brings in .*`SECOND_FIGURE`\.\n$/)
+  assert.match(readFileSync(join(task.dir, 'hidden/test/all.sh'), 'utf8'), /= 2/)
+  assert.equal(git(repository, 'status', '--porcelain', '--ignored'), '')
+})
+
+test('every task of the starter suite fails as it is, and scores with its solution', LONG, () =>
+  onSite(async site => {
+    for (const written of Object.values(PARTS).flatMap(part => readTasks(readSuite(STARTER), part))) {
+      const task = await freezeTask(site.store, written, [])
+      await requireSoundTask(site, task)
+      assert.ok((await gradeFiles(site, task, task.solution)).score > 0.2, task.name)
+    }
+  }),
+)
