@@ -170,7 +170,7 @@ function tuner(request: ModelRequest) {
       ],
       change: ({ lead }) => [
         [paper(lead), write('roles/researcher.md', prompt(lead === 'Advise' ? ADVICE : 'You are brilliant.'))],
-        [{ name: 'bash', args: { command: 'env | grep TRIO_MODEL; ls suite suite/held-out /tmp' } }],
+        [{ name: 'bash', args: { command: 'env | grep TRIO_MODEL; ls suite/*' } }],
         [submit({ summary: 'Reworded.', lesson: 'Words matter.' })],
       ],
     },

@@ -8,9 +8,9 @@ import { argumentParser } from '../schema.ts'
 import { closed, text } from '../shape.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { isWithin } from '../ultra/workspace/layout.ts'
+import { readPlainText } from '../user-text.ts'
 import { type Brief, BriefSchema } from './brief.ts'
 import { checkedBrief } from './terms.ts'
-import { readPlainText } from './yaml-file.ts'
 
 const MOST_BYTES = 1_000_000
 

@@ -3,7 +3,7 @@ import { mkdirSync } from 'node:fs'
 import pLimit from 'p-limit'
 import { DEFAULT_CAPS } from '../config/pools-schema.ts'
 import type { Allowance, SpendingCaps } from '../lanes/proxy/allowance.ts'
-import { offeredModel } from '../lanes/proxy/models.ts'
+import { offeredModel, PROXY_VARIABLE } from '../lanes/proxy/models.ts'
 import { lockRun } from '../ultra/ledger/lock.ts'
 import { tokensOf } from '../ultra/ledger/state.ts'
 import { requireSoundTask } from './grading.ts'
@@ -51,7 +51,11 @@ export function experimentOf(prepared: Prepared, request: ExperimentRequest): Ex
   const journal = openJournal(prepared.dir)
   const stored = journal.settings
   const chosenCaps = { ...stored?.caps, ...request.caps }
-  const caps = Object.keys(chosenCaps).length > 0 ? chosenCaps : { maxTokens: DEFAULT_CAPS.maxTokens }
+  // As a run's check it is under that run's caps.
+  const caps =
+    Object.keys(chosenCaps).length > 0 || process.env[PROXY_VARIABLE]
+      ? chosenCaps
+      : { maxTokens: DEFAULT_CAPS.maxTokens }
   const repeats = request.repeats ?? Math.max(stored?.repeats ?? 1, prepared.suite.repeats)
   const experiment = { ...prepared, journal, chosenCaps, caps, repeats }
   requirePrices(experiment)

@@ -24,6 +24,8 @@ const MOST_SOURCE_LINES = 400
 const TRIES_PER_TASK = 6
 /** After so many in a row whose own tests do not run, the installed packages are taken to be too new for older ones. */
 const MOST_BROKEN_IN_A_ROW = 12
+/** If no commit's tests have run by then, the command is at fault. */
+const MOST_BROKEN_AT_FIRST = 4
 const NOT_A_TASK = /^(revert|merge|bump|release|wip|fixup!|squash!|chore\((deps|release))\b|^v?\d+\.\d+/i
 const PROSE = /\.(md|rst|txt|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(CHANGE(LOG|S)|HISTORY|NEWS|AUTHORS)[^/]*$/i
 
@@ -162,9 +164,9 @@ export async function suiteFromHistory(
   const site = await openSite({ scratch, hidden, pools: [userPools()], keyVariables: [], allowNetwork, signal })
   const made = { tasks: [] as string[], heldOut: [] as string[], test: command }
   const wanted = count + Math.floor(count / 2)
-  let [brokenInARow, lastProblem] = [0, '']
+  let [mayBreak, lastProblem] = [MOST_BROKEN_AT_FIRST, '']
   for (const commit of commits.slice(0, TRIES_PER_TASK * wanted)) {
-    if (made.tasks.length + made.heldOut.length >= wanted || brokenInARow >= MOST_BROKEN_IN_A_ROW) break
+    if (made.tasks.length + made.heldOut.length >= wanted || mayBreak === 0) break
     const dir = join(scratch, 'task')
     await erase(dir)
     const refused = await writeTask(site, request, { commit, dir, command })
@@ -173,7 +175,7 @@ export async function suiteFromHistory(
       subject: oneLine(commit.message.split('\n')[0] ?? '', 60),
       problem: refused?.problem,
     })
-    brokenInARow = refused?.broken ? brokenInARow + 1 : 0
+    mayBreak = refused?.broken ? mayBreak - 1 : MOST_BROKEN_IN_A_ROW
     lastProblem = refused?.problem ?? ''
     if (refused) continue
     const isHeldOut = made.tasks.length >= count
