@@ -23,6 +23,8 @@ export function termsFacts(view: View): Fact[] {
     [say('kind'), say('aside', view.kind.name(view), say('size', sizeOf(state)))],
     [say('lanes'), lanesText(view)],
     [say('caps'), present<string>(say('caps.all', ...limits), view.kind.ownLimit?.(view)).join(say('semicolon'))],
+    changes.length && [say('roles'), view.some(changes.map(code), 12)],
+    checksUseModel && [say('model.used'), say('model.billed')],
     [say('web'), say(`web.${web}`)],
     state.brief.unlock?.length && [
       say('unlock'),
@@ -31,8 +33,6 @@ export function termsFacts(view: View): Fact[] {
         8,
       ),
     ],
-    changes.length && [say('roles'), view.some(changes.map(code), 12)],
-    checksUseModel && [say('model.used'), say('model.billed')],
     runner === 'slurm' && [say('runner'), 'Slurm'],
     kindOf(state).checks && [say('applying'), say(`applying.${apply}`)],
   )
