@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { version as release } from '../../../package.json'
 import { loadPools } from '../config/pools.ts'
-import { constitutionInUse, dshHome, poolsFile, presetsDir } from '../home.ts'
+import { userRoles } from '../config/roles.ts'
+import { constitutionInUse, dshHome, poolsFile, presetsDir, rolesDir } from '../home.ts'
 import { readConstitution } from '../host/constitution-tool.ts'
 import type { MountReport } from '../host/probe.ts'
 import { checkPrices } from '../lanes/price.ts'
@@ -54,7 +55,8 @@ function persona(home: string): Diagnosis {
 function pools(home: string): Diagnosis {
   const file = poolsFile(home)
   checkPrices(loadPools(file, process.env))
-  return ok(existsSync(file) ? `${file} is valid` : 'no pools.json, which is optional')
+  const found = existsSync(file) ? `${file} is valid` : 'no pools.json, which is optional'
+  return ok(userRoles() ? `${found}; ${rolesDir(home)} is valid` : found)
 }
 
 function preset(home: string, id: PresetId, { registry, presets }: MountReport): Diagnosis {
