@@ -128,7 +128,7 @@ test("pip installs wheels only, into a copy of the project's environment", needs
       'gone.whl': wheel('gone', '1.0.0'),
     },
     {
-      setUp: `python3 -m venv --without-pip .venv && for name in old gone; do python3 -m zipfile -e $name.whl ${site}; done`,
+      setUp: `python3 -m venv ${LONG ? '' : '--without-pip'} .venv && for name in old gone; do python3 -m zipfile -e $name.whl ${site}; done`,
     },
   )
   const edits = {

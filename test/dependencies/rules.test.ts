@@ -1,5 +1,7 @@
-// What may be installed and changed, on projects in memory. No manager runs here.
+// What may be installed and changed, and where from. No manager runs here.
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { request } from 'node:http'
 import { test } from 'node:test'
 import { inEnglish } from '../../_router-shared/src/messages/reason.ts'
 import {
@@ -10,8 +12,12 @@ import {
 } from '../../_router-shared/src/ultra/dependencies/changes.ts'
 import { JAVASCRIPT } from '../../_router-shared/src/ultra/dependencies/ecosystems/javascript.ts'
 import { PYTHON } from '../../_router-shared/src/ultra/dependencies/ecosystems/python.ts'
-import { belongsTo } from '../../_router-shared/src/ultra/dependencies/registry-proxy.ts'
+import { belongsTo, openRegistryProxy } from '../../_router-shared/src/ultra/dependencies/registry-proxy.ts'
+import { registrySettings } from '../../_router-shared/src/ultra/dependencies/settings.ts'
 import { FEATURE, FILES, play } from '../integrity/project.ts'
+import { scratch } from '../rig/scratch.ts'
+import { write } from '../workspace/fixtures.ts'
+import { startRegistry } from './packages.ts'
 
 /** A tree is its files. */
 const workspace = {
@@ -143,6 +149,36 @@ test("a registry's other hosts count as its own, unless anyone can publish under
   assert.ok(belongs('registry.mirror.test', 'cdn.mirror.test') && belongs('pypi.org', 'files.pythonhosted.org'))
   assert.ok(!belongs('registry.mirror.test', 'notmirror.test') && !belongs('npm.pkg.github.com', 'codeload.github.com'))
   assert.ok(!belongs('127.0.0.1:4873', '127.0.0.1:5432'))
+})
+
+test("the proxy passes on what is for a registry in the user's settings, through their own proxy, and nothing else", async t => {
+  const [registry, stranger] = [await startRegistry(), await startRegistry()]
+  const passed = []
+  const theirs = await openRegistryProxy({
+    registries: [registry, stranger].map(({ origin }) => new URL(origin)),
+    proxyFor(url) {
+      passed.push(url)
+      return ''
+    },
+  })
+  const text = `\uFEFF; ${stranger.origin}\r\n@own:registry = ${registry.origin}/\r\nhttps-proxy=${theirs.env.http_proxy}\r\n`
+  const places = { inProject: ['.ownrc'], elsewhere: () => [], variables: /^OWN_/ }
+  const proxy = await openRegistryProxy(registrySettings(places, write(scratch(), { '.ownrc': text }), []))
+  t.after(() => [proxy, theirs].map(each => each.close()))
+  const statuses = []
+  for (const { origin } of [registry, stranger]) {
+    const [plain] = await once(request(proxy.env.http_proxy, { path: `${origin}/a` }).end(), 'response')
+    const [tunnel, socket] = await once(
+      request(proxy.env.http_proxy, { method: 'CONNECT', path: origin.slice(7) }).end(),
+      'connect',
+    )
+    socket.destroy()
+    statuses.push(plain.resume().statusCode, tunnel.statusCode)
+  }
+  assert.deepEqual(
+    [statuses, passed.length, registry.requests, stranger.requests],
+    [[404, 200, 403, 403], 2, ['/a'], []],
+  )
 })
 
 test('dependencies may change in a protected manifest, and a result that ran without them is unconfirmed', async () => {

@@ -36,7 +36,7 @@ export function needs(manager: string) {
 /** The engine reads this process's variables, so tests that use this run one after another. */
 export async function userWith(
   files,
-  { manager = '', home: homeFiles = {}, env: more = {}, secrets = {}, setUp = 'true' } = {},
+  { manager = '', home: homeFiles = {}, env: more = {}, secrets = {}, setUp = 'true', folder = '' } = {},
 ) {
   const [root, home] = [scratch('project'), scratch('user')]
   write(root, files)
@@ -46,7 +46,7 @@ export async function userWith(
   Object.assign(process.env, env, secrets)
   const atHome = async (line: string) => (await promisify(execFile)('bash', ['-c', line], { cwd: root })).stdout.trim()
   await atHome(setUp)
-  const { workspace, base, shell, output } = await openSealed(root, { base: env })
+  const { workspace, base, shell, output } = await openSealed(join(root, folder), { base: env })
   const saved = new Map<string, string>()
   const state = { origin: base, brief: {}, checks: new Map() }
   const ledger = {

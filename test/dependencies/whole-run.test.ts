@@ -13,14 +13,16 @@ import { splitInto } from '../ultra/toy.ts'
 import { startRegistry } from './packages.ts'
 import { needs, userWith } from './user.ts'
 
+const SLOW = { skip: LONG.skip || needs('npm').skip }
+
 const manifest = dependencies => `${JSON.stringify({ name: 'app', dependencies }, null, 2)}\n`
 
-async function userOfOld(files = {}) {
+async function userOfOld(files = {}, options = {}) {
   const registry = await startRegistry()
   registry.publish('old', '1.0.0')
   const home = { '.npmrc': `registry=${registry.origin}/\nupdate-notifier=false\naudit=false\n` }
   const project = { '.gitignore': 'node_modules\n', 'package.json': manifest({ old: '*' }), ...files }
-  const user = await userWith(project, { home, setUp: 'npm install' })
+  const user = await userWith(project, { home, setUp: 'npm install', ...options })
   registry.publish('old', '2.0.0')
   return { user, registry }
 }
@@ -97,9 +99,7 @@ test(
   },
 )
 
-test('a stale lock file, a missing manager, a cluster and a registry that is down are each named', {
-  skip: LONG.skip || needs('npm').skip,
-}, async () => {
+test('a stale lock file, a missing manager, a cluster and a registry that is down are each named', SLOW, async () => {
   const { user, registry } = await userOfOld()
   const edits = { 'package.json': manifest({ old: '2' }) }
   assert.match(
@@ -117,4 +117,30 @@ test('a stale lock file, a missing manager, a cluster and a registry that is dow
   assert.deepEqual([kind, why], ['cannot', 'this machine has no yarn 3 or later on its PATH'])
   registry.close()
   await assert.rejects(user.check(tree, 'true', user.resumed()), /Resume when the registry can be reached/)
+})
+
+const VERSION = `node -p 'require("old")'`
+
+test('once a result is applied and not yet installed, each tree still gets its own packages', SLOW, async () => {
+  const { user } = await userOfOld()
+  const { tree } = await user.change({ 'package.json': manifest({ old: '2' }) })
+  await user.workspace.apply({ from: user.base, to: tree })
+  assert.equal(await user.check(tree, VERSION, user.resumed()), 'old 2.0.0')
+  await user.atHome('npm install')
+  assert.equal(await user.check(user.base, VERSION, user.resumed()), 'old 1.0.0')
+})
+
+test("a workspace's lock file follows its members, and a session inside a member installs nothing", SLOW, async () => {
+  const member = (name, dependencies?) => JSON.stringify({ name, version: '1.0.0', dependencies })
+  const files = {
+    'package.json': '{"workspaces":["parts/*"]}',
+    'parts/a/package.json': member('a', { old: '1' }),
+    'parts/b/package.json': member('b'),
+  }
+  const { user } = await userOfOld(files, { setUp: 'git init -q && npm install' })
+  const { tree } = await user.change({ 'parts/a/package.json': null })
+  assert.doesNotMatch(await user.text(tree, 'package-lock.json'), /node_modules\/old/)
+
+  const { user: inside } = await userOfOld(files, { setUp: 'git init -q && npm install', folder: 'parts/a' })
+  assert.match((await inside.change({ 'package.json': member('a', { old: '2' }) })).why, /from a folder above/)
 })

@@ -12,6 +12,7 @@ export const DEPENDENCIES = {
   'install.staleLock': '{0} does not fit its manifest',
   'install.missing': 'this machine has no {0} on its PATH',
   'install.unknownManager': 'the project uses {0}, which the engine does not run',
+  'install.above': "the project's packages are installed from a folder above this one. Start the run there",
   'install.unsealed': 'nothing is installed where commands cannot be sealed',
   'install.cluster': 'nothing is installed for checks that run on Slurm',
   'install.notDone': 'the changed dependencies were not installed: {0}',

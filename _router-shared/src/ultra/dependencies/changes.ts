@@ -6,7 +6,7 @@ import { oneLine } from '../../text.ts'
 import type { Entries, Tree } from '../workspace/store.ts'
 import type { Workspace } from '../workspace/workspace.ts'
 import { beyond, type DependencyFiles, type Ecosystem, type ManifestChange, manifestAt } from './ecosystem.ts'
-import { ECOSYSTEMS, ecosystemOf, isDependencyFile } from './ecosystems/all.ts'
+import { ECOSYSTEMS, ecosystemOf, isDependencyFile, isLockFile } from './ecosystems/all.ts'
 
 export interface TreeFiles extends DependencyFiles {
   tree: Tree
@@ -51,30 +51,50 @@ export async function filesOf(workspace: Workspace, tree: Tree): Promise<TreeFil
 export const differing = (files: TreeFiles, users: TreeFiles, paths = files.paths): string[] =>
   paths.filter(path => files.has(path) && files.entries.get(path)?.id !== users.entries.get(path)?.id)
 
-export async function dependencyChanges(files: TreeFiles, users: TreeFiles): Promise<DependencyChange[]> {
+/** One for each manager and folder. */
+export function merged(parts: DependencyChange[]): DependencyChange[] {
   const found: DependencyChange[] = []
-  function changeIn(ecosystem: Ecosystem, folder: string): DependencyChange {
-    const known = found.find(each => each.ecosystem === ecosystem && each.folder === folder)
-    if (!known) found.push({ ecosystem, folder, changes: [], locks: [] })
-    return known ?? (found.at(-1) as DependencyChange)
-  }
-  for (const path of differing(files, users)) {
-    const ecosystem = ecosystemOf(path)
-    if (!ecosystem) {
-      const owner = ECOSYSTEMS.find(({ locks }) => posix.basename(path) in locks) as Ecosystem
-      changeIn(owner, posix.dirname(path)).locks.push(path)
-      continue
-    }
-    const [before, after] = [await manifestAt(ecosystem, users, path), await manifestAt(ecosystem, files, path)]
-    // What was never a manifest, such as a template of one, is none now.
-    if (!after && !(before && users.has(path))) continue
-    if (after && isDeepStrictEqual(before, after)) continue
-    const folder = await ecosystem.folderFor(path, files)
-    const hasLock = Object.keys(ecosystem.locks).some(name => files.has(posix.join(folder, name)))
-    if (after && !hasLock && isDeepStrictEqual(before?.needs ?? [], after.needs)) continue
-    changeIn(ecosystem, folder).changes.push({ path, before: before?.needs ?? [], after: after?.needs ?? [] })
+  for (const part of parts) {
+    const known = found.find(each => isSameInstall(each, part))
+    if (!known) found.push({ ...part })
+    else Object.assign(known, { changes: [...known.changes, ...part.changes], locks: [...known.locks, ...part.locks] })
   }
   return found
+}
+
+export const isSameInstall = (a: DependencyChange, b: DependencyChange): boolean =>
+  a.ecosystem === b.ecosystem && a.folder === b.folder
+
+export const changeOfLock = (path: string): DependencyChange => ({
+  ecosystem: ECOSYSTEMS.find(({ locks }) => posix.basename(path) in locks) as Ecosystem,
+  folder: posix.dirname(path),
+  changes: [],
+  locks: [path],
+})
+
+export const locksIn = (files: TreeFiles, ecosystem: Ecosystem, folder: string): string[] =>
+  Object.keys(ecosystem.locks)
+    .map(name => posix.join(folder, name))
+    .filter(files.has)
+
+async function changeOfManifest(path: string, files: TreeFiles, old: TreeFiles): Promise<DependencyChange[]> {
+  const ecosystem = ecosystemOf(path) as Ecosystem
+  const [before, after] = [await manifestAt(ecosystem, old, path), await manifestAt(ecosystem, files, path)]
+  // What was never a manifest, such as a template of one, is none now.
+  if (after ? isDeepStrictEqual(before, after) : !(before && old.has(path))) return []
+  const folder = await ecosystem.folderFor(path, files.has(path) ? files : old)
+  const isLocked = [files, old].some(side => locksIn(side, ecosystem, folder).length > 0)
+  // A removed manifest matters only as a member of a workspace.
+  if (!files.has(path) && !(isLocked && folder !== posix.dirname(path))) return []
+  if (after && !isLocked && isDeepStrictEqual(before?.needs ?? [], after.needs)) return []
+  return [{ ecosystem, folder, changes: [{ path, before: before?.needs ?? [], after: after?.needs ?? [] }], locks: [] }]
+}
+
+export async function dependencyChanges(files: TreeFiles, old: TreeFiles): Promise<DependencyChange[]> {
+  const paths = differing(files, old)
+  const manifests = [...paths, ...old.paths.filter(path => !files.has(path))].filter(path => !isLockFile(path))
+  const ofManifests = await Promise.all(manifests.map(path => changeOfManifest(path, files, old)))
+  return merged([...ofManifests.flat(), ...paths.filter(isLockFile).map(changeOfLock)])
 }
 
 /** The files and folders of the project that the changed manifests take packages from. */

@@ -6,13 +6,14 @@ import { stripVTControlCharacters } from 'node:util'
 import { because, type Reason } from '../../messages/reason.ts'
 import { fenced } from '../../text.ts'
 import { logText } from '../checks/result.ts'
-import type { CommandOutcome } from '../checks/shell.ts'
+import { type CommandOutcome, shellWords } from '../checks/shell.ts'
 import type { Site } from '../checks/trial.ts'
 import { erase } from '../workspace/erase.ts'
-import { newLayer, type PackageLayer } from '../workspace/package-layers.ts'
+import { newLayer, type PackageLayer, wroteAbove } from '../workspace/package-layers.ts'
 import type { Tree } from '../workspace/store.ts'
-import { type DependencyChange, differing, filesForInstall, type TreeFiles } from './changes.ts'
-import { captures, manifestAt, type Recipe } from './ecosystem.ts'
+import { partsOf } from '../workspace/view.ts'
+import { type DependencyChange, differing, filesForInstall, locksIn, type TreeFiles } from './changes.ts'
+import { captures, manifestAt, type Recipe, steps } from './ecosystem.ts'
 import { openRegistryProxy, type RegistryProxy } from './registry-proxy.ts'
 import { registrySettings } from './settings.ts'
 
@@ -86,32 +87,56 @@ async function namedRegistries({ ecosystem, users }: InstallJob): Promise<string
 
 function problemOf({ recipe }: InstallJob, outcome: CommandOutcome, proxy?: RegistryProxy): InstallProblem {
   if (outcome.exitCode === 127) return { kind: 'cannot', reason: because('install.missing', recipe.program) }
-  if (proxy?.refused.size)
-    return { kind: 'failed', reason: because('install.otherHost', [...proxy.refused].slice(0, 3)) }
   const output = stripVTControlCharacters(`${outcome.stdout}\n${outcome.stderr}`).trim()
-  const isDown = outcome.timedOut || Boolean(proxy?.unreachable.size) || NO_ANSWER.test(output)
-  const reason = because(isDown ? 'install.unreachable' : 'install.failed', recipe.forUser)
-  return { kind: isDown ? 'unreachable' : 'failed', reason: because('withOutput', reason, fenced(output.slice(-1200))) }
+  const told = (reason: Reason): Reason => because('withOutput', reason, fenced(output.slice(-1200)))
+  if (proxy?.refused.size)
+    return { kind: 'failed', reason: told(because('install.otherHost', [...proxy.refused].slice(0, 3))) }
+  return outcome.timedOut || proxy?.unreachable.size || NO_ANSWER.test(output)
+    ? { kind: 'unreachable', reason: told(because('install.unreachable', recipe.forUser)) }
+    : { kind: 'failed', reason: told(because('install.failed', recipe.forUser)) }
 }
 
 /** A project that has packages and no lock file wants none. */
-function wantsLock({ ecosystem, folder, changes, users }: InstallJob): boolean {
-  const hadOne = Object.keys(ecosystem.locks).some(name => users.has(posix.join(folder, name)))
-  return hadOne || changes.every(({ before }) => before.length === 0)
+async function wantsLock({ ecosystem, folder, users }: InstallJob): Promise<boolean> {
+  if (locksIn(users, ecosystem, folder).length > 0) return true
+  for (const path of users.paths.filter(ecosystem.isManifest)) {
+    const hasNeeds = (await manifestAt(ecosystem, users, path))?.needs.length
+    if (hasNeeds && (await ecosystem.folderFor(path, users)) === folder) return false
+  }
+  return true
+}
+
+/** The files of the tree that the manager keeps up. An ignored one stays in the layer alone. */
+async function writtenFiles(
+  { workspace }: Site,
+  job: InstallJob,
+  layer: PackageLayer,
+  { wrote = [] }: CommandOutcome,
+): Promise<Installed['written']> {
+  const { folder, recipe, files } = job
+  const isLock = (path: string): boolean => posix.relative(folder, path) === recipe.lock
+  const own = wrote.filter(({ path }) => isLock(path) || recipe.maintains?.test(posix.relative(folder, path)))
+  const written: Installed['written'] = {}
+  for (const { path, status } of await workspace.notableWrites(SLOT, own)) {
+    const file = join(layer.dir, path)
+    if (status === 'added' && isLock(path) && !(await wantsLock(job))) await erase(file)
+    else if (status === 'added' || files.has(path)) written[path] = status === 'removed' ? null : await readFile(file)
+  }
+  return written
 }
 
 export async function install(site: Site, job: InstallJob, line: string): Promise<Installed | InstallProblem> {
   const { ledger, workspace, shell, signal } = site
-  const { ecosystem, folder, recipe, files } = job
+  const { ecosystem, folder, recipe } = job
   const withhold = ledger.state.brief.heldOut?.paths
   const { dir } = await workspace.checkout(SLOT, await treeToInstall(site, job), { withhold, forChecks: true })
   const layer = { ...(await newLayer(dir)), outside: recipe.installsOutside === true, env: recipe.env }
   const settings = registrySettings(ecosystem.settings, join(workspace.root, folder), await namedRegistries(job))
   const proxy = ecosystem.settings.registries && (await openRegistryProxy(settings))
   const command = {
-    line: `cd -- "$ROUTER_FOLDER" && { hash ${recipe.program.split(' ')[0]} || exit 127; } &&\n${line}`,
+    line: steps(`cd ${shellWords([`./${folder}`])}`, `{ hash ${recipe.program.split(' ')[0]} || exit 127; }`, line),
     dir,
-    env: { ROUTER_FOLDER: `./${folder}`, ...proxy?.env },
+    env: proxy?.env ?? {},
     credentials: settings.variables,
     timeoutSeconds: SECONDS,
     network: true,
@@ -121,24 +146,15 @@ export async function install(site: Site, job: InstallJob, line: string): Promis
     CommandOutcome,
   ]
   ledger.save(
-    `installs/${files.tree.slice(0, 12)}-${encodeURIComponent(`${recipe.forUser.split(' ')[0]}-${folder}`)}.log`,
-    logText({ name: SLOT, command: line }, outcome),
+    `installs/${posix.basename(partsOf(layer.dir).slot).slice(1)}.log`,
+    logText({ name: SLOT, command: command.line }, outcome),
   )
-  if (outcome.exitCode !== 0) {
-    await erase(posix.dirname(layer.dir))
-    return problemOf(job, outcome, proxy)
-  }
-
-  const written: Installed['written'] = {}
-  const inFolder = (path: string): string => posix.relative(folder, path)
-  const own = (outcome.wrote ?? []).filter(
-    ({ path }) => inFolder(path) === recipe.lock || recipe.maintains?.test(inFolder(path)),
-  )
-  for (const { path, status } of await workspace.notableWrites(SLOT, own)) {
-    const isUnwanted = status === 'added' && inFolder(path) === recipe.lock && !wantsLock(job)
-    if (isUnwanted) await erase(join(layer.dir, path))
-    else if (status === 'added' || files.has(path))
-      written[path] = status === 'removed' ? null : await readFile(join(layer.dir, path))
-  }
-  return { layer, written }
+  const problem: InstallProblem | undefined =
+    outcome.exitCode !== 0
+      ? problemOf(job, outcome, proxy)
+      : wroteAbove(layer, workspace.root, [...Object.keys(ecosystem.locks), 'node_modules'])
+        ? { kind: 'cannot', reason: because('install.above') }
+        : undefined
+  if (problem) await erase(partsOf(layer.dir).slot)
+  return problem ?? { layer, written: await writtenFiles(site, job, layer, outcome) }
 }

@@ -1,28 +1,31 @@
 // The packages that each tree needs in place of the user's. Each different set is installed once in a process.
-import { join, posix } from 'node:path'
+import { posix } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { LRUCache } from 'lru-cache'
 import pLimit from 'p-limit'
 import { because, type Reason } from '../../messages/reason.ts'
 import type { Site } from '../checks/trial.ts'
 import { Pause } from '../pause.ts'
-import { stampOf } from '../workspace/folder-contents.ts'
-import { parentsOf } from '../workspace/layout.ts'
 import { type PackageLayer, showLayers } from '../workspace/package-layers.ts'
 import type { Tree } from '../workspace/store.ts'
 import { withFilesFrom } from '../workspace/trees.ts'
 import type { Worktree } from '../workspace/worktree.ts'
 import {
+  changeOfLock,
   type DependencyChange,
   dependencyChanges,
   differing,
   filesForInstall,
   filesOf,
+  isSameInstall,
+  locksIn,
+  merged,
   objectionToInstalling,
   type TreeFiles,
 } from './changes.ts'
-import { ECOSYSTEMS, isLockFile, lockedPackages } from './ecosystems/all.ts'
+import { isLockFile, lockedPackages } from './ecosystems/all.ts'
 import { type Installed, type InstallJob, type InstallProblem, install, sourcesOf } from './install.ts'
+import { watchUsersFiles } from './users-files.ts'
 
 export interface TreePackages {
   layers: PackageLayer[]
@@ -43,8 +46,6 @@ export interface Installer {
   withLocks(tree: Tree, start: Tree, upgrade?: string[]): Promise<{ tree: Tree; problem?: InstallProblem }>
 }
 
-const SETTINGS_FILES = ECOSYSTEMS.flatMap(({ settings }) => settings.inProject)
-
 export function openInstaller(site: Site, isRemote: boolean): Installer {
   const { ledger, workspace, shell } = site
   const unavailable = isRemote ? because('install.cluster') : shell.sealed ? undefined : because('install.unsealed')
@@ -55,31 +56,16 @@ export function openInstaller(site: Site, isRemote: boolean): Installer {
     ignoreFetchAbort: true,
     fetchMethod: tree => filesOf(workspace, tree),
   })
-  let latest: { stamp: string; tree: Promise<Tree> } | undefined
-
-  /** The run's first tree, with the manifests and settings that the user has now: their packages go with those. */
-  async function usersFiles(): Promise<TreeFiles> {
-    const { origin } = ledger.state
-    const { paths } = await trees.forceFetch(origin)
-    if (paths.length === 0) return trees.forceFetch(origin)
-    const settings = paths.flatMap(path => SETTINGS_FILES.map(name => posix.join(path, '..', name)))
-    // An ignored one shows in every worktree as it is, and its credentials stay out of the run's git directory.
-    const ignored = new Set(await workspace.ignoredPaths())
-    const watched = [
-      ...paths,
-      ...new Set(settings.filter(path => ![path, ...parentsOf(path)].some(each => ignored.has(each)))),
-    ]
-    const stamp = watched.map(path => stampOf(join(workspace.root, path))).join()
-    if (latest?.stamp !== stamp) latest = { stamp, tree: workspace.withUsersFiles(origin, watched) }
-    return trees.forceFetch(await latest.tree)
-  }
+  const usersTree = watchUsersFiles(workspace)
+  const originFiles = (): Promise<TreeFiles> => trees.forceFetch(ledger.state.origin)
+  const usersFiles = async (): Promise<TreeFiles> => trees.forceFetch(await usersTree(await originFiles()))
 
   async function jobFor(
     change: DependencyChange,
     files: TreeFiles,
-    users: TreeFiles,
     upgrade: string[] = [],
   ): Promise<InstallJob | InstallProblem> {
+    const users = await usersFiles()
     const recipe = await change.ecosystem.recipe({ ...change, root: workspace.root, files, usersFiles: users, upgrade })
     return 'code' in recipe ? { kind: 'cannot', reason: recipe } : { ...change, files, users, recipe }
   }
@@ -102,9 +88,10 @@ export function openInstaller(site: Site, isRemote: boolean): Installer {
       return result
     })
 
-  async function jobsIn(tree: Tree): Promise<(InstallJob | InstallProblem)[]> {
-    const [files, users] = [await trees.forceFetch(tree), await usersFiles()]
-    return Promise.all((await dependencyChanges(files, users)).map(change => jobFor(change, files, users)))
+  /** If the user's manifests have changed since the start, as by an applied result, their packages may go with either. */
+  async function changesIn(files: TreeFiles): Promise<DependencyChange[]> {
+    const sides = new Map([await originFiles(), await usersFiles()].map(side => [side.tree, side]))
+    return merged((await Promise.all([...sides.values()].map(side => dependencyChanges(files, side)))).flat())
   }
 
   const lockedLine = ({ recipe }: InstallJob): string => recipe.locked ?? recipe.line
@@ -124,57 +111,54 @@ export function openInstaller(site: Site, isRemote: boolean): Installer {
 
   async function packagesOf(tree: Tree): Promise<TreePackages> {
     const packages: TreePackages = { layers: [], locks: [], commands: [] }
-    const [files, origin] = [await trees.forceFetch(tree), await trees.forceFetch(ledger.state.origin)]
-    const own = await dependencyChanges(files, origin)
-    for (const job of await jobsIn(tree)) {
+    const files = await trees.forceFetch(tree)
+    const own = await dependencyChanges(files, await originFiles())
+    const unlikeUsers = await dependencyChanges(files, await usersFiles())
+    for (const change of await changesIn(files)) {
+      const job = await jobFor(change, files)
       const result = 'kind' in job ? job : await installLocked(job)
       if ('layer' in result) packages.layers.push(result.layer)
-      // Where only the user has changed a manifest since, their packages will do if no others can be had.
-      else if (
-        own.some(result.kind === 'cannot' ? changesPackages : Boolean) &&
-        (packages.problem?.kind ?? 'cannot') === 'cannot'
-      )
-        packages.problem = result
-    }
-    const users = await usersFiles()
-    for (const change of own) {
-      const job = await jobFor(change, files, origin)
-      if ('kind' in job) continue
-      packages.commands.push(`${job.folder === '.' ? '' : `cd ${job.folder} && `}${job.recipe.forUser}`)
-      const isChecked = !unavailable && !packages.problem && (users.tree === origin.tree || packages.layers.length > 0)
-      if (isChecked && job.recipe.lock) packages.locks.push(lockOf(job))
+      const asked = own.find(each => isSameInstall(each, change))
+      if (!asked) continue
+      if ('recipe' in job) {
+        packages.commands.push(`${job.folder === '.' ? '' : `cd ${job.folder} && `}${job.recipe.forUser}`)
+        if ('layer' in result && job.recipe.lock) packages.locks.push(lockOf(job))
+      }
+      if ('layer' in result) continue
+      // With manifests that the user has or had, their packages will do if no others can be had.
+      const isUsersOwn = !unlikeUsers.some(each => isSameInstall(each, change))
+      if (result.kind !== 'cannot' && !isUsersOwn) packages.problem = result
+      else if (changesPackages(asked)) packages.problem ??= { ...result, kind: 'cannot' }
     }
     return packages
   }
 
   async function withLocks(given: Tree, start: Tree, upgrade: string[] = []): ReturnType<Installer['withLocks']> {
     if (unavailable) return { tree: given, problem: (await packagesOf(given)).problem }
-    const edited = differing(await trees.forceFetch(given), await trees.forceFetch(start)).filter(isLockFile)
+    const first = await trees.forceFetch(start)
+    const edited = differing(await trees.forceFetch(given), first).filter(isLockFile)
     let tree = await withFilesFrom(workspace, given, start, edited)
-    const [files, users] = [await trees.forceFetch(tree), await usersFiles()]
-    const changes = await dependencyChanges(files, await trees.forceFetch(start))
-    for (const { ecosystem, folder } of [...changes, ...(await upgraded(files, changes, upgrade))]) {
-      const isIt = (each: DependencyChange): boolean => each.ecosystem === ecosystem && each.folder === folder
-      const change = (await dependencyChanges(files, users)).find(isIt) ?? { ecosystem, folder, changes: [], locks: [] }
-      const locked = await Promise.all(
-        locksOf(files, change).map(async lock => lockedPackages(lock, await files.text(lock)) ?? []),
-      )
-      const job = await jobFor(
-        change,
-        files,
-        users,
-        upgrade.filter(name => locked.flat().some(entry => entry.startsWith(`${name} `))),
-      )
+    const files = await trees.forceFetch(tree)
+    const renewals = await lockedAmong(files, upgrade)
+    const all = await changesIn(files)
+    for (const own of merged([...(await dependencyChanges(files, first)), ...[...renewals.keys()].map(changeOfLock)])) {
+      const change = all.find(each => isSameInstall(each, own)) ?? own
+      const names = locksIn(files, own.ecosystem, own.folder).flatMap(lock => renewals.get(lock) ?? [])
+      const job = await jobFor(change, files, names)
       if ('kind' in job) return { tree, problem: job }
       const result = await run(job, job.recipe.line, await keyOf(job, job.recipe.line, sourcesOf(job)))
       if ('kind' in result) return { tree, problem: result }
       tree = await workspace.withFiles(tree, result.written)
-      // The same install serves the tree that has its lock file.
-      for (const next of await jobsIn(tree)) {
-        if (!('kind' in next) && isIt(next)) done.set(await keyOf(next, lockedLine(next)), { ...result, written: {} })
-      }
+      await reuseFor(await trees.forceFetch(tree), own, result)
     }
     return { tree }
+  }
+
+  /** The install that made a lock file also serves the tree that has it. */
+  async function reuseFor(files: TreeFiles, made: DependencyChange, { layer }: Installed): Promise<void> {
+    const change = (await changesIn(files)).find(each => isSameInstall(each, made))
+    const job = change && (await jobFor(change, files))
+    if (job && 'recipe' in job) done.set(await keyOf(job, lockedLine(job)), { layer, written: {} })
   }
 
   return {
@@ -194,22 +178,13 @@ export function openInstaller(site: Site, isRemote: boolean): Installer {
 const changesPackages = ({ changes }: DependencyChange): boolean =>
   changes.length === 0 || changes.some(({ before, after }) => !isDeepStrictEqual(before, after))
 
-const locksOf = (files: TreeFiles, { ecosystem, folder }: DependencyChange): string[] =>
-  Object.keys(ecosystem.locks)
-    .map(name => posix.join(folder, name))
-    .filter(files.has)
-
-/** The installs, besides `changes`, whose lock files hold one of these packages. */
-async function upgraded(files: TreeFiles, changes: DependencyChange[], names: string[]): Promise<DependencyChange[]> {
-  const found: DependencyChange[] = []
+/** Those of these packages that each lock file holds, if it holds any. */
+async function lockedAmong(files: TreeFiles, names: string[]): Promise<Map<string, string[]>> {
+  const found = new Map<string, string[]>()
   for (const path of names.length > 0 ? files.paths.filter(isLockFile) : []) {
-    const ecosystem = ECOSYSTEMS.find(({ locks }) => posix.basename(path) in locks) as DependencyChange['ecosystem']
-    const folder = posix.dirname(path)
-    const holdsOne = lockedPackages(path, await files.text(path))?.some(entry =>
-      names.includes(entry.split(' ')[0] ?? ''),
-    )
-    if (holdsOne && !changes.some(each => each.ecosystem === ecosystem && each.folder === folder))
-      found.push({ ecosystem, folder, changes: [], locks: [] })
+    const entries = lockedPackages(path, await files.text(path)) ?? []
+    const held = names.filter(name => entries.some(entry => entry.startsWith(`${name} `)))
+    if (held.length > 0) found.set(path, held)
   }
   return found
 }

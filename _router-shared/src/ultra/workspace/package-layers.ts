@@ -1,10 +1,13 @@
 // What an install wrote, kept apart from every worktree and laid under those that need it.
+
+import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { dirname, join, relative } from 'node:path'
 import { isInstalled } from './build-outputs.ts'
 import { erase } from './erase.ts'
 import { entriesIn } from './folder-contents.ts'
 import { makeHiddenLayer } from './hidden-files.ts'
+import { isWithin, parentsOf } from './layout.ts'
 import { statsUnder } from './listing.ts'
 import { filesIn, partsOf, viewOf, writeView } from './view.ts'
 
@@ -28,6 +31,16 @@ export async function newLayer(beside: string): Promise<PackageLayer> {
 export function showLayers(dir: string, packages: PackageLayer[]): void {
   const view = viewOf(dir)
   if (view && (packages.length > 0 || view.packages)) writeView(dir, { ...view, packages })
+}
+
+/** Whether its install wrote one of these in a folder above `root`, as when that is a part of a larger workspace. */
+export function wroteAbove({ dir }: PackageLayer, root: string, names: string[]): boolean {
+  const { kept } = partsOf(dir)
+  return entriesIn(kept).some(({ name }) => {
+    const folder = decodeURIComponent(name)
+    const above = parentsOf(root).filter(path => path && isWithin(folder, path))
+    return above.some(path => names.some(file => existsSync(join(kept, name, relative(folder, path), file))))
+  })
 }
 
 /** What a worker did to its packages by itself would cover the layers that it has just been given. */

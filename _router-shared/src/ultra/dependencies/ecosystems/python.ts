@@ -21,6 +21,7 @@ import { tomlPackages } from './cargo.ts'
 import { canonical, isRequirementsFile, PYTHON_MANIFESTS } from './python-manifests.ts'
 
 const OTHER_MANAGERS = { 'poetry.lock': 'Poetry', 'pdm.lock': 'PDM', 'Pipfile.lock': 'Pipenv', 'pixi.lock': 'pixi' }
+const WITH_PIP = 'import pip, sys; print(sys.executable)'
 const INDEX_OPTION = /^(-i|-f|--(index-url|extra-index-url|find-links|no-index|trusted-host|pre))\b/
 
 /** The groups in which something was added, changed or removed. */
@@ -101,7 +102,7 @@ async function pip(request: InstallRequest): Promise<Recipe> {
     .flatMap(({ before }) => before)
     .filter(({ name, from }) => from !== 'elsewhere' && name[0] !== '-' && !kept.has(canonical(name)))
   const environment = environmentOf(request)
-  const python = environment ? shellWords([join(environment, 'bin/python')]) : '"$first"'
+  const python = shellWords([environment ? join(environment, 'bin/python') : 'python3'])
   const forUser = listed.flatMap(({ path }) =>
     isRequirementsFile(path) ? `-r ${posix.relative(folder, path)}` : '-e .',
   )
@@ -112,10 +113,10 @@ async function pip(request: InstallRequest): Promise<Recipe> {
     // The install comes last: a wheel can hold a file that every later start of Python runs.
     line: steps(
       'export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_INPUT=1 PIP_BREAK_SYSTEM_PACKAGES=1 PIP_RETRIES=1 PIP_PROXY="$HTTP_PROXY" PIP_NO_CACHE_DIR=1',
-      // Not through pyenv's wrapper, which fails where it cannot write.
-      `first=$(python3 -I -c 'import sys; print(sys.executable)') && pip=(${python} -m pip)`,
-      // uv makes environments without pip.
-      `{ "\${pip[@]}" --version || { pip=("$first" -m pip --python ${python}) && "$first" -m pip --version; } || exit 127; } >/dev/null 2>&1`,
+      // The real program and not pyenv's wrapper, which fails where it cannot write. uv makes environments without pip.
+      `{ first=$(${python} -c "${WITH_PIP}" || python3 -c "${WITH_PIP}") || exit 127; } 2>/dev/null`,
+      'pip=("$first" -m pip)',
+      environment !== undefined && `{ [ "$first" = ${python} ] || pip+=(--python ${python}); }`,
       gone.length > 0 && `{ "\${pip[@]}" uninstall --yes ${shellWords(gone.map(({ name }) => name))} || true; }`,
       `printf '%s\\n' ${shellWords([...options, ...wanted])} > /tmp/requirements.txt`,
       `"\${pip[@]}" install --only-binary=:all: --progress-bar=off -r /tmp/requirements.txt`,
