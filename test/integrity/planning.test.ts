@@ -9,7 +9,7 @@ import { seeded } from '../../scripts/random.ts'
 import { candidatesIn, paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import { splitInto } from '../ultra/toy.ts'
-import { briefOf, COMMANDS, CRITERION, costOf, FEATURE, FILES, guard, play, runOf, writes } from './project.ts'
+import { briefOf, COMMANDS, CRITERION, costOf, FASTER, FEATURE, FILES, guard, play, runOf, writes } from './project.ts'
 
 const a = (cost, rest = 'ok') => ({ 'src/a': `cost=${cost} ${rest}` })
 const b = cost => ({ 'src/b': `cost=${cost} ok` })
@@ -381,4 +381,22 @@ test('a metric run with a gain stops near three times the cost of one agent, unl
   assert.deepEqual([usual.state.stop.reason, usual.state.rounds.length], ['planner', 4], 'a resume goes on')
   for (const run of [await runWith({ caps: { maxHours: 2 } }, 20_000), await runWith({}, 100)])
     assert.deepEqual([run.state.stop.reason, run.state.rounds.length], ['planner', 4])
+})
+
+test("a verifier's check that passes only in its own folder goes back to it, and costs the finalist nothing", async () => {
+  const told = []
+  const checks = command => [submit({ checks: [{ name: 'same as before', command }], findings: [] })]
+  const run = await play(
+    'metric',
+    { fast: FASTER },
+    {
+      commands: { stray: files => (costOf(files) < 200 ? [1, 'no such file'] : '') },
+      attack({ toolResults }) {
+        told.push(...toolResults)
+        return [checks('stray'), checks('suite')]
+      },
+    },
+  )
+  assert.match(told.join(), /fail in a fresh copy.*same as before.*no such file/s)
+  assert.deepEqual([run.state.ending.outcome, run.state.rounds.length], ['verified', 1])
 })

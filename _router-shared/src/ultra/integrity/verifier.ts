@@ -1,9 +1,10 @@
 // The verifier attacks a finalist with checks of its own, which the engine then runs.
 import { type Static, type TObject, type TProperties, Type } from '@sinclair/typebox'
-import { because, inWords } from '../../messages/reason.ts'
+import { because, inEnglish, inWords } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
 import { bullets } from '../../text.ts'
 import { type Check, CheckSchema } from '../checks/check.ts'
+import { withOutput } from '../checks/checker.ts'
 import type { Ending, Finding, Verification } from '../ledger/records.ts'
 import type { CandidateState, RunState } from '../ledger/state.ts'
 import { outputOf } from '../ledger/state.ts'
@@ -16,11 +17,15 @@ import { limitationsOf, wholeSentences } from '../workers/briefing.ts'
 import { fanOut, requireTask } from '../workers/task.ts'
 import type { Tree } from '../workspace/store.ts'
 import { allowedEdits, deliveredTree, mayEdit } from './file-policy.ts'
+import { conditionsOf } from './guards.ts'
 import duty from './prompts/attack.md'
 import { evidence, reviewersFolder } from './review.ts'
 import { runHeldOutChecks } from './run-held-out-checks.ts'
 
 const SLOT = 'review'
+const FIRST_TRY_SECONDS = 5
+const FAILS_ELSEWHERE =
+  'No finding names these checks, yet they fail in a fresh copy, which has no .ultra-notes/. Fix a check that is at fault, or report the fault that it shows.'
 
 const AttackSchema = closed({
   checks: Type.Array(CheckSchema, {
@@ -129,6 +134,8 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
     tasks: [{ id, role: 'verifier', reason, after: lastRound ? [reviewTask(lastRound)] : [] }],
   }))
   const isAllowed = mayEdit('verifier', run.state.brief, {})
+  const withItsFiles = async (): Promise<Tree> =>
+    (await allowedEdits(run, SLOT, tree, edit => isAllowed(edit) && !isNote(edit.path))).tree
   return requireTask(run, {
     id,
     duty,
@@ -146,13 +153,30 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
     }),
     begin: async () => ({
       ...(await reviewersFolder(run, SLOT, verification)),
-      review: async ({ judged = [] }) =>
-        judged.length < items.length ? 'Give a verdict on every item under "To judge".' : undefined,
+      async review({ judged = [], checks, findings }) {
+        if (judged.length < items.length) return 'Give a verdict on every item under "To judge".'
+        const meantToPass = checks.filter(({ name }) => !findings.some(({ check }) => check === name))
+        return meantToPass.length > 0 ? unexpectedFailures(run, id, await withItsFiles(), meantToPass) : undefined
+      },
       conclude: async submitted => ({
         ...submitted,
-        tree: (await allowedEdits(run, SLOT, tree, edit => isAllowed(edit) && !isNote(edit.path))).tree,
+        tree: await withItsFiles(),
         reviewed: await deliveredTree(run, tree),
       }),
     }),
   })
+}
+
+/** A check that needs something of its author's folder would rule out a sound change. It nearly always fails at once. */
+async function unexpectedFailures(run: Run, id: string, tree: Tree, checks: Check[]): Promise<string | undefined> {
+  const trials = checks.map(check => ({ tree, check: { ...check, timeoutSeconds: FIRST_TRY_SECONDS } }))
+  const attempt = run.state.tasks.get(id)?.attempts.length
+  const results = await run.checker.run(`${id}.first-try-${attempt}`, trials, {
+    ...conditionsOf(run.state),
+    local: true,
+  })
+  const failures = results.flatMap(result =>
+    result.passed || result.problem?.code === 'check.timedOut' ? [] : inEnglish(withOutput(run.checker, result)),
+  )
+  return failures.length > 0 ? `${FAILS_ELSEWHERE}\n${bullets(failures)}` : undefined
 }
