@@ -74,10 +74,6 @@ test('bad usage exits 2, and a refused key, a missing key or a bad set-up exits 
   const refused = { toolCalls: [call('ultra_run', { task: TASK, kind: 'feature', size: 'M' })] }
   model.respond = ({ step }) => (step === 0 ? refused : 'I give up.')
   assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /no run was started: kind must be.*\n.*I give up/)
-  model.respond = () => refused
-  model.requests.length = 0
-  assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /lead was stopped.*kind must be/)
-  assert.equal(model.requests.length, 2)
 
   model.respond = () => ({ status: 401, error: 'Bad key' })
   assert.match((await jsonOf(cli('run', '--json', TASK), 1)).error, /401: Bad key.*Check the key/)

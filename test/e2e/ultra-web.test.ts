@@ -174,6 +174,22 @@ test('the lead steers, stops and resumes a run with ultra_control, and so does a
   assert.match(await finalAnswer(session), /^Verified/)
 })
 
+test('a lead that repeats a refused call, or is refused four times, is stopped', async () => {
+  const session = await open(criteriaDemo)
+  for (const [kindAt, requests] of [
+    [() => 'feature', 2],
+    [step => `kind ${step}`, 4],
+  ]) {
+    stage.model.requests.length = 0
+    stage.model.respond = () => ({
+      toolCalls: [call('ultra_run', { task: TASK, kind: kindAt(stage.model.requests.length), size: 'M' })],
+    })
+    await session.send(TASK)
+    assert.equal(stage.model.requests.length, requests)
+    assert.match((await notices(session)).at(-1), /lead was stopped.*kind must be/)
+  }
+})
+
 test('cancelling the turn that starts a run stops it, and cancelling a later turn does not', async () => {
   const root = wordCount()
   const run = stuckRun(root, stage.home)

@@ -92,6 +92,6 @@ test('a choice outlasts a pause, and passes the last gate on the files as they a
   run.edit({ notes: 'needs 50' })
   await run.drive()
   assert.deepEqual([run.json.gain.after, run.json.applied], [170, false])
-  assert.match(run.json.withheld, /breaks/)
+  assert.match(run.summary, /they hold an earlier result of this run; this one is not applied \(.*breaks/)
   assert.deepEqual(run.user.files, { ...FILES, ...FASTER, notes: 'needs 50' })
 })

@@ -106,7 +106,7 @@ async function serve(ctx: Context, request: HeadlessRequest, stop: AbortSignal):
   const reply = await lastReply(ctx, agent)
   const unstarted =
     lead.briefFault ??
-    (hasCalled(agent, 'ultra_run') ? because('lead.unreadable') : request.options?.review && because('lead.noRun'))
+    (hasCalled(agent, 'ultra_run') ? because('lead.callRefused') : request.options?.review && because('lead.noRun'))
   if (unstarted) throw new Refusal('lead.unstarted', unstarted, reply)
   tell({ reply })
 }

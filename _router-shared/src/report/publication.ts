@@ -4,7 +4,6 @@ import { BRIEF_FILE, CHECK_FILES } from '../ultra/ledger/files.ts'
 import type { Verification } from '../ultra/ledger/records.ts'
 import { type CandidateState, verifiedResult } from '../ultra/ledger/state.ts'
 import { candidateOf } from '../ultra/objectives/change/candidates.ts'
-import { scoreText } from '../ultra/objectives/kind.ts'
 import { type Block, code, type Fact, present } from './document.ts'
 import { markdownWriter } from './markdown.ts'
 import { objectiveFacts } from './sections/terms.ts'
@@ -31,6 +30,16 @@ const inert = (view: View, text: string, most: number): string =>
 const titleOf = (view: View, { id, title }: CandidateState): string =>
   inert(view, view.phrase(title), WIDTH) || view.say('commit.untitled', `${id}`)
 
+/** What a change does, and what the search measured of it. */
+function accountOf(view: View, { summary, score }: CandidateState): string[] {
+  const { scores } = view.kind
+  const effect =
+    score && scores && view.say('aside', scores.text(view.state, score), factLine(view, scores.fact(view, score)))
+  // A kind has a note on its scores if choosing by them flatters the winner.
+  const lines = present<string>(summary, effect && view.say(scores?.note ? 'commit.estimate' : 'commit.effect', effect))
+  return present<string>(...lines.map(line => inert(view, line, SUMMARY_CHARACTERS)))
+}
+
 /** A line that a model's text would begin is indented, so that it cannot pass for a trailer, a comment or a patch. */
 const wrapped = (text: string): string =>
   text
@@ -42,13 +51,7 @@ const wrapped = (text: string): string =>
 export function commitMessage(view: View, ids: number[], last?: { isElsewhere: boolean }): string {
   const { state, say } = view
   const candidates = ids.map(id => candidateOf(state, id))
-  const paragraphs = candidates.flatMap(each => {
-    const score = scoreText(state, each.score)
-    return present<string>(
-      wrapped(inert(view, each.summary, SUMMARY_CHARACTERS)),
-      score && wrapped(say('commit.effect', score)),
-    )
-  })
+  const paragraphs = candidates.flatMap(each => accountOf(view, each)).map(wrapped)
   const whole = last && [
     say('commit.result', resultLine(view)),
     ...publishedFacts(view).map(fact => factLine(view, fact)),
@@ -80,10 +83,7 @@ export function pullRequestText(view: View): string | undefined {
   const candidates = (verifiedResult(state) as Verification).kept.map(id => candidateOf(state, id))
   const prose = (text?: string): Block[] =>
     text ? [{ type: 'prose', text: inert(view, text, 2 * SUMMARY_CHARACTERS) }] : []
-  const changes = candidates.map(each => {
-    const score = scoreText(state, each.score)
-    return `- ${present<string>(`**${titleOf(view, each)}**`, inert(view, each.summary, SUMMARY_CHARACTERS), score && say('commit.effect', score)).join(' · ')}`
-  })
+  const changes = candidates.map(each => `- ${[`**${titleOf(view, each)}**`, ...accountOf(view, each)].join(' · ')}`)
   const checks = objectiveFacts({ ...view, state: { ...state, objective: state.result.objective } })
   const sections = [
     { title: say('pull.changes'), blocks: [{ type: 'prose', text: changes.join('\n') } as Block] },

@@ -49,7 +49,7 @@ export async function lastReply(ctx: Context, { session }: Agent): Promise<strin
   return textOf(message?.content ?? [])
 }
 
-/** Also with arguments that DSH could not read, and so gave to no tool. */
+/** Also if DSH itself refused the call, so that the tool never heard of it. */
 export const hasCalled = ({ session }: Agent, tool: string): boolean =>
   history(session).some(({ type, data }) => type === 'tool/call' && (data as { name?: string }).name === tool)
 

@@ -21,6 +21,7 @@ export const CONTROL = {
 
   'pause.review': 'Waiting for you to review the checks',
   'next.review': 'read {1} and the files that it lists, edit them if you wish, then go on with {0}',
+  'review.waits': 'the run waits for you once it has fixed its checks',
   'review.refused': 'the checks cannot be used as they are now: {0}',
   'review.otherKind': '"kind" cannot change during a review; start a new run from this file with --brief',
   'review.noChecks': '"checks" is missing; put it back, or start a new run from this file with --brief',
@@ -37,7 +38,7 @@ export const CONTROL = {
 
   'lead.stopped': 'the lead was stopped, since it kept making a call that is refused: {0}',
   'lead.unstarted': 'no run was started: {0}\nThe lead then said: {1}',
-  'lead.unreadable': "the lead's brief could not be read",
+  'lead.callRefused': "DSH refused the lead's call",
   'lead.noRun': 'the lead wrote no brief, so there is nothing to review',
 
   'error.severalGoing': 'more than one run is going, so name one: {0}',
@@ -49,6 +50,7 @@ export const CONTROL = {
 
   'nothing.written': 'no branch was written: {0}',
   branch: 'Branch',
+  'delivery.besideEarlier': 'they hold an earlier result of this run; this one is {0}',
   'branch.written': '{0}, with {1 commit} on what was HEAD; the text for a pull request is in {2}',
   'branch.withheld': '{0} was not written: {1}',
   'branch.noRepository': 'no git repository holds {0}, so no branch can be written; apply without --branch',
@@ -63,7 +65,8 @@ export const CONTROL = {
   'branch.failsOnHead':
     'guard "{0}" fails on HEAD, with or without the result. If it needs files that you have not committed, commit those first',
   'commit.untitled': 'Candidate {0}',
-  'commit.effect': 'Measured during the search, and so perhaps optimistic: {0}',
+  'commit.effect': 'Measured: {0}',
+  'commit.estimate': 'Measured during the search, and so perhaps optimistic: {0}',
   'commit.result': 'Whole result: {0}',
   'commit.elsewhere':
     'The run measured this on files that differ from those of this branch. Here its checks were run again, and passed.',

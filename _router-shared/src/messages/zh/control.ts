@@ -21,6 +21,7 @@ export const CONTROL: typeof ENGLISH = {
 
   'pause.review': '等待你审阅检查',
   'next.review': '阅读 {1} 和其中列出的文件，可按需修改，再用 {0} 继续运行',
+  'review.waits': '确定检查之后，运行会等待你审阅',
   'review.refused': '现在的检查无法使用：{0}',
   'review.otherKind': '审阅期间不能修改 "kind"；请用 --brief 从这个文件开始新的运行',
   'review.noChecks': '缺少 "checks"；请恢复它，或用 --brief 从这个文件开始新的运行',
@@ -37,7 +38,7 @@ export const CONTROL: typeof ENGLISH = {
 
   'lead.stopped': '主代理反复发出被拒绝的调用，已将它停止：{0}',
   'lead.unstarted': '没有开始任何运行：{0}\n主代理随后说：{1}',
-  'lead.unreadable': '无法读取主代理的任务简报',
+  'lead.callRefused': 'DSH 拒绝了主代理的调用',
   'lead.noRun': '主代理没有撰写任务简报，因此没有可审阅的内容',
 
   'error.severalGoing': '有多个运行正在进行，请指定其中一个：{0}',
@@ -48,6 +49,7 @@ export const CONTROL: typeof ENGLISH = {
 
   'nothing.written': '没有写入分支：{0}',
   branch: '分支',
+  'delivery.besideEarlier': '其中是本次运行较早的结果；当前结果{0}',
   'branch.written': '{0}，在当时的 HEAD 之上有 {1} 个提交；拉取请求的说明在 {2}',
   'branch.withheld': '没有写入 {0}：{1}',
   'branch.noRepository': '{0} 不受任何 git 仓库管理，无法写入分支；请不带 --branch 应用',
@@ -60,7 +62,8 @@ export const CONTROL: typeof ENGLISH = {
   'branch.breaks': '分支从 HEAD 开始，不含你未提交的文件，结果在那里未通过：{0}',
   'branch.failsOnHead': '守护检查“{0}”在 HEAD 上失败，无论是否包含结果。如果它需要你尚未提交的文件，请先提交',
   'commit.untitled': '候选 {0}',
-  'commit.effect': '探索期间的测量结果，可能偏乐观：{0}',
+  'commit.effect': '测量结果：{0}',
+  'commit.estimate': '探索期间的测量结果，可能偏乐观：{0}',
   'commit.result': '整体结果：{0}',
   'commit.elsewhere': '运行是在与本分支不同的文件上测量的。已在本分支上重新运行检查并通过。',
   'pull.result': '结果',

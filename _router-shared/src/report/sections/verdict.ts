@@ -174,9 +174,11 @@ function delivery(view: View): Inline {
   if (isApplied(state)) return rich('delivery.applied', command(view, 'undo'))
   if (verifiedChange(state)) {
     const ways = [command(view, 'apply'), inRunFolder(view, RESULT_PATCH)]
-    return state.withheld && state.withheld.code !== 'apply.notVerified'
-      ? rich('delivery.withheld', ...ways, view.word(state.withheld))
-      : rich('delivery.offered', ...ways)
+    const offer =
+      state.withheld && state.withheld.code !== 'apply.notVerified'
+        ? rich('delivery.withheld', ...ways, view.word(state.withheld))
+        : rich('delivery.offered', ...ways)
+    return holdsChanges(state) ? rich('delivery.besideEarlier', offer) : offer
   }
   if (state.delivered !== state.origin) return rich('delivery.earlier', command(view, 'undo'))
   return state.ending?.change
