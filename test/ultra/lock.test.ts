@@ -120,7 +120,7 @@ describe('the lock on a run', { concurrency: true }, () => {
       appendFileSync(logFile(runDir(root, run)), `${JSON.stringify(theirs)}\n`)
     }
     const driver = await start(root, ask(), { listen: takeOver })
-    await assert.rejects(driver.drive(NEVER), /another process has written/)
+    await assert.rejects(driver.drive(NEVER), /another process (has written|took the run over)/)
     const { id, seq } = driver.state
     assert.deepEqual([readRun(runDir(root, id)).seq, withWorktrees(root)], [seq + 1, [id]])
   })

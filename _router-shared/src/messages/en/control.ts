@@ -21,6 +21,7 @@ export const CONTROL = {
 
   'pause.review': 'Waiting for you to review the checks',
   'next.review': 'read {1} and the files that it lists, edit them if you wish, then go on with {0}',
+  'review.asked': 'Review',
   'review.waits': 'the run waits for you once it has fixed its checks',
   'review.refused': 'the checks cannot be used as they are now: {0}',
   'review.otherKind': '"kind" cannot change during a review; start a new run from this file with --brief',

@@ -21,6 +21,7 @@ export const CONTROL: typeof ENGLISH = {
 
   'pause.review': '等待你审阅检查',
   'next.review': '阅读 {1} 和其中列出的文件，可按需修改，再用 {0} 继续运行',
+  'review.asked': '审阅',
   'review.waits': '确定检查之后，运行会等待你审阅',
   'review.refused': '现在的检查无法使用：{0}',
   'review.otherKind': '审阅期间不能修改 "kind"；请用 --brief 从这个文件开始新的运行',

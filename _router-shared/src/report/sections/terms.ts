@@ -34,7 +34,7 @@ export function termsFacts(view: View): Fact[] {
       ),
     ],
     runner === 'slurm' && [say('runner'), 'Slurm'],
-    state.brief.review && !state.review && [say('review'), say('review.waits')],
+    state.brief.review && !state.review && [say('review.asked'), say('review.waits')],
     kindOf(state).checks && [say('applying'), say(`applying.${apply}`)],
   )
 }
