@@ -111,11 +111,15 @@ const ARCHIVE = /\.(tgz|tar|gz|zip|whl|crate)$/i
  */
 export function filesForInstall(change: DependencyChange, files: TreeFiles, users: TreeFiles): string[] {
   const { ecosystem, locks } = change
-  const folders = localPackages(change).map(folder => `${folder}/`)
+  // Naming one of the user's other folders as a package would bring in changes to the hooks that it may hold.
+  const isPackage = (folder: string): boolean => {
+    const inside = [...users.entries.keys()].filter(path => path.startsWith(`${folder}/`))
+    return inside.length === 0 || inside.some(path => posix.dirname(path) === folder && ecosystem.isManifest(path))
+  }
+  const named = ecosystem.buildsFolders ? [] : localPackages(change)
+  const folders = named.filter(folder => !`${change.folder}/`.startsWith(`${folder}/`) && isPackage(folder))
   const isInLocalPackage = (path: string): boolean =>
-    folders.some(folder => path.startsWith(folder) && !/(^|\/)\./.test(path.slice(folder.length))) &&
-    !ARCHIVE.test(path) &&
-    !`${change.folder}/`.startsWith(folders.find(folder => path.startsWith(folder)) ?? '')
+    folders.some(folder => path.startsWith(`${folder}/`)) && !/(^|\/)\./.test(path) && !ARCHIVE.test(path)
   const manifests = files.paths.filter(ecosystem.isManifest)
   const local = folders.length > 0 ? [...files.entries.keys()].filter(isInLocalPackage) : []
   return [...new Set([...locks, ...differing(files, users, [...manifests, ...local])])]

@@ -82,6 +82,8 @@ export interface Ecosystem {
   withoutNeeds(path: string, text: string): unknown
   /** Source files that the manager reads, and does not run. */
   sources?: RegExp
+  /** Its managers run the code of a package that is a folder, so they are shown none that a candidate wrote. */
+  buildsFolders?: boolean
   /** By file name. Each gives the packages in a lock file, as a name, a space and a version. */
   locks: Record<string, (text: string) => string[]>
   /** The folder whose install takes in this manifest. */

@@ -128,6 +128,7 @@ const pipFolder = (path: string): string => posix.dirname(path.replace(/(^|\/)re
 
 export const PYTHON: Ecosystem = {
   ...PYTHON_MANIFESTS,
+  buildsFolders: true,
   locks: { 'uv.lock': tomlPackages },
   folderFor: async (path, files) =>
     (isRequirementsFile(path) ? undefined : nearestWith('uv.lock', path, files)) ?? pipFolder(path),
