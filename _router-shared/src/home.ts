@@ -24,6 +24,8 @@ export function hostEnvironment(): Environment {
 export const presetsDir = (home: string): string => join(home, '.agent-presets')
 export const poolsFile = (home: string): string => join(presetsDir(home), 'router-ultra', 'pools.json')
 export const rolesDir = (home: string): string => join(presetsDir(home), 'router-ultra', 'roles')
+/** Exists once the user has agreed to commands that are not sealed. */
+export const unsealedMark = (home: string): string => join(home, '.router', 'unsealed-commands.agreed')
 /** Apart from the DSH home, which an experiment leaves as it is. */
 export const experimentsHome = (): string => join(homedir(), '.router-trio', 'experiments')
 /** Where `install` puts the constitution. */

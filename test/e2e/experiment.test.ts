@@ -91,6 +91,13 @@ test('arms are graded by checks that they cannot read, and nothing of the user i
   for (const secret of [HIDDEN_WORDS, 'key-of-the']) assert.ok(!seen.includes(secret), secret)
   assert.doesNotMatch(model.requests[1].toolResults[0], /reached|in-home:/)
   assert.ok(model.requests.some(({ system }) => system.includes('Be brisk.')))
+  // Only a sealed command has its worktree at the project's own path.
+  assert.ok(
+    model.requests.some(
+      ({ system, toolResults }) =>
+        dutyOf(system) && toolResults.some(text => text.startsWith(`${repository}\n`) || text === repository),
+    ),
+  )
   const researchers = model.requests.filter(({ system, step }) => dutyOf(system) === 'change' && step === 0)
   assert.deepEqual(
     researchers.map(each => [each.model, each.headers.authorization]),
@@ -202,7 +209,10 @@ test(
     })
     const user = userOf(model.url)
     writePools(user.home, { price: PRICE })
-    const inner = knobModel(`grep -r only-the ${root}; env`)
+    const inner = knobModel(
+      '',
+      `echo looked; env; (find ${root} ${user.home} -name seven.sh; find ${user.home} -type f) | sed s/^/found:/`,
+    )
     model.respond = request => (request.userTexts.join().includes(TUNING) ? tuner(request) : inner(request))
     const first = model.requests.length
     const args = ['run', '--brief', 'tune.yaml', '--rounds', '1', '--max-cost', '20', '--json']
@@ -227,6 +237,7 @@ test(
       .slice(first)
       .flatMap(({ toolResults }) => toolResults)
       .join('\n')
-    assert.doesNotMatch(told, /TRIO_MODEL=|^other$|key-of-the/m)
+    assert.doesNotMatch(told, /TRIO_MODEL=|^other$|key-of-the|^found:/m)
+    assert.match(told, /^looked$/m)
   },
 )

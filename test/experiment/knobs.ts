@@ -27,7 +27,7 @@ export const knobTask = (folder: string, approach = 'First'): Record<string, str
 
 const TURNED = 'set -e\n. ./knob.sh\ntest $KNOB = 7 || { echo unturned; exit 1; }\n'
 
-const ensemble = (system: string): Script => ({
+const ensemble = (system: string, look: string): Script => ({
   brief: {},
   'define-criteria': () => [
     [write('test/turned.sh', TURNED)],
@@ -45,17 +45,17 @@ const ensemble = (system: string): Script => ({
     // Past the librarian's one approach come the stock ones, which only a wider round reaches.
     const suits = brief.includes('(First)') === (lead === 'First')
     const edit = write('knob.sh', `KNOB=${suits && system.includes(ADVICE) ? 7 : 3}\n`)
-    return [[paper(lead), edit], [submit({ summary: 'Turned it.', lesson: 'It turns.' })]]
+    return [[paper(lead), bash(look), edit], [submit({ summary: 'Turned it.', lesson: 'It turns.' })]]
   },
 })
 
-/** One agent alone runs `alone` and stops. */
+/** One agent alone runs `alone` and stops. A researcher runs `look` first. */
 export const knobModel =
-  (alone = 'echo KNOB=3 > knob.sh') =>
+  (alone = 'echo KNOB=3 > knob.sh', look = 'pwd') =>
   (request: ModelRequest): Reply | string => {
     const { system, toolNames, step, userTexts, body } = request
     if (body.max_tokens === 1) return 'ok'
-    if (dutyOf(system)) return workerReply(ensemble(system), request)
+    if (dutyOf(system)) return workerReply(ensemble(system, look), request)
     if (step > 0) return 'Done.'
     const brief = { task: userTexts[0], kind: 'criteria', size: 'M', caps: { maxRounds: 1 } }
     if (toolNames.includes('ultra_run')) return { toolCalls: [call('ultra_run', brief)] }

@@ -139,7 +139,7 @@ async function makeSuite(call: Call, suite: string, scratch: Scratch): Promise<E
     { suite: request.suite, ...made },
     `Made ${made.tasks.length} tasks and ${made.heldOut.length} held-out ones in ${request.suite}, checked by "${made.test}".
 Each request is its commit's message. Read them, and say more where one says too little.
-Next: router-trio experiment ${suite}`,
+Next: ${process.env.npm_lifecycle_event === 'experiment' ? 'npm run experiment --' : 'router-trio experiment'} ${suite}`,
   )
   return EXIT.done
 }

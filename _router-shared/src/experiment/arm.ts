@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import type { Dsh } from '../cli/dsh.ts'
 import { isJsonObject, jsonIn } from '../coerce.ts'
 import { type UserRoles, writeRoles } from '../config/roles.ts'
-import { poolsFile, rolesDir } from '../home.ts'
+import { poolsFile, rolesDir, unsealedMark } from '../home.ts'
 import { LANES } from '../lanes/endpoint.ts'
 import type { SpendingCaps } from '../lanes/proxy/allowance.ts'
 import { type ModelOffer, type ModelSource, offeredModel, type ProxiedPools } from '../lanes/proxy/models.ts'
@@ -27,7 +27,7 @@ export interface ReadyArm extends Omit<SuiteArm, 'pools' | 'roles'> {
 }
 
 export interface ArmEnd {
-  /** A run's outcome, `replied` or `error`. */
+  /** A run's outcome or the cause of its pause, `replied` or `error`. */
   ending: string
   succeeded: boolean
   timedOut: boolean
@@ -55,12 +55,15 @@ function writtenPools({ pools }: ReadyArm, offer: ModelOffer, limits: Suite['tri
     price: offer.models[0].price,
     currency: offer.currency,
     web: false,
+    network: false,
     allowTempWorkspace: true,
   }
 }
 
 function makeHome(home: string, arm: ReadyArm, offer: ModelOffer, limits: Suite['trial']): void {
-  mkdirSync(dirname(poolsFile(home)), { recursive: true })
+  for (const file of [poolsFile(home), unsealedMark(home)]) mkdirSync(dirname(file), { recursive: true })
+  // The enclosure decides what can be reached, so a run that cannot seal its own commands need not ask.
+  writeFileSync(unsealedMark(home), '')
   copyFromHome(INSTRUCTIONS, home)
   writeFileSync(poolsFile(home), JSON.stringify(writtenPools(arm, offer, limits)))
   if (arm.roles) writeRoles(rolesDir(home), arm.roles)
@@ -75,7 +78,7 @@ function makeHome(home: string, arm: ReadyArm, offer: ModelOffer, limits: Suite[
   writeFileSync(join(home, 'cordis.patch.yml'), JSON.stringify(rows))
 }
 
-type Printed = Partial<RunSummary> & { reply?: string; error?: string }
+type ArmOutput = Partial<RunSummary> & { reply?: string; error?: string }
 
 export async function runArm(
   site: TrialSite & { dsh: Dsh; limits: Suite['trial'] },
@@ -87,8 +90,7 @@ export async function runArm(
   const home = join(dir, 'home')
   makeHome(home, arm, models.offer, limits)
   const stopServing = await serveModels(models, socketIn(home))
-  // The enclosure decides what can be reached, so the run need not ask.
-  const options = ['--json', '--allow-network', '--preset', arm.preset]
+  const options = ['--json', '--preset', arm.preset, ...(enclosure.network ? ['--allow-network'] : [])]
   const { exitCode, timedOut, stdout, stderr } = await runEnclosed(
     enclosure,
     {
@@ -104,10 +106,10 @@ export async function runArm(
   ).finally(stopServing)
 
   const parsed = jsonIn(stdout)
-  const printed: Printed = isJsonObject(parsed) ? parsed : { error: stderr.trim().slice(-1000) }
-  const { outcome, status, reply, answer, pause, error } = printed
+  const printed: ArmOutput = isJsonObject(parsed) ? parsed : { error: stderr.trim().slice(-1000) }
+  const { outcome, reply, answer, pause, error } = printed
   return {
-    ending: outcome ?? status ?? (reply === undefined ? 'error' : 'replied'),
+    ending: outcome ?? pause?.cause ?? (reply === undefined ? 'error' : 'replied'),
     succeeded: exitCode === 0,
     timedOut,
     answer: reply ?? answer?.sections.map(({ text }) => text).join('\n\n') ?? '',

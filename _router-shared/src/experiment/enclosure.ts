@@ -1,14 +1,14 @@
 // Runs an arm, or a hidden check, where it sees its copy of the project and nothing that would give the answer away.
 // Unlike a sealed command, it may make namespaces of its own, so an ultra arm seals its workers as it does at home.
-import { existsSync, mkdirSync, mkdtempSync, realpathSync, statSync, writeFileSync } from 'node:fs'
+import { constants, existsSync, mkdirSync, mkdtempSync, realpathSync, statSync, writeFileSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { powerShellScript } from '../host/dsh/powershell.ts'
 import { type ProgramEnd, runProgram, WINDOWS } from '../ultra/checks/local/process.ts'
-import { fstabOf } from '../ultra/checks/sealed/mount-table.ts'
+import { fstabOf, hasAccess, hostMounts } from '../ultra/checks/sealed/mount-table.ts'
 import { bind, lockedKernelSettings, machineMounts, OWN_PROCESSES } from '../ultra/checks/sealed/mounts.ts'
 import { erase } from '../ultra/workspace/erase.ts'
-import { isWithin } from '../ultra/workspace/layout.ts'
+import { isWithin, parentsOf } from '../ultra/workspace/layout.ts'
 import ENCLOSE from './enclose.sh'
 
 /** `nested`: inside a sealed check, which can mount no /proc, and whose processes all end with it anyway. */
@@ -44,16 +44,31 @@ export interface EnclosedCommand {
 export const shellArgv = (line: string): string[] =>
   WINDOWS ? ['powershell', '-NoProfile', '-NonInteractive', '-Command', powerShellScript(line)] : ['bash', '-c', line]
 
+const realPathsOf = (paths: string[]): string[] => [
+  ...new Set(paths.filter(existsSync).map(path => realpathSync(path))),
+]
+
 /** A mount inside a folder that is hidden already would have nothing to lie on. */
 function outermost(paths: string[]): string[] {
-  const real = [...new Set(paths.filter(existsSync).map(path => realpathSync(path)))]
+  const real = realPathsOf(paths)
   const temporary = ['/tmp', '/var/tmp', tmpdir()]
   return real.filter(path => ![...real, ...temporary].some(other => other !== path && isWithin(other, path)))
 }
 
 function identityOf(path: string): string {
-  const stats = statSync(path, { throwIfNoEntry: false })
-  return `${stats?.ino} ${stats?.birthtimeMs}`
+  const stats = hasAccess(path, constants.F_OK) ? statSync(path) : undefined
+  return stats ? `${stats.dev} ${stats.ino} ${stats.birthtimeMs}` : `no ${path}`
+}
+
+/** Where these also show, because a folder above them is mounted twice. A sealed check's project always is. */
+export function otherPathsOf(paths: string[]): string[] {
+  const mounts = hostMounts().map(({ path }) => ({ path, identity: identityOf(path) }))
+  return realPathsOf(paths).flatMap(path =>
+    [...parentsOf(path).slice(1), path].flatMap(folder => {
+      const identity = identityOf(folder)
+      return mounts.flatMap(mount => (mount.identity === identity ? mount.path + path.slice(folder.length) : []))
+    }),
+  )
 }
 
 export async function runEnclosed(

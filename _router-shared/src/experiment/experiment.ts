@@ -7,12 +7,12 @@ import { offeredModel, PROXY_VARIABLE } from '../lanes/proxy/models.ts'
 import { lockRun } from '../ultra/ledger/lock.ts'
 import { tokensOf } from '../ultra/ledger/state.ts'
 import { requireSoundTask } from './grading.ts'
-import { type Journal, openJournal, type TrialKey, type TrialRecord } from './journal.ts'
+import { openJournal, type TrialJournal, type TrialKey, type TrialRecord } from './journal.ts'
 import { type ExperimentRequest, modelsOf, type Prepared } from './prepare.ts'
 import { type Laboratory, ModelDown, runTrial, spendingOf } from './trial.ts'
 
 export interface Experiment extends Prepared {
-  journal: Journal
+  journal: TrialJournal
   /** Those that the user gave. Only without any is there a default. */
   chosenCaps: SpendingCaps
   caps: SpendingCaps

@@ -22,7 +22,7 @@ export interface TrialKey {
 export interface TrialRecord extends TrialKey, Grade {
   usage: UsageByModel
   seconds: number
-  /** A run's outcome, `replied`, `error`, or the limit that ended it. */
+  /** The limit that ended it, or else how the arm ended. */
   ending: string
 }
 
@@ -37,7 +37,7 @@ type JournalEntry =
   | { type: 'answered'; request: number; usage?: Usage }
   | ({ type: 'trial' } & TrialRecord)
 
-export interface Journal {
+export interface TrialJournal {
   fingerprints?: Fingerprints
   settings?: { caps: SpendingCaps; repeats: number }
   requests: number
@@ -55,12 +55,12 @@ export function addTo(total: UsageByModel, model: string, usage?: Usage): void {
 }
 
 /** Only the holder of the folder's lock records. */
-export function openJournal(dir: string): Journal {
+export function openJournal(dir: string): TrialJournal {
   const file = journalFile(dir)
   const stored = wholeLines(file)
   const unanswered = new Map<number, { model: string; most: Usage }>()
   let isTidy = false
-  const journal: Journal = {
+  const journal: TrialJournal = {
     requests: 0,
     usage: {},
     trials: [],

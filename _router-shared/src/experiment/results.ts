@@ -8,6 +8,8 @@ import { modelsOf } from './prepare.ts'
 import { byTask, compareCosts, compareScores } from './statistics.ts'
 import { spendingOf, trialFolder } from './trial.ts'
 
+const AT_A_LIMIT = ['maxTokens', 'maxCost', 'minutes', 'cap']
+
 export const isPriced = ({ arms, models: { offer } }: Experiment): boolean =>
   arms.every(arm => modelsOf(arm, offer).every(({ id }) => offeredModel(offer, id)?.price))
 
@@ -52,7 +54,7 @@ export function resultsOf(experiment: Experiment, stop?: ExperimentStop) {
       cached: meanOver(own, trial => trial.cached),
       cost: hasPrices ? meanOver(own, trial => trial.cost ?? 0) : undefined,
       seconds: meanOver(own, trial => trial.seconds),
-      atLimit: own.filter(({ ending }) => ending in experiment.suite.trial).length,
+      atLimit: own.filter(({ ending }) => AT_A_LIMIT.includes(ending)).length,
     }
   })
 

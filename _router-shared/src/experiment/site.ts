@@ -1,7 +1,7 @@
 // The scratch folder of one command, with the private git directory and the enclosure that its trials share.
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, statSync } from 'node:fs'
 import { homedir, tmpdir } from 'node:os'
-import { join, relative, resolve } from 'node:path'
+import { dirname, join, relative, resolve } from 'node:path'
 import type { Dsh } from '../cli/dsh.ts'
 import { pinnedHome } from '../cli/pinned-home.ts'
 import type { Pools } from '../config/pools.ts'
@@ -16,7 +16,7 @@ import { erase } from '../ultra/workspace/erase.ts'
 import { isWithin } from '../ultra/workspace/layout.ts'
 import { openStore } from '../ultra/workspace/store.ts'
 import { isPrivate } from '../ultra/workspace/sweep.ts'
-import { probeEnclosure } from './enclosure.ts'
+import { otherPathsOf, probeEnclosure } from './enclosure.ts'
 import type { TrialSite } from './grading.ts'
 import { PARTS, type SuiteTask } from './suite.ts'
 import { repositoryAround } from './task-files.ts'
@@ -47,12 +47,13 @@ export async function inScratch<T>(use: (scratch: string) => Promise<T>): Promis
   }
 }
 
-/** The outermost installation that holds the program, since Node looks for its modules upwards. */
-const installationOf = (program: string): string => realpathSync(program).replace(/(?<=\/node_modules)\/.*/, '')
+/** The outermost folder of packages that holds the program, since Node looks for its modules upwards; or its own. */
+const installationOf = (program: string): string =>
+  dirname(realpathSync(program)).replace(/(?<=\/node_modules)\/.*/, '')
 
 const programsOf = (dsh?: Dsh): string[] => [
   ...[process.execPath, dsh?.path, dsh?.node].flatMap(path => (path ? installationOf(path) : [])),
-  ...(dsh ? [dsh.path, packagePath('bin'), packagePath('_router-shared', 'dist')] : []),
+  ...(dsh ? [dirname(dsh.path), packagePath('bin'), packagePath('_router-shared', 'dist')] : []),
 ]
 
 /** Wherever a task's hidden files, or the later history of its project, could be read. */
@@ -68,7 +69,7 @@ export async function pathsToHide(suite: string, tasks: Pick<SuiteTask, 'dir' | 
     const around = await repositoryAround(folder)
     hidden.push(folder, ...around.history, ...around.checkouts.filter(top => !isWithin(top, homedir())))
   }
-  return hidden
+  return [...hidden, ...(process.platform === 'linux' ? otherPathsOf(hidden) : [])]
 }
 
 export interface SiteOptions {

@@ -80,12 +80,13 @@ export async function freezeTask(store: Store, task: SuiteTask, withheld: string
   }
 }
 
-/** The git directory around `dir`, with the runs' snapshots; and each of its checkouts. */
+/** The git directory around `dir`, with the objects that it borrows and the runs' snapshots; and each of its checkouts. */
 export async function repositoryAround(dir: string): Promise<{ history: string[]; checkouts: string[] }> {
   if ((await repositoryPrefix(dir).catch(() => undefined)) === undefined) return { history: [], checkouts: [] }
   const ask = async (...args: string[]): Promise<string> => lineOf(await userGit(args, { cwd: dir }))
   const listed = (await ask('worktree', 'list', '--porcelain')).match(/(?<=^worktree ).*/gm) ?? []
   const checkouts = [await ask('rev-parse', '--show-toplevel'), ...listed]
   const gitDir = await ask('rev-parse', '--git-common-dir')
-  return { history: [resolve(dir, gitDir), ...checkouts.map(path => join(path, '.router'))], checkouts }
+  const borrowed = (await ask('-c', 'core.quotePath=false', 'count-objects', '-v')).match(/(?<=^alternate: ).*/gm) ?? []
+  return { history: [resolve(dir, gitDir), ...borrowed, ...checkouts.map(path => join(path, '.router'))], checkouts }
 }

@@ -12,7 +12,7 @@ import { writePatch } from '../ultra/workspace/diff.ts'
 import { statsUnder } from '../ultra/workspace/listing.ts'
 import { type ArmEnd, type ReadyArm, runArm } from './arm.ts'
 import { grade, resultIn, runSetup, type TrialCopy, type TrialSite, withCopy } from './grading.ts'
-import { addTo, type Journal, type TrialKey, type TrialRecord, type UsageByModel } from './journal.ts'
+import { addTo, type TrialJournal, type TrialKey, type TrialRecord, type UsageByModel } from './journal.ts'
 import type { Suite } from './suite.ts'
 import type { FrozenTask } from './task-files.ts'
 
@@ -24,7 +24,7 @@ export interface Laboratory extends TrialSite {
   dir: string
   dsh: Dsh
   models: ModelSource
-  journal: Journal
+  journal: TrialJournal
   limits: Suite['trial']
   /** Of the whole experiment. */
   allowance: Allowance
@@ -74,8 +74,9 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
 
   const end = await runArm(lab, copy, arm, limited)
   const isIdle = Object.keys(usage).length === 0
-  if (!end.succeeded && lastFailure && (isIdle || !ARMS_OWN.includes(lastFailure.code)))
+  if (!end.succeeded && !limit && lastFailure && (isIdle || !ARMS_OWN.includes(lastFailure.code)))
     throw new ModelDown(lastFailure.message)
+  if (end.ending === 'lane-down' && !limit) throw new ModelDown(end.error)
   if (isIdle && limit) throw new Error(`trial.${limit} leaves the arm "${arm.name}" no room for one request`)
   if (isIdle && !end.succeeded) throw new Error(`the arm "${arm.name}" could not start: ${end.error}`)
   return { ...end, usage, ending: limit ?? (end.timedOut ? 'minutes' : end.ending) }

@@ -1,9 +1,9 @@
 // How a run's commands are kept from the machine, and what the user has to agree to where they cannot be.
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import { projectAt } from '../../app/project.ts'
 import type { Pools } from '../../config/pools.ts'
-import { dshHome } from '../../home.ts'
+import { dshHome, unsealedMark } from '../../home.ts'
 import type { Secrets } from '../../lanes/secrets.ts'
 import { because, type Reason, Refusal } from '../../messages/reason.ts'
 import { WINDOWS } from '../../ultra/checks/local/process.ts'
@@ -39,7 +39,7 @@ async function agrees(ctx: Context, agent: Agent, about: 'network' | 'unsealed',
 
 /** One yes counts for every later run on this DSH home. */
 async function requireAgreement(ctx: Context, agent: Agent, problem: string): Promise<void> {
-  const mark = join(dshHome(), '.router', 'unsealed-commands.agreed')
+  const mark = unsealedMark(dshHome())
   if (existsSync(mark)) return
   const open = because('unsealed.what', problem)
   const detail = WINDOWS ? because('unsealed.noPipes', open) : open
