@@ -214,5 +214,5 @@ test("the judge mends a librarian's test that the linter rejects, though nobody 
     },
   )
   assert.deepEqual([run.json.outcome, run.user.files['tests/new']], ['verified', 'src/a new'])
-  assert.match(briefOf(run, 'ground-truth'), /your tests must satisfy them\n`npm run lint`/)
+  assert.match(briefOf(run, 'ground-truth'), /your tests must satisfy them\n`npm run lint`\n/)
 })

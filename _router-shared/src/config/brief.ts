@@ -32,7 +32,7 @@ export const BriefSchema = closed({
   unlock: Type.Optional(
     Type.Array(text(), {
       description:
-        'If the task changes or removes existing tests or their settings: the paths that the user named, else "all tests"',
+        'Only if the user\'s own words say to move, rewrite or remove tests or their settings: the paths named, else "all tests". Outdated tests and snapshots get updated without it',
     }),
   ),
   heldOut: Type.Optional(

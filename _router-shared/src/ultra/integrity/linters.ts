@@ -1,4 +1,5 @@
 // The project's own linters and type checkers. Each that passes on the user's unchanged files becomes a guard.
+import { createHash } from 'node:crypto'
 import type { Guard } from '../checks/check.ts'
 import type { Conditions } from '../checks/trial.ts'
 import type { CheckedRun } from '../run.ts'
@@ -61,21 +62,25 @@ export async function findLinters(workspace: Workspace, tree: Tree, commands: st
 /** Those that `guards` lack, and that pass on the user's files and leave them alone. */
 export async function passingLinters(
   { state, workspace, checker }: CheckedRun,
-  id: string,
   guards: Guard[],
   conditions: Conditions,
 ): Promise<GivenGuard[]> {
-  const linters = await findLinters(
-    workspace,
-    state.origin,
-    guards.map(guard => guard.command),
-  )
-  const trials = linters.map(check => ({ tree: state.origin, check }))
+  const { origin } = state
   // The user did not ask for these, so they are asked for neither the network nor the cluster.
   const unasked = { ...conditions, timeoutSeconds: LONGEST_SECONDS, local: true, unreviewed: true }
-  const results = await checker.run(`${id}.linters`, trials, unasked)
-  const files = new Set(await workspace.list(state.origin))
-  return linters
-    .filter((_, at) => results[at]?.passed && !results[at].touched?.some(path => files.has(path)))
-    .map(linter => ({ ...linter, purpose: 'lint' }))
+  const files = new Set(await workspace.list(origin))
+  const passing: GivenGuard[] = []
+  for (const check of await findLinters(
+    workspace,
+    origin,
+    guards.map(guard => guard.command),
+  )) {
+    // Named after what it depends on, so that it runs once however often this is asked.
+    const hash = createHash('sha256')
+      .update(JSON.stringify([origin, check.command, conditions.setup]))
+      .digest('hex')
+    const [result] = await checker.run(`linter-${hash.slice(0, 8)}`, [{ tree: origin, check }], unasked)
+    if (result?.passed && !result.touched?.some(path => files.has(path))) passing.push({ ...check, purpose: 'lint' })
+  }
+  return passing
 }

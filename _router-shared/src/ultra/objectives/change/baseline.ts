@@ -51,7 +51,9 @@ export async function proposeBaseline<Schema extends TObject>(
 ): Promise<Baseline & { proposal: Proposal<Schema> }> {
   const { brief } = run.state
   const given = await givenProposal(run, librarian)
-  const proposed = given ?? (await askLibrarian(run, attempt, librarian))
+  const forItsTests =
+    !given && librarian.deliversTests ? await passingLinters(run, [], baselineConditions(run.state)) : []
+  const proposed = given ?? (await askLibrarian(run, attempt, librarian, forItsTests))
   const { proposal, tree, written } = proposed
   const { faults, unsorted, protect, sources } = await inspect(run, librarian, proposed)
   faults.push(...(given?.faults ?? []))
@@ -81,7 +83,7 @@ export async function proposeBaseline<Schema extends TObject>(
   }
   if (faults.length === 0) {
     const commands = checks.map(check => check.command)
-    const linters = await passingLinters(run, baseline.id, guards, baseline.conditions)
+    const linters = await passingLinters(run, guards, baseline.conditions)
     await run.checker.announce(
       [setup ?? [], commands, linters.map(each => each.command), heldOutCommands(brief)].flat(),
     )

@@ -5,7 +5,7 @@ import type { Reason } from '../../../messages/reason.ts'
 import { because, inEnglish } from '../../../messages/reason.ts'
 import { text } from '../../../shape.ts'
 import { bullets, clip, fenced } from '../../../text.ts'
-import type { Check, ReadCheck } from '../../checks/check.ts'
+import type { Check, Guard, ReadCheck } from '../../checks/check.ts'
 import { GuardSchema } from '../../checks/check.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
 import type { GivenGuard } from '../../integrity/calibrate-guards.ts'
@@ -18,7 +18,6 @@ import {
   mayEdit,
 } from '../../integrity/file-policy.ts'
 import { guardCheck } from '../../integrity/guards.ts'
-import { findLinters } from '../../integrity/linters.ts'
 import { wordsInCommands } from '../../integrity/test-settings.ts'
 import type { RunObjective, RunTasks } from '../../ledger/state.ts'
 import { outputOf } from '../../ledger/state.ts'
@@ -87,6 +86,7 @@ export function askLibrarian<Schema extends TObject>(
   run: Run,
   attempt: number,
   librarian: LibrarianTask<Schema>,
+  linters: Guard[],
 ): Promise<Proposed<Schema>> {
   const { brief, origin, refusals } = run.state
   const earlier = outputOf<Proposed<Schema>>(run.state, defineTask(attempt - 1))
@@ -101,10 +101,6 @@ export function askLibrarian<Schema extends TObject>(
     return { proposal: { ...proposal, sources }, tree, written: paths }
   }
 
-  async function linters(): Promise<string> {
-    const found = librarian.deliversTests ? await findLinters(run.workspace, origin, []) : []
-    return found.map(({ command }) => `\`${command}\``).join(', ')
-  }
   // The user's files may have changed since, if that librarian was blocked.
   const start = async () => (earlier ? withFilesFrom(run.workspace, origin, earlier.tree, earlier.written) : origin)
 
@@ -120,7 +116,7 @@ export function askLibrarian<Schema extends TObject>(
       'The user lets researchers change these': brief.unlock?.length
         ? `${brief.unlock.join(', ')}\n${unlockNote.trim()}`
         : '',
-      'Guards already, where they pass today, so your tests must satisfy them': await linters(),
+      'Guards already, so your tests must satisfy them': linters.map(({ command }) => `\`${command}\``).join(', '),
       'An earlier proposal, whose files are in your folder': earlier && fenced(JSON.stringify(earlier.proposal)),
       'Why the engine refused it': earlier && clip(bullets(refusals[attempt - 2]?.map(inEnglish) ?? []), 6000),
     }),

@@ -32,6 +32,8 @@ const SheetSchema = closed({
   disputes: Type.Optional(Type.Array(closed({ check: text(), why: text() }), { description: 'Checks that are wrong' })),
 })
 
+const SheetWithoutClaims = Type.Omit(SheetSchema, ['passes'])
+
 /** What a kind with goals of its own does otherwise. */
 interface CriteriaVariant {
   notes?: Partial<Scoring['notes']>
@@ -45,7 +47,8 @@ export function criteriaSteps(run: Run, { notes, defineObjective, confirmMore }:
   return changeSteps(run, {
     notes: { split, planner, researcher, monitor, ...notes },
     canShare: true,
-    sheet: SheetSchema,
+    // A researcher cannot run a goal, so it has nothing to claim of it.
+    sheet: defineObjective ? SheetWithoutClaims : SheetSchema,
     aboutOthers: 'Make every acceptance check pass by this approach. Others are trying',
     approaches: {
       stock,
