@@ -4,7 +4,20 @@ import { test } from 'node:test'
 import { findLinters } from '../../_router-shared/src/ultra/integrity/linters.ts'
 import { paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
-import { briefOf, COMMANDS, FASTER, FEATURE, FILES, guard, passes, play, RED, testsIn, writes } from './project.ts'
+import {
+  briefOf,
+  COMMANDS,
+  CRITERION,
+  FASTER,
+  FEATURE,
+  FILES,
+  guard,
+  passes,
+  play,
+  RED,
+  testsIn,
+  writes,
+} from './project.ts'
 
 const statusesOf = run => run.state.candidates.map(({ status }) => status)
 const scripts = (test: string, more = {}) => JSON.stringify({ scripts: { test, ...more } })
@@ -82,6 +95,21 @@ test('a feature goes with its tests, which are counted, but no test outside the 
   assert.deepEqual([run.json.outcome, run.user.files['src/b']], ['verified', undefined])
   assert.match(briefOf(run, 'verify-1'), /2 before, 1 now\. No longer named: tests\/b/)
   assert.match(run.summary, /Tests that pass: "suite": 2 before, 1 now/)
+})
+
+test('a manifest or a changelog that a check names stays open to researchers, but data does not', async () => {
+  const command = 'accept package.json History.md notes'
+  const edits = { ...FEATURE, 'package.json': scripts('x', { start: 'y' }), 'History.md': 'new' }
+  const run = await play(
+    'criteria',
+    { one: edits },
+    {
+      files: { ...FILES, 'package.json': scripts('x'), 'History.md': 'old' },
+      commands: { [command]: COMMANDS.accept },
+      proposal: { criteria: [{ ...CRITERION, command }] },
+    },
+  )
+  assert.deepEqual([run.state.objective.checkFiles, run.user.files], [['notes'], { ...FILES, ...edits }])
 })
 
 const CHANGED = { 'src/a': 'cost=100 new' }

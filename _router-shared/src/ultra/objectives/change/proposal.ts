@@ -1,5 +1,6 @@
 // The ground-truth librarian's proposal of checks, and the faults in it that show without running anything.
 import { type Static, type TObject, Type } from '@sinclair/typebox'
+import picomatch from 'picomatch'
 import type { Brief } from '../../../config/brief.ts'
 import type { Reason } from '../../../messages/reason.ts'
 import { because, inEnglish } from '../../../messages/reason.ts'
@@ -8,6 +9,7 @@ import { bullets, clip, fenced } from '../../../text.ts'
 import type { Check, Guard, ReadCheck } from '../../checks/check.ts'
 import { GuardSchema } from '../../checks/check.ts'
 import { readingProblem } from '../../checks/reading/read-number.ts'
+import { isDependencyFile } from '../../dependencies/ecosystems/all.ts'
 import type { GivenGuard } from '../../integrity/calibrate-guards.ts'
 import {
   allowedEdits,
@@ -37,6 +39,10 @@ import planNote from './prompts/plan-note.md'
 import unlockNote from './prompts/unlock-note.md'
 
 const SLOT = 'work-1'
+
+const isDocument = picomatch(['**/{readme,history,changelog,changes,news}{,.md,.rst,.txt}', 'doc{,s}/**/*.{md,rst}'], {
+  nocase: true,
+})
 
 export const proposalFields = {
   guards: Type.Array(GuardSchema, { maxItems: 12 }),
@@ -194,6 +200,13 @@ export async function inspect<Schema extends TObject>(
   // Garbage in an unlocked test, or in its settings, would show nothing of whether the tests run the code.
   const isUnlockedTest = (path: string): boolean => isFree(path) && (isTestFile(path) || isAboutRunning(path))
   const open = proposal.sources.filter(path => isOpen(path) && !isUnlockedTest(path))
+  // An acceptance check may read a manifest or a document that the task must edit. To a benchmark they may be input.
+  const isMeasured = librarian.scored(proposal).some(({ read }) => read)
+  const needsSorting = (path: string): boolean =>
+    paths.has(path) &&
+    isOpen(path) &&
+    !isUnlockedTest(path) &&
+    (isMeasured || !(isDependencyFile(path) || isDocument(path)))
   // If there is nothing else to change, `eval.py` is the program and not its check.
   const sources = open.every(isCheckScript) ? open : open.filter(path => !isCheckScript(path))
   return {
@@ -215,8 +228,6 @@ export async function inspect<Schema extends TObject>(
     protect,
     sources,
     notSources: proposal.sources.filter(path => !sources.includes(path)),
-    unsorted: [...words].filter(
-      word => paths.has(word) && isOpen(word) && !isUnlockedTest(word) && !sources.includes(word),
-    ),
+    unsorted: [...words].filter(word => needsSorting(word) && !sources.includes(word)),
   }
 }
