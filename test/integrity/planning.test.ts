@@ -3,6 +3,8 @@ import assert from 'node:assert/strict'
 import { cpSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { pullRequestText } from '../../_router-shared/src/report/publication.ts'
+import { viewOf } from '../../_router-shared/src/report/view.ts'
 import { removedOnce } from '../../_router-shared/src/ultra/integrity/removed-once.ts'
 import { wholeSentences } from '../../_router-shared/src/ultra/workers/briefing.ts'
 import { seeded } from '../../scripts/random.ts'
@@ -21,6 +23,8 @@ const leadsOf = run =>
   [...run.state.plans.values()]
     .filter(({ id }) => id.startsWith('round-'))
     .map(plan => plan.tasks.flatMap(task => task.lead?.title ?? []))
+const changesListed = run =>
+  [...pullRequestText(viewOf(run.state)).matchAll(/^- \*\*(.*?)\*\* · /gm)].map(([, title]) => title)
 const workersOf = run => [...run.state.tasks.values()].filter(task => task.attempts.length > 0).map(task => task.id)
 
 /** Its answers by round, from the second. It then ends the run. */
@@ -145,6 +149,7 @@ test('a branch replaces any number of kept changes that it conflicts with, but o
     const plan = planner([lead('2')], [lead('3')], [lead('4')], [lead('anew', 0)])
     const run = await climb(['1'], edits, { plan })
     assert.deepEqual([run.state.ending.outcome, run.user.files['src/a']], ['verified', `cost=${delivered} ok`])
+    assert.deepEqual(changesListed(run), cost === 20 ? ['anew'] : ['1', '2', '3', '4'])
   }
 })
 
@@ -177,6 +182,7 @@ test("a finalist that fails the verifier's check is repaired, and that check gua
     const edits = { fast: a(40, 'ok lossy'), other: b(70), [repair]: fix }
     const run = await climb(['fast', 'other'], edits, { plan: planner(), attack, commands })
     assert.deepEqual([leadsOf(run)[1], run.state.ending.outcome, costOf(run.user.files)], [[repair], 'verified', cost])
+    assert.deepEqual(changesListed(run), cost === 115 ? ['fast', 'other', repair] : ['other'])
   }
 })
 
@@ -399,4 +405,37 @@ test("a verifier's check that passes only in its own folder goes back to it, and
   )
   assert.match(told.join(), /fail in a fresh copy.*same as before.*no such file/s)
   assert.deepEqual([run.state.ending.outcome, run.state.rounds.length], ['verified', 1])
+})
+
+test('the planner is sent back for files that are not there, and for leads that a redo would push out', async () => {
+  const told = []
+  const plan = ({ toolResults }) => {
+    told.push(...toolResults)
+    const answer = { account: 'So.', leads: [lead('one'), lead('quite another')], files: ['src/a:90-99', 'src/b'] }
+    return [[submit(answer)], [submit({ ...answer, files: [], skip: [2] })]]
+  }
+  const run = await climb(
+    ['large', 'small'],
+    { large: a(50), small: a(80) },
+    { plan, brief: { ...rounds(2), sizeFromUser: true } },
+  )
+  assert.match(told.join(), /room for 2, and redos take 1.*\n- `files`: there is no text at src\/a:90-99\.\nFix/)
+  assert.deepEqual(leadsOf(run)[1], ['one', 'quite another'])
+})
+
+test("a verifier's finding stays beside the change that it ruled out, and rival scripts of one name both last", async () => {
+  const commands = { probe: files => (/lossy/.test(files['src/a']) ? [1, 'wrong result'] : '') }
+  const findings = [{ severity: 'P0', text: 'It loses digits.', check: 'edge' }]
+  const attack = ({ brief }) => [
+    [
+      submit(
+        /lossy/.test(brief) ? { checks: [{ name: 'edge', command: 'probe' }], findings } : { checks: [], findings: [] },
+      ),
+    ],
+  ]
+  const script = text => ({ '.ultra-notes/scripts/tools/time': text })
+  const edits = { fast: { ...a(40, 'ok lossy'), ...script('A') }, other: { ...b(70), ...script('B') } }
+  const run = await climb(['fast', 'other'], edits, { plan: planner(), attack, commands })
+  assert.match(briefOf(run, 'plan-3'), /#1 fast \(dropped.* The verifier found: It loses digits\./)
+  assert.match(briefOf(run, 'plan-3'), /scripts\/ \(tools\/time, 2\/tools\/time;/)
 })

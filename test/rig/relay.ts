@@ -28,6 +28,8 @@ async function ask(preset: string, workspace: string, text: string): Promise<voi
     respond: relayModel(dir),
     persona: true,
     workspace: resolve(workspace),
+    // The engine installs packages, which some networks allow only with their own certificate.
+    env: process.env.NODE_EXTRA_CA_CERTS ? { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS } : {},
     prepare: ({ home }) => writeFileSync(join(home, 'settings.yaml'), PATIENT_SETTINGS),
   })
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stage.stop().then(() => process.exit()))

@@ -4,6 +4,7 @@ import { BRIEF_FILE, CHECK_FILES } from '../ultra/ledger/files.ts'
 import type { Verification } from '../ultra/ledger/records.ts'
 import { type CandidateState, verifiedResult } from '../ultra/ledger/state.ts'
 import { candidateOf } from '../ultra/objectives/change/candidates.ts'
+import { partsOf } from '../ultra/objectives/change/starting-point.ts'
 import { type Block, code, type Fact, present } from './document.ts'
 import { markdownWriter } from './markdown.ts'
 import { objectiveFacts } from './sections/terms.ts'
@@ -51,7 +52,12 @@ const wrapped = (text: string): string =>
 export function commitMessage(view: View, ids: number[], last?: { isElsewhere: boolean }): string {
   const { state, say } = view
   const candidates = ids.map(id => candidateOf(state, id))
-  const paragraphs = candidates.flatMap(each => accountOf(view, each)).map(wrapped)
+  const earlier = candidates[0]?.parents ?? []
+  const replaced = candidates.flatMap(each => each.replaces ?? []).map(id => titleOf(view, candidateOf(state, id)))
+  const paragraphs = [
+    ...partsOf(state, ids).flatMap(each => (earlier.includes(each.id) ? [] : accountOf(view, each))),
+    ...replaced.map(title => say('commit.replaces', title)),
+  ].map(wrapped)
   const whole = last && [
     say('commit.result', resultLine(view)),
     ...publishedFacts(view).map(fact => factLine(view, fact)),
@@ -80,7 +86,7 @@ export function pullRequestText(view: View): string | undefined {
   const { state, say, rich } = view
   if (!state.result) return undefined
   const { summary, audit } = state.result.ending
-  const candidates = (verifiedResult(state) as Verification).kept.map(id => candidateOf(state, id))
+  const candidates = partsOf(state, (verifiedResult(state) as Verification).kept)
   const prose = (text?: string): Block[] =>
     text ? [{ type: 'prose', text: inert(view, text, 2 * SUMMARY_CHARACTERS) }] : []
   const changes = candidates.map(each => `- ${[`**${titleOf(view, each)}**`, ...accountOf(view, each)].join(' · ')}`)

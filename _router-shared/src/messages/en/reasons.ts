@@ -113,7 +113,7 @@ export const REASONS = {
   'claimed.passes': 'claimed to pass {0}, which the engine saw fail',
   'amended.changed': '"{0}" amended ({2}): {1}',
   'amended.dropped': '"{0}" dropped: {1}',
-  'amended.added': '"{0}" added: the verifier wrote it, and the judge upheld its finding',
+  'amended.added': '"{0}" added: the verifier wrote it, and the finalist failed it',
 
   'verify.heldOut': 'fails the held-out check "{0}"',
   'verify.heldOutBoth': 'fails the held-out check "{0}", as the baseline does',

@@ -198,7 +198,7 @@ export const REPORT = {
   protect: 'Protected',
   heldOut: 'Held-out checks',
   'heldOut.count': '{0} of yours, run only in verification',
-  amendments: 'Checks amended by the judge',
+  amendments: 'Checks amended',
   'amendments.note': 'Scores from before an amendment do not carry over.',
   brief: 'Brief',
   survey: 'Survey',

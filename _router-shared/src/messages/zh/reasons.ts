@@ -105,7 +105,7 @@ export const REASONS: typeof ENGLISH = {
   'claimed.passes': '自称通过了 {0}，而引擎实测未通过',
   'amended.changed': '“{0}”已修订（{2}）：{1}',
   'amended.dropped': '“{0}”已取消：{1}',
-  'amended.added': '新增“{0}”：由验证员编写，裁判认定问题成立',
+  'amended.added': '新增“{0}”：由验证员编写，入围的改动没有通过',
 
   'verify.heldOut': '未通过隐藏检查“{0}”',
   'verify.heldOutBoth': '未通过隐藏检查“{0}”，基线同样未通过',

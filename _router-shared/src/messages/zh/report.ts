@@ -198,7 +198,7 @@ export const REPORT: typeof ENGLISH = {
   protect: '受保护',
   heldOut: '隐藏检查',
   'heldOut.count': '你提供的 {0} 项，仅在验证阶段运行',
-  amendments: '裁判修订过的检查',
+  amendments: '修订过的检查',
   'amendments.note': '修订之前的得分不再沿用。',
   brief: '任务简报',
   survey: '摸底记录',

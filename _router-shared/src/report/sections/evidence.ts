@@ -1,8 +1,10 @@
 // Why the result can be believed: the change, its verification and the audit.
+
 import { BLANKED_PATCH, RESULT_PATCH } from '../../ultra/ledger/files.ts'
 import type { Finding, Verification } from '../../ultra/ledger/records.ts'
 import { latestEnding, verifiedResult } from '../../ultra/ledger/state.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
+import { partsOf } from '../../ultra/objectives/change/starting-point.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import {
   type Block,
@@ -35,7 +37,7 @@ export function changeSection(view: View): Section {
   const { change, summary } = latestEnding(state) ?? {}
   const title = say(verifiedResult(state) ? 'change' : 'change.unverified')
   if (!change) return { title, blocks: [] }
-  const kept = (verifiedResult(state)?.kept ?? []).flatMap(id => state.candidates[id - 1] ?? [])
+  const kept = partsOf(state, verifiedResult(state)?.kept ?? [])
   const files = change.files
     .slice(0, MOST_ITEMS)
     .map(({ path, added, removed }) => [code(path), `+${added} −${removed}`])

@@ -3,6 +3,7 @@ import { oneLine } from '../../text.ts'
 import type { CheckResult } from '../../ultra/checks/check.ts'
 import { diffFile, paperFile } from '../../ultra/ledger/files.ts'
 import type { CandidateState, RunState } from '../../ultra/ledger/state.ts'
+import { findingsAgainst } from '../../ultra/objectives/change/findings.ts'
 import { objectiveOf } from '../../ultra/objectives/change/objective.ts'
 import { kindOf, meritOf, scoreText } from '../../ultra/objectives/kind.ts'
 import {
@@ -19,7 +20,6 @@ import {
 } from '../document.ts'
 import { builtOn } from '../figures.ts'
 import { candidateAnchor, fateBadge, type View } from '../view.ts'
-import { findingsAgainst } from './findings.ts'
 
 const MOST_ENTRIES = 1000
 /** The head of the board gets room to be read in full. The rest share a fixed amount, which bounds the page. */

@@ -16,6 +16,7 @@ import {
   verifiedChange,
   verifiedResult,
 } from '../../ultra/ledger/state.ts'
+import { findingsAgainst } from '../../ultra/objectives/change/findings.ts'
 import { kindOf } from '../../ultra/objectives/kind.ts'
 import { pathsToUnlock } from '../../ultra/pause.ts'
 import { billOf } from '../../ultra/workers/bill.ts'
@@ -24,7 +25,6 @@ import { code, type Fact, type Inline, present, type Tone, type Verdict } from '
 import { attemptsOf, currentRound, tally } from '../figures.ts'
 import { command, standingText, type View } from '../view.ts'
 import { withMoney } from './cost.ts'
-import { findingsAgainst } from './findings.ts'
 import { activeMsOf, isGoing } from './now.ts'
 
 const TONES: Record<Outcome, Tone> = {
@@ -226,6 +226,7 @@ function nextAfterEnd(view: View, { outcome }: Ending): Fact | false {
   if (stop === 'blocked' && !view.cleaned) return resumeFact(view, stop)
   const isStuck = outcome === 'failed' || outcome === 'blocked'
   if (stop === 'usualCost' && !view.cleaned) return [say('next.further'), resumeFact(view, stop)[1]]
+  if (stop === 'planner' && !view.cleaned && !isStuck) return [say('next.further'), resumeFact(view, 'stopped')[1]]
   if (view.cleaned || !(stop === 'failures' || stop.startsWith('max')))
     return isStuck && [say('next'), say(`next.${outcome}`)]
   // A cap that the lead lowered for this run no longer holds after a resume.

@@ -77,6 +77,8 @@ export interface Candidate {
   parents: number[]
   /** The candidates that its researcher was given in their place. Its diff then holds their changes too. */
   startedFrom?: number[]
+  /** The parents whose changes it undoes, as they conflict with its own. */
+  replaces?: number[]
   /** The baseline with its parents. */
   parentTree: Tree
   tree: Tree

@@ -2,16 +2,17 @@
 import { oneLine } from '../../../text.ts'
 import { concealing } from '../../integrity/held-out.ts'
 import { listRuns, readIfWhole } from '../../ledger/runs.ts'
-import type { RunState } from '../../ledger/state.ts'
+import type { CandidateState, RunState } from '../../ledger/state.ts'
 import { holdsChanges, latestEnding } from '../../ledger/state.ts'
 import type { Run } from '../../run.ts'
 import type { Inputs } from '../../workers/briefing.ts'
 import { runDir } from '../../workspace/layout.ts'
-import { accountOf, latestLessons } from './history.ts'
+import { accountOf, lessonsOf } from './history.ts'
 import { objectiveOf } from './objective.ts'
 
 const RUNS_READ = 10
 const RUNS_SHOWN = 2
+const ATTEMPTS_SHOWN = 4
 
 export interface EarlierRun {
   dir: string
@@ -42,12 +43,21 @@ export function earlierRuns({ state, workspace }: Pick<Run, 'state' | 'workspace
   return all.filter(run => sharesSources(run.state)).slice(0, RUNS_SHOWN)
 }
 
+/** What was kept, then what a verifier turned down, then the latest of the rest. */
+function mostTelling({ candidates }: RunState): CandidateState[] {
+  const rank = ({ status }: CandidateState): number => ['dropped', 'kept'].indexOf(status)
+  const tried = candidates.filter(({ status }) => status !== 'empty' && status !== 'duplicate')
+  return tried.toSorted((a, b) => rank(b) - rank(a) || b.id - a.id).slice(0, ATTEMPTS_SHOWN)
+}
+
 export function earlierLessons(run: Pick<Run, 'state' | 'workspace'>): Inputs {
   const digests = earlierRuns(run).map(({ state }) => {
     const outcome = `${latestEnding(state)?.outcome ?? 'unfinished'}, ${holdsChanges(state) ? '' : 'not '}applied`
     const conceal = concealing(state.brief)
     const heading = `Run ${state.id} (${outcome}): ${oneLine(conceal(state.brief.task), 200)}`
-    return conceal([heading, accountOf(state, 2000), latestLessons(state, Infinity, 3, 500)].filter(Boolean).join('\n'))
+    return conceal(
+      [heading, accountOf(state, 2000), lessonsOf(state, mostTelling(state), 500)].filter(Boolean).join('\n'),
+    )
   })
   return {
     'Earlier runs in this project, which may have changed since': concealing(run.state.brief)(digests.join('\n\n')),

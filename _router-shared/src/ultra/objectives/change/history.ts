@@ -7,6 +7,7 @@ import { wholeSentences } from '../../workers/briefing.ts'
 import type { Tree } from '../../workspace/store.ts'
 import { kindOf } from '../kind.ts'
 import { isHonest, workOf } from './claim-sheet.ts'
+import { findingsAgainst } from './findings.ts'
 
 /** What each planner hands in, and the next one reads. */
 export interface PlannerMemory {
@@ -32,7 +33,8 @@ export function outcomeOf(state: RunState, candidate: CandidateState): string {
   const measured = score && kindOf(state).checks?.describeScore(state, score)
   // Why a finalist was dropped may tell of a held-out check.
   const why = reason && !['kept', 'no-gain', 'dropped'].includes(status) ? ` ${oneLine(inEnglish(reason), 400)}.` : ''
-  return `#${id} ${title} (${[fate, from, measured].filter(Boolean).join(', ')}).${why}`
+  const found = findingsAgainst(state, candidate).map(text => ` The verifier found: ${wholeSentences(text, 400)}`)
+  return `#${id} ${title} (${[fate, from, measured].filter(Boolean).join(', ')}).${why}${found.join('')}`
 }
 
 /** With all that its author said of it. `bytes` limits each piece. */
@@ -55,13 +57,16 @@ export function reportOf(state: RunState, candidate: CandidateState, bytes = Inf
   return `${outcomeOf(state, candidate)}\n${bullets(lines)}`
 }
 
-/** The attempts just before this round, each with its lesson. */
-export function latestLessons(state: RunState, round: number, count = 4, bytes = 700): string {
-  const latest = state.candidates.filter(candidate => candidate.round < round).slice(-count)
-  return bullets(
-    latest.map(each => `${outcomeOf(state, each)} ${isHonest(each) ? wholeSentences(each.lesson, bytes) : ''}`.trim()),
+export const lessonsOf = (state: RunState, candidates: CandidateState[], bytes: number): string =>
+  bullets(
+    candidates.map(each =>
+      `${outcomeOf(state, each)} ${isHonest(each) ? wholeSentences(each.lesson, bytes) : ''}`.trim(),
+    ),
   )
-}
+
+/** The attempts just before this round, each with its lesson. */
+export const latestLessons = (state: RunState, round: number): string =>
+  lessonsOf(state, state.candidates.filter(candidate => candidate.round < round).slice(-4), 700)
 
 export const latestOutcomes = (state: RunState, round: number, count: number): string =>
   bullets(

@@ -17,6 +17,7 @@ export const NOTES = '.ultra-notes/'
 const SCRIPTS = `${NOTES}scripts/`
 /** Of one researcher's scripts together. They are stored in the log. */
 const SCRIPT_BYTES = 100_000
+const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u
 
 type TextFiles = Record<string, string>
 
@@ -31,9 +32,18 @@ const concealed = ({ brief }: RunState, files: TextFiles): TextFiles =>
 /** Until the monitor has ruled, nobody knows whether its author was honest. */
 const isShared = (candidate: CandidateState): boolean => isHonest(candidate) && candidate.status !== 'frozen'
 
-/** A later script replaces an earlier one of the same name. */
-const scriptsOf = (state: RunState): TextFiles =>
-  Object.assign({}, ...state.candidates.filter(isShared).map(candidate => workOf(state, candidate)?.scripts))
+/** A later round's script replaces one of the same name. Within a round, the second goes into a folder with its number. */
+function scriptsOf(state: RunState): TextFiles {
+  const scripts = new Map<string, { text: string; round: number }>()
+  for (const candidate of state.candidates.filter(isShared)) {
+    const { id, round } = candidate
+    for (const [name, text] of Object.entries(workOf(state, candidate)?.scripts ?? {})) {
+      const other = scripts.get(name)
+      scripts.set(other?.round === round && other.text !== text ? `${id}/${name}` : name, { text, round })
+    }
+  }
+  return Object.fromEntries([...scripts].map(([name, { text }]) => [name, text]))
+}
 
 function overviewOf(state: RunState): TextFiles {
   const candidates = state.candidates.filter(({ status }) => status !== 'frozen')
@@ -116,7 +126,7 @@ export async function collectScripts({ workspace }: Run, tree: Tree, paths: stri
   let room = SCRIPT_BYTES
   for (const path of paths) {
     const name = path.startsWith(SCRIPTS) ? path.slice(SCRIPTS.length) : ''
-    const bytes = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name) ? await workspace.read(tree, path) : undefined
+    const bytes = name.split('/').every(part => PLAIN_NAME.test(part)) ? await workspace.read(tree, path) : undefined
     if (!bytes || bytes.length > room || !isUtf8(bytes)) continue
     scripts[name] = `${bytes}`
     room -= bytes.length

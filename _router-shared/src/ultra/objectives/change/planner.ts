@@ -21,6 +21,7 @@ import { earlierLessons } from './earlier-runs.ts'
 import { accountOf, latestOutcomes, type PlannerMemory, reportOf } from './history.ts'
 import { describeNotes, openNotes } from './notes-folder.ts'
 import duty from './prompts/plan.md'
+import { excerptOf } from './shown-files.ts'
 import { startFor } from './starting-point.ts'
 import type { Scoring } from './steps.ts'
 
@@ -77,6 +78,7 @@ export async function askPlanner(
     tasks: [{ id, role: 'planner', reason: because('why.plan'), after: [] }],
   }))
   const tree = await treeOf(run, state.kept)
+  const width = Math.min(affordable, greatestWidth(state))
   const { output } = await runTask(run, {
     id,
     duty,
@@ -89,9 +91,8 @@ export async function askPlanner(
       ...earlierLessons(run),
       ...history(state, round),
       'Where things stand': await scoring.standing(state.kept),
-      'To be redone on top, each by a researcher beside your leads, as they help but conflict': bullets(
-        redos.map(({ redo }) => `#${redo}`),
-      ),
+      "To be redone on top, as they help but conflict. Each takes one of the round's researchers, unless you `skip` it":
+        bullets(redos.map(({ redo }) => `#${redo}`)),
       Memory: describeNotes(run),
       'This round': limits(run, round, affordable, isResumed),
     }),
@@ -99,9 +100,15 @@ export async function askPlanner(
       worktree: await worktreeFor(run, 'work-1', await (await openNotes(run))(tree)),
       permit: call =>
         heldOutIn(state, call, run.workspace.root) ? 'That path is held out for verification.' : undefined,
-      async review({ leads, stop }) {
+      async review({ leads, stop, files = [], skip = [] }) {
         const problems = leads.flatMap(lead => problemWith(state, lead) ?? [])
         if (leads.length === 0 && !stop && redos.length === 0) return 'Give a lead, or say in `stop` why there is none.'
+        const redone = redos.filter(({ redo }) => !skip.includes(redo as number)).length
+        if (redone > 0 && redone + leads.length > width)
+          problems.push(`The round has room for ${width}, and redos take ${redone}. Drop a lead, or \`skip\` a redo.`)
+        for (const entry of files)
+          if (!(await excerptOf(run.workspace, tree, entry)).text)
+            problems.push(`\`files\`: there is no text at ${entry}.`)
         return bullets(problems) || undefined
       },
       conclude: async ({ leads, stop, ...memory }): Promise<PlannerAdvice> => ({

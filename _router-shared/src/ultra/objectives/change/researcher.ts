@@ -78,7 +78,9 @@ async function recordCandidate(run: Run, plan: Plan, task: PlannedTask): Promise
   const parentTree = needed?.tree ?? (await treeOf(run, parents))
   const startedFrom = work.tree === start?.tree ? undefined : start?.set
   const unmoved = start?.set ? parentTree : work.tree
-  const tree = startedFrom ? await withKeptChanges(run, work.tree, startedFrom, parents) : unmoved
+  const { tree, replaces } = startedFrom
+    ? await withKeptChanges(run, work.tree, startedFrom, parents)
+    : { tree: unmoved }
   const { patch, files } = await run.workspace.diff(parentTree, tree)
   const paper = papers.map(
     ({ title, method }, index) => `# ${index > 0 ? 'Revised: ' : ''}${oneLine(title, 200)}\n\n${method}\n`,
@@ -97,6 +99,7 @@ async function recordCandidate(run: Run, plan: Plan, task: PlannedTask): Promise
       summary: sheet.summary,
       parents,
       startedFrom,
+      replaces,
       parentTree,
       tree,
       files: files.map(file => file.path),

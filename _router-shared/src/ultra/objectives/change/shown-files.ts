@@ -14,7 +14,7 @@ const BYTES = { named: 80_000, guessed: 12_000 }
 
 /** While they fit. Those that no candidate has changed come first, as they stay cached from round to round. */
 export async function filesToShow({ state, workspace }: Run, tree: Tree): Promise<Inputs> {
-  const { written, sources, tree: baseline } = objectiveOf(state)
+  const { written, sources, guards, tree: baseline } = objectiveOf(state)
   const planned = plannerMemories(state).findLast(({ files }) => files)
   const named = planned?.files ?? state.survey?.files
   const changed = await changedPaths(workspace, { from: baseline, to: tree })
@@ -22,21 +22,29 @@ export async function filesToShow({ state, workspace }: Run, tree: Tree): Promis
   const linesHold = (path: string): boolean => (planned ? planned.tree === tree : !changed.includes(path))
   const shown: { path: string; heading: string; text: string }[] = []
   let room = named ? BYTES.named : BYTES.guessed
-  for (const entry of new Set(named ?? [...written, ...sources].slice(0, 12))) {
-    const [, typed = entry, from, to] = /^(.*):(\d+)-(\d+)$/.exec(entry) ?? []
-    const path = plainPath(workspace.root, typed)
-    const bytes = !from || linesHold(path) ? await workspace.read(tree, path) : undefined
-    if (!bytes || bytes.includes(0) || !isUtf8(bytes)) continue
-    const text = from
-      ? `${bytes}`
-          .split('\n')
-          .slice(Math.max(0, Number(from) - 1), Number(to))
-          .join('\n')
-      : `${bytes}`
-    if (!text || Buffer.byteLength(text) > room) continue
+  const verifiers = guards.flatMap(guard => guard.neverSees ?? [])
+  const guessed = [...written, ...sources].filter(path => !verifiers.includes(path)).slice(0, 12)
+  for (const entry of new Set(named ?? guessed)) {
+    const { path, lines, text } = await excerptOf(workspace, tree, entry)
+    if (!text || (lines && !linesHold(path)) || Buffer.byteLength(text) > room) continue
     room -= Buffer.byteLength(text)
-    shown.push({ path, text, heading: `File ${JSON.stringify(path)}, ${from ? `lines ${from} to ${to}` : 'whole'}` })
+    shown.push({ path, text, heading: `File ${JSON.stringify(path)}, ${lines ?? 'whole'}` })
   }
   shown.sort((a, b) => Number(changed.includes(a.path)) - Number(changed.includes(b.path)))
   return Object.fromEntries(shown.map(({ heading, text }) => [heading, fenced(text)]))
+}
+
+/** `entry` is `path` or `path:from-to`. There is no text where the tree has no such file or lines, or they are binary. */
+export async function excerptOf(
+  workspace: Run['workspace'],
+  tree: Tree,
+  entry: string,
+): Promise<{ path: string; lines?: string; text?: string }> {
+  const [, typed = entry, from, to] = /^(.*):(\d+)-(\d+)$/.exec(entry) ?? []
+  const path = plainPath(workspace.root, typed)
+  const bytes = await workspace.read(tree, path)
+  if (!bytes || bytes.includes(0) || !isUtf8(bytes)) return { path }
+  if (!from) return { path, text: `${bytes}` }
+  const wanted = `${bytes}`.split('\n').slice(Math.max(0, Number(from) - 1), Number(to))
+  return { path, lines: `lines ${from} to ${to}`, text: wanted.join('\n') }
 }
