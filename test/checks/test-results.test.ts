@@ -76,6 +76,11 @@ for (const name of FIXTURES.filter(each => !(each in COMPLETE))) {
   })
 }
 
+test("mocha's last test may fail, if the command rules out that its settings stop it there", () => {
+  for (const option of ['--no-bail', '--opts /dev/null'])
+    assert.equal(read(`npx mocha ${option}`, outputOf('mocha-bail')).complete, true)
+})
+
 test('a command is complete only if no step can have been skipped or have failed unseen', () => {
   const isComplete = (command: string) => read(command, outputOf('pytest-q')).complete
   const complete = [

@@ -179,11 +179,12 @@ const mocha: TestRunner = {
   command: /\bmocha\b/,
   tally: /^ {2}\d+ passing\b.*(?:\n {2}\d+ pending)?(?:\n {2}\d+ failing)?/gm,
   owns: /^ +[✔✓] .*/gm,
-  read(text, tally) {
+  read(text, tally, command) {
     const titles = captures(text, /^ {2}\d+\) ((?:.*\n {7,}(?=\S)){0,20}?.*):\n+ {5,6}\S/gm)
     const failed = titles.map(title => title.replace(/\n +/g, ' > '))
     // A configuration file may say `bail`, which shows only in that nothing follows the first failure.
-    const mayHaveBailed = /^ +1\) .*\n+ {2}\d+ passing/m.test(text)
+    const goesOn = / --(no-bail|opts[ =]\/dev\/null)\b/.test(command)
+    const mayHaveBailed = !goesOn && /^ +1\) .*\n+ {2}\d+ passing/m.test(text)
     return {
       passed: outline(text.replace(/^\S.*/gm, ''), { heading: /^(.+)/, passed: /^[✔✓] (.*)/ }).passed,
       failed,
