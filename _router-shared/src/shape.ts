@@ -23,6 +23,15 @@ export const withoutLimits = <S extends object>(schema: S, drops: (keyword: stri
 /** llama.cpp turns a limit on length into a repetition in its grammar, and refuses one of this many or more. */
 const TOO_MANY_REPEATS = 2000
 
+/** Limits that no model needs to be told: every request would pay for them. */
+const isObvious = (keyword: string, limit: number): boolean =>
+  (keyword === 'minLength' && limit === 1) ||
+  (keyword === 'exclusiveMinimum' && limit === 0) ||
+  (keyword === 'maximum' && limit >= 1e6)
+
 /** A tool's schema as a model gets it. The validator still holds the limits that are left out. */
 export const offeredSchema = (schema: object): object =>
-  withoutLimits(schema, (keyword, limit) => /^max(Length|Items)$/.test(keyword) && limit >= TOO_MANY_REPEATS)
+  withoutLimits(
+    schema,
+    (keyword, limit) => isObvious(keyword, limit) || (/^max(Length|Items)$/.test(keyword) && limit >= TOO_MANY_REPEATS),
+  )

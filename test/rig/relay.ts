@@ -18,6 +18,9 @@ const USAGE = `usage:
 /** DSH otherwise drops a request that has had no answer for five minutes. */
 const PATIENT_SETTINGS = `llm-deepseek:\n  streamIdleTimeoutMs: ${HOUR}\n`
 
+/** A reader whose terminal cuts a request reads the missing part again, which the run would pay for. */
+const LONGEST_PRINTED = 15_000
+
 const [verb, dir = '', ...args] = process.argv.slice(2)
 const file = (name: string): string => join(dir, name)
 
@@ -56,7 +59,8 @@ async function next(chat: string | undefined, timeoutMs: number): Promise<void> 
       .filter(id => !existsSync(file(`${id}.reply`)))
       .find(id => (chat ? id.startsWith(`${chat}-`) : id.endsWith('-1') && take(id)))
   const id = await waitFor(open, 'a request', timeoutMs).catch(() => undefined)
-  console.log(id ? readFileSync(file(`${id}.request`), 'utf8') : 'No request yet.')
+  const text = id ? readFileSync(file(`${id}.request`), 'utf8') : 'No request yet.'
+  console.log(text.length > LONGEST_PRINTED ? `# request ${id}\n\nRead all of ${file(`${id}.request`)}` : text)
 }
 
 async function answer(id: string): Promise<void> {
