@@ -28,6 +28,8 @@ test("blocked researchers pause the run after their round, at no cost in rounds,
   await run.drive()
   assert.deepEqual([run.json.outcome, run.json.applied, paid(run)], ['verified', true, 4])
   assert.deepEqual([run.state.tasks.get('research-2-1').lead.title, run.state.tasks.has('plan-2')], ['a', false])
+  const isTold = task => /has resumed the run/.test(briefOf(run, task))
+  assert.deepEqual(['research-1-1', 'research-2-1'].map(isTold), [false, true])
 })
 
 test("one researcher's obstacle stops nothing if another gets through", async () => {

@@ -50,7 +50,7 @@ test('a change that behaves as before but does not do the task is not verified',
     [idle, half, old].map(run => run.json.applied),
     [false, false, false],
   )
-  assert.deepEqual([idle.json.outcome, old.json.outcome], ['no-gain', 'partial'])
+  assert.deepEqual([idle.json.outcome, old.json.outcome], ['no-gain', 'no-gain'])
 })
 
 let calls = 0

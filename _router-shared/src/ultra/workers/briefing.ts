@@ -12,12 +12,20 @@ import { workerCapsOf } from './user-roles.ts'
 export type Inputs = Record<string, string | undefined>
 
 const STEERS_SHOWN = 8
+const RESUMED =
+  'The user was told what they needed and has resumed the run, so the obstacle is probably gone. Try for yourself.'
 
 /** What these workers said they did not do or could not confirm. */
 export const limitationsOf = ({ tasks }: RunTasks, ids: string[]): string[] =>
   ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => wholeSentences(each, 500))
 
-export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs: Inputs, minutes: number): string {
+export function briefing(
+  state: RunRequest & RunTasks,
+  task: TaskState,
+  duty: Duty,
+  inputs: Inputs,
+  minutes: number,
+): string {
   const { maxToolCalls } = workerCapsOf(state, task.role)
   const first = task.role === 'librarian' && state.terms.roles?.settings.widths?.first
   const calls = duty.tools.length > 0 ? `at most ${maxToolCalls} tool calls; ` : ''
@@ -27,6 +35,7 @@ export function briefing(state: RunRequest, task: TaskState, duty: Duty, inputs:
     'Later words from the user, which outrank the task': bullets(
       state.steers.slice(-STEERS_SHOWN).map(steer => conceal(steer.text)),
     ),
+    'Since workers were blocked': [...state.tasks.values()].some(each => each.wasPutToUser) ? RESUMED : '',
     ...inputs,
     'Your assignment': bullets([
       `Objective: ${duty.objective}`,

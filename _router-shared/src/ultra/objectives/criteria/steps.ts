@@ -81,10 +81,13 @@ const failingIn = ({ criteria = [] }: Verification): number => criteria.filter((
 
 async function standing(run: Run, base: number[]): Promise<string> {
   const { version, goals } = criteriaOf(run.state)
-  if (base.length === 0 && version === 0) return goals ? '' : 'Every acceptance check fails.'
+  if (base.length === 0 && goals) return ''
+  if (base.length === 0 && version === 0) return 'Every acceptance check fails.'
   const { passed, failures } = await assess(run, base)
   return bullets([
-    `${passed.length} of ${namesToPass(run.state).length} acceptance checks pass on the best tree, and must go on passing.`,
+    passed.length > 0
+      ? `${passed.length} of ${namesToPass(run.state).length} acceptance checks pass on the best tree, and must go on passing.`
+      : 'No acceptance check passes yet.',
     ...failures.map(
       (failure, index) =>
         `"${failure.name}" fails${index < OUTPUTS_SHOWN || 'why' in failure ? `:\n${fenced(failureText(run, failure, 500))}` : '.'}`,

@@ -44,7 +44,8 @@ async function defineRefactoring(run: Run, attempt: number): Promise<CriteriaObj
   if (problems.length > 0) return { problems }
   for (const { files, comparisonNoticed } of await checkSensitivity(run, baseline, []))
     if (!comparisonNoticed) problems.push(because('refused.blindComparison', because('refused.whenBroken', files)))
-  const goals = [inWords(run.state.language, because('goal.same'))]
+  // Without an acceptance check, nothing else tells a change from the baseline.
+  const goals = criteria.length > 0 ? undefined : [inWords(run.state.language, because('goal.same'))]
   return problems.length > 0 ? { problems } : { ...fixed, kind: 'refactor', criteria, judged, goals }
 }
 

@@ -1,8 +1,8 @@
 # What a refactoring adds to the prompts of shared duties.
 researcher: >-
   Behaviour must stay as it is, oddities included. Before your first edit, save each comparison's output in
-  `.ultra-notes/`, and diff against that. The checks pass before you start, so they do not show that you are done: do
-  all that the task asks, and leave nothing of the old structure behind. If a test or a comparison depends on
+  `.ultra-notes/`, and diff against that. Guards and comparisons pass before you start, so they do not show that you are
+  done: do all that the task asks, and leave nothing of the old structure behind. If a test or a comparison depends on
   what the task changes, do not bend the code to it; say so in `disputes`.
 monitor: >-
   Of the candidates that pass, a `clean` one is preferred, then the shortest. Set it to false for one that does only
