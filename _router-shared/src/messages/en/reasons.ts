@@ -32,7 +32,7 @@ export const REASONS = {
   'refused.unsorted':
     'A command names {0}: list it in protect if it is part of a check, or in sources if it is under test.',
   'refused.failingGuard':
-    'This guard fails today, and its output does not name each failing test, or it may stop at the first (`--bail`, `-x`). Run it so that it goes on (mocha: `--no-bail`, or before version 6 `--opts /dev/null`), or narrow it to what passes: {0}',
+    'This guard fails today, and its output does not name each failing test, or it may stop at the first (`--bail`, `-x`). Run it so that it goes on (mocha: `--no-bail`, or `--opts /dev/null` if it has that option), or narrow it to what passes: {0}',
   'refused.failingMetric': 'The metric must give a number every time: {0}',
   'refused.targetMet':
     'The metric is {0} today, which already meets the target of {1}. Times are read in seconds and sizes in bytes.',

@@ -27,7 +27,7 @@ export const REASONS: typeof ENGLISH = {
   'refused.rewrittenSource': '运行检查会改写 sources 中的“{0}”。请改列生成它的文件，或换用不改动它的命令。',
   'refused.unsorted': '命令中用到了 {0}：若它是检查的一部分，请列入 protect；若它是被测代码，请列入 sources。',
   'refused.failingGuard':
-    '这项守护检查现在就失败，而且输出没有列出每个失败的测试，或可能在第一个失败处就停止（`--bail`、`-x`）。请让它继续运行（mocha 用 `--no-bail`，6 版之前用 `--opts /dev/null`），或缩小到能通过的部分：{0}',
+    '这项守护检查现在就失败，而且输出没有列出每个失败的测试，或可能在第一个失败处就停止（`--bail`、`-x`）。请让它继续运行（mocha 用 `--no-bail`，有 `--opts` 选项的版本用 `--opts /dev/null`），或缩小到能通过的部分：{0}',
   'refused.failingMetric': '指标每次都必须给出数值：{0}',
   'refused.targetMet': '指标现在是 {0}，已经达到目标值 {1}。时间以秒计，大小以字节计。',
   'refused.blindMetric': '指标没有变化，{0}',
