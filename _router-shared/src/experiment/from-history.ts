@@ -26,7 +26,8 @@ const TRIES_PER_TASK = 6
 const MOST_BROKEN_IN_A_ROW = 12
 /** If no commit's tests have run by then, the command is at fault. */
 const MOST_BROKEN_AT_FIRST = 4
-const NOT_A_TASK = /^(revert|merge|bump|release|wip|fixup!|squash!|chore\((deps|release))\b|^v?\d+\.\d+/i
+const NOT_A_TASK =
+  /^(revert|merge|bump|release|wip|fixup|squash)\b|^v?\d+\.\d+|^(tests?|build|ci|docs?|deps|lint)[:(]|^\w+\((tests?|deps|release|ci)\)/i
 const PROSE = /\.(md|rst|txt|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(CHANGE(LOG|S)|HISTORY|NEWS|AUTHORS)[^/]*$/i
 
 export interface HistoryRequest {

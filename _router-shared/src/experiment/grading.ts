@@ -22,6 +22,8 @@ import { type FrozenTask, treeOf, writeFiles } from './task-files.ts'
 
 const DEFAULT_TIMEOUT_SECONDS = 600
 const DEFAULT_METRIC_RUNS = 3
+/** Tools keep there what they made of the project's present sources. */
+const LATER_CODE = /node_modules[\\/]\.(cache|vite[\w-]*)$/
 const SCRATCH_AUTHOR = ['-c', 'user.name=Router Trio', '-c', 'user.email=']
 
 export interface TrialSite {
@@ -67,7 +69,11 @@ export async function withCopy<T>(site: TrialSite, task: FrozenTask, use: (copy:
     const stat = statsUnder(files)
     for (const path of task.packages.filter(each => !stat(each) && stat(join(each, '..'))?.isDirectory())) {
       const exactly = { verbatimSymlinks: true, preserveTimestamps: true, mode: constants.COPYFILE_FICLONE }
-      cpSync(join(task.folder, path), join(files, path), { recursive: true, ...exactly })
+      cpSync(join(task.folder, path), join(files, path), {
+        recursive: true,
+        filter: each => !LATER_CODE.test(each),
+        ...exactly,
+      })
     }
     return await use({ task, dir, files, log: [] })
   } finally {

@@ -48,12 +48,13 @@ export async function inScratch<T>(use: (scratch: string) => Promise<T>): Promis
 }
 
 /** The outermost folder of packages that holds the program, since Node looks for its modules upwards; or its own. */
-const installationOf = (program: string): string =>
-  dirname(realpathSync(program)).replace(/(?<=\/node_modules)\/.*/, '')
+const installationOf = (program: string): string => dirname(program).replace(/(?<=\/node_modules)\/.*/, '')
 
 const programsOf = (dsh?: Dsh): string[] => [
-  ...[process.execPath, dsh?.path, dsh?.node].flatMap(path => (path ? installationOf(path) : [])),
-  ...(dsh ? [dirname(dsh.path), packagePath('bin'), packagePath('_router-shared', 'dist')] : []),
+  ...[process.execPath, dsh?.path, dsh?.node]
+    .flatMap(path => (path ? [path, realpathSync(path)] : []))
+    .map(installationOf),
+  ...(dsh ? [packagePath('bin'), packagePath('_router-shared', 'dist')] : []),
 ]
 
 /** Wherever a task's hidden files, or the later history of its project, could be read. */
