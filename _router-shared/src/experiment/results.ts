@@ -5,7 +5,7 @@ import { offeredModel } from '../lanes/proxy/models.ts'
 import { tokensOf } from '../ultra/ledger/state.ts'
 import { type Experiment, type ExperimentStop, trialsLeft } from './experiment.ts'
 import { modelsOf } from './prepare.ts'
-import { byTask, compareCosts, compareScores } from './statistics.ts'
+import { byTask, compareCosts, compareScores, groupedBy } from './statistics.ts'
 import { spendingOf, trialFolder } from './trial.ts'
 
 const AT_A_LIMIT = ['maxTokens', 'maxCost', 'minutes', 'cap']
@@ -32,11 +32,12 @@ export function resultsOf(experiment: Experiment, stop?: ExperimentStop) {
 
   // Only where every arm has had its turn, or an arm would be judged on other tasks than its rival.
   const names = experiment.arms.map(({ name }) => name)
-  const blocks = byTask(trials)
-    .flatMap(own => Array.from({ length: repeats }, (_, index) => own.filter(({ repeat }) => repeat === index + 1)))
-    .filter(block => block.length === names.length)
+  const blocks = groupedBy(trials, ({ task, repeat }) => `${repeat} ${task}`).filter(
+    block => block.length === names.length,
+  )
   const trialsOf = (arm: string): Counted[] => blocks.flatMap(block => block.filter(trial => trial.arm === arm))
-  const hasMetric = (trial: Counted): boolean => experiment.tasks.some(task => task.name === trial.task && task.metric)
+  const withMetric = new Set(experiment.tasks.flatMap(({ name, metric }) => (metric ? name : [])))
+  const hasMetric = ({ task }: Counted): boolean => withMetric.has(task)
   const meanOver = (own: Counted[], value: (trial: Counted) => number): number =>
     jStat.mean(byTask(own).map(repeated => jStat.mean(repeated.map(value))))
 
@@ -104,7 +105,7 @@ export type ExperimentResults = ReturnType<typeof resultsOf>
 export function metricLines({ complete, arms }: ExperimentResults): string[] {
   return (complete ? arms : []).flatMap(({ name, score, tokens, cost }) =>
     Object.entries({ score, tokens, cost }).flatMap(([key, value]) =>
-      value === undefined ? [] : `METRIC ${arms.length > 1 ? `${name}.` : ''}${key}=${Number(value.toFixed(6))}`,
+      value === undefined ? [] : `METRIC ${arms.length > 1 ? `${name}.` : ''}${key}=${Number(value.toPrecision(6))}`,
     ),
   )
 }

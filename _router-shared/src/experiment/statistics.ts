@@ -44,11 +44,13 @@ function boundedInterval(values: number[], weights: number[], comparisons: numbe
   return [Math.max(-1, centre - margin), Math.min(1, centre + margin)]
 }
 
-export function byTask<Item extends { task: string }>(items: Item[]): Item[][] {
+export function groupedBy<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
   const groups = new Map<string, Item[]>()
-  for (const item of items) if (!groups.get(item.task)?.push(item)) groups.set(item.task, [item])
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item])
   return [...groups.values()]
 }
+
+export const byTask = <Item extends { task: string }>(items: Item[]): Item[][] => groupedBy(items, ({ task }) => task)
 
 /** Scores lie between 0 and 1. `pairs` is not empty. */
 export function compareScores(pairs: Pair[], comparisons: number): ScoreDifference {

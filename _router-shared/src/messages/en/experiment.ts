@@ -38,7 +38,7 @@ export const EXPERIMENT = {
   'experiment.better': '{0} is better than {1}.',
   'experiment.betterHere': '{0} is better than {1} on these tasks. The data cannot say so for others.',
   'experiment.undecided': 'The data cannot tell {0} and {1} apart.',
-  'experiment.difference': 'Score of {0} less {1}: {2} points.',
+  'experiment.difference': 'Score of {0} minus {1}: {2} points.',
   'experiment.onThese': 'On these tasks, 95%: {0} to {1}.',
   'experiment.onSuch': 'On tasks like them: {0} to {1}.',
   'experiment.oneTask': 'One task says nothing of others, however often it is repeated.',
