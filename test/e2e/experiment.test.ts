@@ -4,13 +4,16 @@ import { execSync } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { after, test } from 'node:test'
+import { rolesDir } from '../../_router-shared/src/home.ts'
 import { packagePath } from '../../_router-shared/src/package-path.ts'
+import { listRuns } from '../../_router-shared/src/ultra/ledger/runs.ts'
 import { ADVICE, HIDDEN_WORDS, knobModel, knobTask, put, userOf } from '../experiment/knobs.ts'
 import { LONG } from '../rig/long.ts'
 import { type ModelRequest, startMockModel } from '../rig/mock-model.ts'
 import { git, runIn, writePools } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
-import { dutyOf, paper, submit, workerReply, write } from '../rig/script.ts'
+import { dutyOf, paper, scriptedModel, submit, workerReply, write } from '../rig/script.ts'
+import { startStage } from '../rig/stage.ts'
 import { waitFor } from '../rig/wait-for.ts'
 
 const model = await startMockModel()
@@ -163,6 +166,49 @@ test(
     assert.match(stdout, /METRIC narrow.score=0\n.*\nMETRIC wide.score=1\n/)
   },
 )
+
+test("a workspace's roles count only when named, and then stay with the run", LONG, async () => {
+  const root = put(scratch('project'), { 'knob.sh': 'KNOB=0\n', 'roles/researcher.md': `{{built-in}}\n${ADVICE}` })
+  const user = userOf(model.url)
+  put(rolesDir(user.home), { 'roles.yaml': 'researcher: { maxToolCalls: 33 }' })
+  model.respond = knobModel()
+  const task = 'Add a feature that turns the knob in knob.sh to 7. (First)'
+  await user.start(root, 'run', task).ended
+  assert.deepEqual(runIn(root).state?.terms.roles, { settings: { researcher: { maxToolCalls: 33 } }, prompts: {} })
+
+  assert.match(
+    (await user.start(root, 'run', task, '--roles', 'roles', '--review').ended).stderr,
+    /Your roles: `researcher.md`/,
+  )
+  put(root, { 'roles/researcher.md': '{{broken' })
+  assert.equal(JSON.parse((await user.start(root, 'resume', '--json').ended).stdout).outcome, 'verified')
+  const asked = model.requests.length
+  assert.match((await user.start(root, 'run', task, '--roles', 'roles').ended).stderr, /researcher\.md: "\{\{broken"/)
+  assert.equal(model.requests.length, asked)
+})
+
+test('in DSH the user is asked before a metric gets the model, and a no starts nothing', LONG, async t => {
+  const command = 'echo router-trio experiment; test -S "$ROUTER_TRIO_MODEL" && echo METRIC score=1'
+  const metric = { name: 'score', command, read: { from: 'line', key: 'score' }, direction: 'maximize', target: 1 }
+  const brief = { task: 'Raise the score.', kind: 'metric', size: 'M', metric }
+  const stage = await startStage({
+    respond: scriptedModel({ brief }),
+    workspace: put(scratch('project'), { notes: '' }),
+  })
+  t.after(() => stage.stop())
+  async function answering(option: number): Promise<string> {
+    const session = await stage.host.newSession({ preset: 'router-ultra' })
+    session.onQuestion = ([{ id, detail, options }]) => [
+      { id, selected: [options[detail.includes(command) ? option : 1].label] },
+    ]
+    return (await session.send('Optimise the score')).text
+  }
+  assert.match(await answering(1), /that was not allowed/)
+  assert.deepEqual(listRuns(stage.workspace), [])
+  await answering(0)
+  await waitFor(() => runIn(stage.workspace).state?.status === 'ended', 'the run to end')
+  assert.equal(runIn(stage.workspace).state?.checks.get('stated.1')?.value, 1)
+})
 
 const TUNING = 'Improve the roles.'
 

@@ -57,7 +57,12 @@ export const knobModel =
     if (body.max_tokens === 1) return 'ok'
     if (dutyOf(system)) return workerReply(ensemble(system, look), request)
     if (step > 0) return 'Done.'
-    const brief = { task: userTexts[0], kind: 'criteria', size: 'M', caps: { maxRounds: 1 } }
+    const brief = {
+      task: userTexts.find(text => text.includes('turns the knob')),
+      kind: 'criteria',
+      size: 'M',
+      caps: { maxRounds: 1 },
+    }
     if (toolNames.includes('ultra_run')) return { toolCalls: [call('ultra_run', brief)] }
     return { toolCalls: [{ ...bash(alone), args: { command: alone, description: 'Work' } }] }
   }

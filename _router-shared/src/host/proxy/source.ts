@@ -46,19 +46,19 @@ export async function hostModels(ctx: Context, agent: Agent, all: [OpenPools, ..
   const { session } = own.lanes
   const { reasoningEffort } = agent.model?.current() ?? agent.session.requestHeader()?.config ?? agent.options
   const keys = all.flatMap(({ secrets }) => secrets.values)
-  const routes = new Map<string, LlmRoute & { reasoningEffort?: string }>()
+  const routes = new Map<string, () => LlmRoute & { reasoningEffort?: string }>()
 
   async function offered(endpoint: Endpoint, { routeOf }: OpenPools): Promise<OfferedModel> {
-    const [id, route] = [offeredId(endpoint), routeOf(endpoint)]
-    routes.set(id, { ...route, ...(endpoint === session && reasoningEffort && { reasoningEffort }) })
-    const { context, defaultMaxTokens } = await llm.resolveModelInfo(route.provider, route.model)
-    return {
-      id,
-      model: endpoint.model,
-      contextWindow: context?.contextWindow,
-      maxOutputTokens: endpoint.kind === 'url' ? endpoint.maxOutputTokens : defaultMaxTokens,
-      price: all.map(({ lanes }) => lanes.prices.endpoints[endpointLabel(endpoint)]).find(Boolean),
-    }
+    const [id, { model }] = [offeredId(endpoint), endpoint]
+    routes.set(id, () => ({
+      ...routeOf(endpoint),
+      ...(endpoint === session && reasoningEffort && { reasoningEffort }),
+    }))
+    const price = all.map(({ lanes }) => lanes.prices.endpoints[endpointLabel(endpoint)]).find(Boolean)
+    if (endpoint.kind === 'url')
+      return { id, model, price, contextWindow: endpoint.contextWindow, maxOutputTokens: endpoint.maxOutputTokens }
+    const { context, defaultMaxTokens } = await llm.resolveModelInfo(endpoint.provider, model)
+    return { id, model, price, contextWindow: context?.contextWindow, maxOutputTokens: defaultMaxTokens }
   }
 
   const models: ModelOffer['models'] = [await offered(session, own)]
@@ -73,13 +73,14 @@ export async function hostModels(ctx: Context, agent: Agent, all: [OpenPools, ..
     offer: { models, currency, pools: proxiedPools(own.pools) },
     async ask(asked, onChunk, signal) {
       const { id, ...said } = asked
-      const route = routes.get(id)
-      if (!route) return NOT_OFFERED
+      const routeNow = routes.get(id)
+      if (!routeNow) return NOT_OFFERED
       const answer: ProxyAnswer = {}
       const fail = ({ message, ...rest }: NonNullable<ProxyAnswer['failure']>): void => {
         if (!signal.aborted) answer.failure = { ...rest, message: withoutKeys(message, keys) }
       }
       try {
+        const route = routeNow()
         const request = { ...said, ...route, messages: messagesFor(asked, route), signal } as ModelRequest
         for await (const chunk of metered(llm.stream(request), request, usage => Object.assign(answer, { usage }))) {
           if (chunk.type === 'finish') answer.cutOff = chunk.reason.kind === 'max-tokens'

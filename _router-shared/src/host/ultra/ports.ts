@@ -66,7 +66,7 @@ export async function openPorts(
   const named = terminals.get(agent)?.roles
   // A folder that was named is not read again unasked: it may lie in the workspace.
   const roles = named === undefined && earlier?.roles?.isNamed ? earlier.roles : userRoles(named)
-  // No route is registered until a model is offered or a worker starts, so a failure below leaves nothing to dispose of.
+  // No route is registered until a request needs it, so a failure below leaves nothing to dispose of.
   const { lanes, secrets: keys, routeOf, dispose } = await openLanes(ctx, agent, pools)
   const secrets = allSecrets(rootOf(ctx, agent), keys)
   const isolation = await isolate(ctx, agent, pools, secrets)
