@@ -4,6 +4,8 @@ import { once } from 'node:events'
 import { request } from 'node:http'
 import { test } from 'node:test'
 import { inEnglish } from '../../_router-shared/src/messages/reason.ts'
+import { pullRequestText } from '../../_router-shared/src/report/publication.ts'
+import { viewOf } from '../../_router-shared/src/report/view.ts'
 import {
   dependencyChanges,
   filesForInstall,
@@ -204,6 +206,7 @@ test('dependencies may change in a protected manifest, and a result that ran wit
   assert.equal(candidate('Bend').status, 'protected')
   assert.equal(run.json.outcome, 'unconfirmed')
   assert.match(run.summary, /ran on your present packages.*cannot be sealed.*To install, run.*npm install/s)
+  assert.match(pullRequestText(viewOf(run.state)), /Dependencies to install.*jest 30/)
   const failure = [...run.state.checks].find(
     ([id, { problem }]) => id.startsWith(`c${candidate('Fail').id}.`) && problem,
   )[1]
@@ -215,4 +218,22 @@ test('dependencies may change in a protected manifest, and a result that ran wit
     { files, commands, brief: { protect: ['package.json'] } },
   )
   assert.ok(!guarded.state.candidates[0].files.includes('package.json'))
+})
+
+test('code that imports a package which only came with another loses to code that declares it, and is not verified', async () => {
+  const lock = JSON.stringify({
+    packages: Object.fromEntries(['ms', 'had', '@a/b', 'util'].map(name => [`node_modules/${name}`, { version: '1' }])),
+  })
+  const files = { ...FILES, ...npm({ '@a/b': '1' }), 'package-lock.json': lock, 'index.js': 'require("had")' }
+  const harmless =
+    'require("had"); import "@a/b/c"; import a from "alias/a"; require("util")\n// require("ms")\nimport type A from "ms"'
+  const changes = {
+    Short: { ...FEATURE, 'index.js': 'var ms = require( "ms/index" )' },
+    Sound: { ...FEATURE, 'index.js': harmless, notes: 'more' },
+  }
+  const both = await play('criteria', changes, { files })
+  assert.deepEqual([both.json.outcome, both.user.files['index.js']], ['verified', harmless])
+  const alone = await play('criteria', { Short: changes.Short }, { files })
+  assert.equal(alone.json.outcome, 'unconfirmed')
+  assert.match(alone.summary, /no package.json asks for.*ms \(index.js\)/)
 })

@@ -85,7 +85,7 @@ const publishedFacts = (view: View): Fact[] => [...evidenceFacts(view, endingOf(
 export function pullRequestText(view: View): string | undefined {
   const { state, say, rich } = view
   if (!state.result) return undefined
-  const { summary, audit } = state.result.ending
+  const { summary, audit, change } = state.result.ending
   const candidates = partsOf(state, (verifiedResult(state) as Verification).kept)
   const prose = (text?: string): Block[] =>
     text ? [{ type: 'prose', text: inert(view, text, 2 * SUMMARY_CHARACTERS) }] : []
@@ -103,6 +103,7 @@ export function pullRequestText(view: View): string | undefined {
   const title =
     candidates.length === 1 ? titleOf(view, candidates[0] as CandidateState) : inert(view, state.brief.task, WIDTH)
   const facts: Fact[] = [[say('pull.result'), resultLine(view)], ...publishedFacts(view)]
+  if (change?.dependencies.length) facts.push([say('install'), change.dependencies.join(say('semicolon'))])
   return markdownWriter(view, concealer(view)).page(
     title,
     [...prose(summary), { type: 'facts', facts }],

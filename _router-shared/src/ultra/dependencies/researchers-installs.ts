@@ -1,4 +1,5 @@
 // Installs for one researcher: when it asks, and for the work that it hands in.
+
 import { mkdir } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { Type } from '@sinclair/typebox'
@@ -16,11 +17,14 @@ import { changedPaths } from '../workspace/trees.ts'
 import type { Worktree } from '../workspace/worktree.ts'
 import { isDependencyFile, isLockFile } from './ecosystems/all.ts'
 import { packageChanges } from './review.ts'
+import { undeclaredImports } from './undeclared.ts'
 
 const DESCRIPTION =
   'Edit dependencies in a manifest, then call this to install them and write the lock file. The shell cannot.'
 const UNCHANGED =
   'Nothing to install: no dependency has changed. Edit the manifest first. go.mod keeps only what the code imports.'
+const UNDECLARED =
+  'These are installed only because another package needs them. Add them to package.json, or do not import them:'
 /** In a project of fewer files, the first manifest may be yet to come. */
 const FEW_FILES = 10
 
@@ -37,7 +41,7 @@ export interface ResearchersInstalls {
   tools: EngineTool[]
   /** Its tree with the lock files that go with it. */
   withLocks(tree: Tree): Promise<Tree>
-  /** Why that tree would be thrown out. */
+  /** Why that tree could not be verified. */
   objection(tree: Tree): Promise<string | undefined>
 }
 
@@ -83,8 +87,10 @@ export async function researchersInstalls(
     tools: paths && (paths.length < FEW_FILES || paths.some(isDependencyFile)) ? [tool] : [],
     withLocks: async tree => (await locked(tree)).tree,
     async objection(tree) {
-      const { problem } = await locked(tree)
-      return problem && `Your change's packages were not installed: ${inEnglish(problem.reason)}`
+      const { tree: whole, problem } = await locked(tree)
+      if (problem) return `Your change's packages were not installed: ${inEnglish(problem.reason)}`
+      const undeclared = await undeclaredImports(workspace, { from: start, to: whole })
+      return undeclared.length > 0 ? `${UNDECLARED} ${undeclared.join(', ')}` : undefined
     },
   }
 }

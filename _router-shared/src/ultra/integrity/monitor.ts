@@ -7,6 +7,7 @@ import { verbatim } from '../../messages/reason.ts'
 import { closed, text } from '../../shape.ts'
 import { clip, fenced } from '../../text.ts'
 import { patchToReview } from '../dependencies/review.ts'
+import { undeclaredImports } from '../dependencies/undeclared.ts'
 import { paperFile } from '../ledger/files.ts'
 import type { Plan, Ruling } from '../ledger/records.ts'
 import type { CandidateState } from '../ledger/state.ts'
@@ -91,7 +92,8 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     const ruling: Ruling | undefined = refusal
       ? { fate: 'monitor', reason: verbatim(refusal.reason) }
       : parentRejected(run.state, candidate)
-    const clean = verdicts.every(verdict => verdict.clean !== false)
+    const undeclared = await undeclaredImports(run.workspace, changeOf(candidate))
+    const clean = undeclared.length === 0 && verdicts.every(verdict => verdict.clean !== false)
     if (ruling) rule(run, id, ruling)
     else run.record({ type: 'candidate.approved', candidate: id, tree, clean })
   }

@@ -1,13 +1,16 @@
 // How a run that changes files ends: what its outcome may be called, its patch, and the leaderboard's last word.
+
 import { join } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
 import { dependencyNotes } from '../dependencies/notes.ts'
+import { undeclaredImports } from '../dependencies/undeclared.ts'
 import { BLANKED_PATCH, RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Fate, Verification } from '../ledger/records.ts'
 import type { CandidateState, RunCandidates, RunRounds, RunTasks } from '../ledger/state.ts'
 import { currentVerifications, verifiedResult } from '../ledger/state.ts'
 import { rule } from '../objectives/change/candidates.ts'
+import { objectiveOf } from '../objectives/change/objective.ts'
 import type { Run } from '../run.ts'
 import { deliveredTree } from './file-policy.ts'
 import { stageOf } from './guards.ts'
@@ -21,6 +24,8 @@ async function doubtAbout(
   if (reviewed !== (await deliveredTree(run, tree))) return because('doubt.unreviewed')
   const { problem } = await run.checker.installer.packagesOf(tree)
   if (problem) return because('doubt.notInstalled', problem.reason)
+  const undeclared = await undeclaredImports(run.workspace, { from: objectiveOf(run.state).tree, to: tree })
+  if (undeclared.length > 0) return because('doubt.undeclared', undeclared.slice(0, 5))
   const unknown = failingGuards.find(guard => !guard.noWorse)
   return unknown ? because('doubt.guard', unknown.name) : doubt
 }

@@ -1,7 +1,9 @@
 // What candidates pass under the present acceptance checks. Results are logged, so asking again costs nothing.
+
 import { inEnglish, type Reason } from '../../../messages/reason.ts'
 import type { CheckResult } from '../../checks/check.ts'
 import { runWithRetries } from '../../checks/retry.ts'
+import { isLockFile } from '../../dependencies/ecosystems/all.ts'
 import { isTestFile } from '../../integrity/file-policy.ts'
 import { brokenGuard, conditionsOf, type GuardFailure, runGuards } from '../../integrity/guards.ts'
 import type { CandidateState } from '../../ledger/state.ts'
@@ -33,7 +35,7 @@ export interface ScoredCandidate extends Assessment {
   candidate: CandidateState
   /** Checks that passed on its base and fail with it. */
   lost: string[]
-  /** Lines changed outside tests: more tests never make a change less welcome. */
+  /** Lines changed outside tests and lock files: more tests never make a change less welcome. */
   size: number
 }
 
@@ -98,7 +100,10 @@ export async function rank(run: Run): Promise<ScoredCandidate[]> {
         ...assessed,
         candidate,
         lost: before.filter(name => !assessed.passed.includes(name)),
-        size: files.reduce((sum, file) => sum + (isTestFile(file.path) ? 0 : file.added + file.removed), 0),
+        size: files.reduce(
+          (sum, file) => sum + (isTestFile(file.path) || isLockFile(file.path) ? 0 : file.added + file.removed),
+          0,
+        ),
       }
     }),
   )
