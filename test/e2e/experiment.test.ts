@@ -257,7 +257,7 @@ test(
     writePools(user.home, { price: PRICE })
     const inner = knobModel(
       '',
-      `echo looked; env; (find ${root} ${user.home} -name seven.sh; find ${user.home} -type f) | sed s/^/found:/`,
+      `echo looked; env; (find ${root} ${user.home} -name seven.sh; find ${user.home} -type f -path "*/objects/*") | sed s/^/found:/`,
     )
     model.respond = request => (request.userTexts.join().includes(TUNING) ? tuner(request) : inner(request))
     const first = model.requests.length

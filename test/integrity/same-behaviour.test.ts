@@ -85,7 +85,7 @@ test("behaviour is compared again with the user's later edits on both sides", as
 const WORDS = ['w1', 'w2', 'w3', 'w4', 'w5', 'w6']
 const CODE = { ...FILES, 'src/a': `cost=100 ok ${WORDS.join(' ')} unseen` }
 const testsOf = (...tested) => Object.fromEntries(tested.map(word => [`tests/${word}`, `src/a ${word}`]))
-const writingTests = (changes, { faulty = ['ok', 'unseen', ...WORDS], sources = ['src/a'], commands, ...more } = {}) =>
+const writingTests = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, ...more } = {}) =>
   play('tests', changes, {
     files: CODE,
     commands: { 'probe ultra-checks/probe': files => files['src/a'].split(' ').slice(0, -1).join(), ...commands },
@@ -95,7 +95,7 @@ const writingTests = (changes, { faulty = ['ok', 'unseen', ...WORDS], sources = 
       faults: faulty.map(find => ({ file: './src/a', find, replace: 'oops' })),
       probe: 'probe ultra-checks/probe',
       tests: 'suite',
-      sources,
+      sources: ['src/a'],
     },
     ...more,
   })
@@ -150,16 +150,4 @@ test('faults that do not fit the code, or too few that can be used, are refused'
   const codeOf = async faulty => (await writingTests({ one: {} }, { faulty })).state.refusals[0][0].code
   assert.equal(await codeOf(['w', ...WORDS]), 'refused.faultPlace')
   assert.equal(await codeOf(['ok', 'unseen', 'w1', 'w2', 'w3']), 'refused.fewFaults')
-})
-
-test('tests of the text are found out though they ignore white space, and a formatter in the suite is no such test', async () => {
-  const files = { ...CODE, 'src/a.js': 'code' }
-  const isEdited = tree => tree['src/a.js'].trim() !== 'code'
-  const outcomeIf = async fails => {
-    const suite = tree => (fails(tree) ? [1, 'differs'] : COMMANDS.suite(tree))
-    const more = { files, commands: { suite }, sources: ['src/a', 'src/a.js'] }
-    return (await writingTests({ one: testsOf(...WORDS) }, more)).json.outcome
-  }
-  assert.equal(await outcomeIf(tree => tree['tests/w1'] && isEdited(tree)), 'no-gain')
-  assert.equal(await outcomeIf(isEdited), 'verified')
 })

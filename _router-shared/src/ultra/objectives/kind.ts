@@ -29,6 +29,10 @@ export interface ObjectiveKind {
   purpose: string
   /** Fields of the brief that only this kind takes. */
   briefFields?: TProperties
+  /** Its own Markdown prompts, by the names under which users replace them. */
+  prompts?: Record<string, string>
+  /** The same as YAML with a note for each role. They are named `ROLE-KIND-note`. */
+  notes?: string
   /** What its first librarian hands in. A brief file may give that, and the run's own holds it. */
   proposal?(brief: Brief): Promise<TObject>
   /** Present if it changes files and is scored by running checks. */

@@ -2,6 +2,7 @@
 import type { KindScores } from '../../ledger/records.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import { criteriaOf } from './objective.ts'
+import { prompts } from './prompts.ts'
 import { criteriaReport } from './report.ts'
 
 export const criteriaChecks: NonNullable<ObjectiveKind['checks']> = {
@@ -15,6 +16,7 @@ export const criteriaChecks: NonNullable<ObjectiveKind['checks']> = {
 
 export const criteria: ObjectiveKind = {
   purpose: 'build or fix',
+  prompts,
   proposal: async () => (await import('./define-objective.ts')).ProposalSchema,
   checks: criteriaChecks,
   report: criteriaReport,

@@ -6,6 +6,7 @@ import type { KindScores } from '../../ledger/records.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import type { MetricState } from './objective.ts'
 import { confirmationsOf, factsOf, MetricSchema, metricCheck, metricOf } from './objective.ts'
+import { prompts } from './prompts.ts'
 import { metricReport } from './report.ts'
 
 export const metric: ObjectiveKind = {
@@ -16,6 +17,7 @@ export const metric: ObjectiveKind = {
       description: 'Only if the user gave the command and how to read its number; never guess',
     }),
   },
+  prompts,
   proposal: async brief => (await import('./define-objective.ts')).proposalSchema(brief),
   checks: {
     scored: state => [metricCheck(metricOf(state))],

@@ -3,10 +3,12 @@ import { known } from '../../ledger/events.ts'
 import type { ObjectiveKind } from '../kind.ts'
 import type { QuestionState } from './claims.ts'
 import { claimsOf, disagreementsOf, searchesOf } from './claims.ts'
+import { prompts } from './prompts.ts'
 import { questionReport } from './report.ts'
 
 export const question: ObjectiveKind = {
   purpose: 'research or measurement, no change to files',
+  prompts,
   proposal: async () => (await import('./steps.ts')).QuestionsSchema,
   initialState: (): QuestionState => ({ claims: [], disagreements: new Map(), searches: [] }),
   applyEvent(state, event) {

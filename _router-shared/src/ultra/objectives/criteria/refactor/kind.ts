@@ -2,9 +2,13 @@
 import { criteriaChecks } from '../kind.ts'
 import { criteriaOf, type KindWithGoals } from '../objective.ts'
 import { criteriaReport } from '../report.ts'
+import defineRefactor from './prompts/define-refactor.md'
+import notes from './prompts/notes.yaml'
 
 export const refactor: KindWithGoals = {
   purpose: 'restructure or upgrade, with behaviour unchanged',
+  prompts: { 'librarian-refactor': defineRefactor },
+  notes,
   proposal: async () => (await import('./steps.ts')).ProposalSchema,
   checks: criteriaChecks,
   report: {

@@ -8,6 +8,8 @@ import { criteriaChecks } from '../kind.ts'
 import type { KindWithGoals } from '../objective.ts'
 import { criteriaReport } from '../report.ts'
 import { testsOf } from './objective.ts'
+import defineTests from './prompts/define-tests.md'
+import notes from './prompts/notes.yaml'
 
 declare module '../../../../report/kind-report.ts' {
   interface KindSummary {
@@ -32,6 +34,8 @@ function countFaults(state: RunState, { criteria = [], reserveCaught = 0 }: Veri
 
 export const tests: KindWithGoals = {
   purpose: 'write tests for existing code',
+  prompts: { 'librarian-tests': defineTests },
+  notes,
   proposal: async () => (await import('./steps.ts')).ProposalSchema,
   checks: {
     ...criteriaChecks,
