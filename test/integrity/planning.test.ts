@@ -391,18 +391,23 @@ test('a metric run with a gain stops near three times the cost of one agent, unl
 
 test("a verifier's check that passes only in its own folder goes back to it, and costs the finalist nothing", async () => {
   const told = []
-  const checks = command => [submit({ checks: [{ name: 'same as before', command }], findings: [] })]
+  const slow = { name: 'thorough', command: 'slow' }
+  const checks = command => [submit({ checks: [{ name: 'same as before', command }, slow], findings: [] })]
   const run = await play(
     'metric',
     { fast: FASTER },
     {
-      commands: { stray: files => (costOf(files) < 200 ? [1, 'no such file'] : '') },
+      commands: {
+        slow: (_files, _env, seconds) => (seconds < 60 ? [null, ''] : ''),
+        stray: files => (costOf(files) < 200 ? [1, 'no such file'] : ''),
+      },
       attack({ toolResults }) {
         told.push(...toolResults)
         return [checks('stray'), checks('suite')]
       },
     },
   )
+  assert.doesNotMatch(told.join(), /thorough/)
   assert.match(told.join(), /fail in a fresh copy.*same as before.*no such file/s)
   assert.deepEqual([run.state.ending.outcome, run.state.rounds.length], ['verified', 1])
 })

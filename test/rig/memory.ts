@@ -105,10 +105,10 @@ export function memoryRun(files: Files, commands: Commands, script, { seconds = 
     slots: 1,
     remote: false,
     run: async job =>
-      job.commands.map(({ line, dir: slot, env }) => {
-        const answer = commands[line]?.(slots.get(slot), env) ?? [127, 'not found']
+      job.commands.map(({ line, dir: slot, env, timeoutSeconds }) => {
+        const answer = commands[line]?.(slots.get(slot), env, timeoutSeconds) ?? [127, 'not found']
         const [exitCode, stdout] = typeof answer === 'string' ? [0, answer] : answer
-        return { exitCode, stdout, stderr: '', seconds, timedOut: false, denied: false, truncated: false }
+        return { exitCode, stdout, stderr: '', seconds, timedOut: exitCode === null, denied: false, truncated: false }
       }),
   }
   function putFile(file, content) {

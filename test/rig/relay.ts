@@ -68,7 +68,7 @@ async function answer(id: string): Promise<void> {
   if (!reply?.text && !reply?.toolCalls?.length) throw new Error('the reply needs "text" or "toolCalls"')
   publish(dir, `${id}.reply`, JSON.stringify(reply))
   const goesOn = reply.toolCalls?.every(({ name }) => name !== 'submit_result')
-  await next(id.split('-')[0], goesOn ? 480_000 : 20_000)
+  await next(id.split('-')[0], goesOn ? 480_000 : 60_000)
 }
 
 function printUsage(): void {

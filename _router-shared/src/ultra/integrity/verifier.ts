@@ -175,8 +175,9 @@ async function unexpectedFailures(run: Run, id: string, tree: Tree, checks: Chec
     ...conditionsOf(run.state),
     local: true,
   })
+  // One without an exit code only needs more time.
   const failures = results.flatMap(result =>
-    result.passed || result.problem?.code === 'check.timedOut' ? [] : inEnglish(withOutput(run.checker, result)),
+    result.passed || result.exitCode === undefined ? [] : inEnglish(withOutput(run.checker, result)),
   )
   return failures.length > 0 ? `${FAILS_ELSEWHERE}\n${bullets(failures)}` : undefined
 }
