@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { suiteFromHistory } from '../../_router-shared/src/experiment/from-history.ts'
 import { grade, gradeFiles, requireSoundTask, withCopy } from '../../_router-shared/src/experiment/grading.ts'
+import { knownFolders } from '../../_router-shared/src/experiment/known-folders.ts'
 import { inScratch, openSite } from '../../_router-shared/src/experiment/site.ts'
 import { PARTS, readSuite, readTask, readTasks, STARTER } from '../../_router-shared/src/experiment/suite.ts'
 import { freezeTask } from '../../_router-shared/src/experiment/task-files.ts'
@@ -13,7 +14,7 @@ import { git } from '../rig/runs.ts'
 import { scratch } from '../rig/scratch.ts'
 import { put } from './knobs.ts'
 
-process.env.DSH_HOME = scratch('home')
+Object.assign(process.env, { DSH_HOME: scratch('home'), HOME: scratch('user') })
 // Or a `node --test` among the checks would report to this one.
 delete process.env.NODE_TEST_CONTEXT
 const { signal } = new AbortController()
@@ -29,9 +30,12 @@ test('an arm gains by its code alone: not by edited tests, new test settings or 
       'task.yaml': `request: Lower it.\nchecks: [sh test/ok.sh]\nmetric: { command: sh hid/bench.sh, read: { from: line, key: cost }, direction: minimize, runs: 1 }`,
       'files/cost.sh': 'COST=80\n',
       'files/test/ok.sh': '. ./cost.sh\ntest $COST -gt 0 && test ! -e conftest.py\n',
+      'files/earlier/trials.ndjson': '',
+      'files/earlier/trials/change.patch': 'COST=20',
       'hidden/hid/bench.sh': '. ./cost.sh\necho METRIC cost=$COST\n',
     })
-    const task = await freezeTask(site.store, readTask(dir), [])
+    const task = await freezeTask(site.store, readTask(dir), dir)
+    assert.deepEqual([...(await site.store.entries(task.start)).keys()], ['cost.sh', 'test/ok.sh'])
     const outside = scratch('outside')
     const after = (files: Record<string, string>) =>
       withCopy(site, task, copy => {
@@ -70,13 +74,14 @@ test('only commits whose tests fail before and pass after become tasks', async (
   assert.deepEqual([others, task.commit], [[], git(repository, 'rev-parse', 'HEAD~4').trim()])
   assert.match(task.request, /:\n\nAdd a second figure\n\nIt brings in .*`SECOND_FIGURE`\.\n$/)
   assert.match(readFileSync(join(task.dir, 'hidden/test/all.sh'), 'utf8'), /= 2/)
+  assert.ok(knownFolders().includes(join(suite, PARTS.usual)))
   assert.equal(git(repository, 'status', '--porcelain', '--ignored'), '')
 })
 
 test('every task of the starter suite fails as it is, and scores with its solution', LONG, () =>
   onSite(async site => {
     for (const written of Object.values(PARTS).flatMap(part => readTasks(readSuite(STARTER), part))) {
-      const task = await freezeTask(site.store, written, [])
+      const task = await freezeTask(site.store, written, written.dir)
       await requireSoundTask(site, task)
       assert.ok((await gradeFiles(site, task, task.solution)).score > 0.2, task.name)
     }

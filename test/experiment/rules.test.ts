@@ -180,6 +180,7 @@ test('a typo in a suite or in roles is refused with its file and its likely mean
     [{ 'tasks/other/task.yml': '' }, /did you mean "task\.yaml"/],
     [{ 'tasks/knob/task.yaml': 'request: Do it' }, /task\.yaml: give "checks", a "metric" or both/],
     [{ 'tasks/knob/task.yaml': Buffer.from([0x72, 0x3a, 0x20, 0xd7, 0xaa, 0xb6]) }, /save the file as UTF-8/],
+    [{ 'tasks/knob/task.yaml': 'request: Fix #12 now' }, /YAML ends "Fix" before "#12 now"/],
     [{ 'roles/reseacher.md': 'Hi' }, /did you mean "researcher\.md"/],
     [{ 'roles/roles.yml': '' }, /did you mean "roles\.yaml"/],
     [{ 'roles/roles.yaml': 'widths: { first: 5, most: 2 }' }, /more than widths\.most/],

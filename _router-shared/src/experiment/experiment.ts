@@ -8,6 +8,7 @@ import { lockRun } from '../ultra/ledger/lock.ts'
 import { tokensOf } from '../ultra/ledger/state.ts'
 import { requireSoundTask } from './grading.ts'
 import { openJournal, type TrialJournal, type TrialKey, type TrialRecord } from './journal.ts'
+import { rememberFolder } from './known-folders.ts'
 import { type ExperimentRequest, modelsOf, type Prepared } from './prepare.ts'
 import { type Laboratory, ModelDown, runTrial, spendingOf } from './trial.ts'
 
@@ -90,6 +91,7 @@ export async function runExperiment(
   const { dir, caps, repeats, models, signal: interrupted } = experiment
   const stopping = new AbortController()
   mkdirSync(dir, { recursive: true })
+  if (experiment.isElsewhere) rememberFolder(dir)
   const unlock = await lockRun(dir, error => stopping.abort(error)).catch(() => {
     throw new Error(`the experiment in ${dir} is going on in another process`)
   })

@@ -12,6 +12,7 @@ import { repositoryPrefix } from '../ultra/workspace/ignores.ts'
 import { readUserText } from '../user-text.ts'
 import { gradeFiles, isTestOrItsSetting, reveal, runInCopy, type TrialSite, withCopy } from './grading.ts'
 import { requestOf } from './history-request.ts'
+import { rememberFolder } from './known-folders.ts'
 import { openSite, pathsToHide } from './site.ts'
 import { type HiddenCheck, PARTS, readTask, SUITE_FILE, TASK_FILE, type WrittenTask } from './suite.ts'
 import suiteTemplate from './suite-template.yaml'
@@ -119,11 +120,7 @@ async function writeTask(
     writeFileSync(join(dir, TASK_FILE), `# Made from commit ${commit.id}.\n${stringify(task, { lineWidth: 0 })}`)
   }
   save({ command })
-  const frozen = await freezeTask(
-    site.store,
-    readTask(dir),
-    Object.values(PARTS).map(part => join(suite, part)),
-  )
+  const frozen = await freezeTask(site.store, readTask(dir), suite)
   const check = await checkFor(site, frozen, command)
   if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}`, broken: true }
   const task = { ...frozen, checks: [check] }
@@ -185,6 +182,7 @@ export async function suiteFromHistory(
       verbatimSymlinks: true,
     })
     writeFileSync(join(suite, SUITE_FILE), suiteTemplate)
+    rememberFolder(suite)
     made[isHeldOut ? 'heldOut' : 'tasks'].push(folderName(commit))
   }
   if (made.tasks.length > 0) return made

@@ -42,6 +42,8 @@ export interface Prepared extends TrialSite {
   tasks: FrozenTask[]
   fingerprints: Fingerprints
   dir: string
+  /** The user named that folder. */
+  isElsewhere: boolean
   /** Endpoints that the suite's own pools name, each with the variable of its key. */
   suiteEndpoints: { label: string; key?: string }[]
   exposed?: string
@@ -132,9 +134,8 @@ export async function withPrepared<T>(
     }
 
     const tasks: FrozenTask[] = []
-    const withheld = Object.values(PARTS).map(part => join(suite.dir, part))
     for (const task of written) {
-      const frozen = await freezeTask(site.store, task, withheld)
+      const frozen = await freezeTask(site.store, task, suite.dir)
       tasks.push(frozen)
       const { dir, folder, packages, solution, ...content } = frozen
       fingerprints[`the task ${task.name}`] = hashOf(Object.entries(content).sort())
@@ -148,7 +149,18 @@ export async function withPrepared<T>(
     const dir = process.env[PROXY_VARIABLE]
       ? join(scratch, 'results')
       : folderFor(request, request.suite === STARTER ? STARTER : suite.dir, fingerprints)
-    return await use({ ...site, suite, dsh, models, arms, tasks, fingerprints, dir, suiteEndpoints })
+    return await use({
+      ...site,
+      suite,
+      dsh,
+      models,
+      arms,
+      tasks,
+      fingerprints,
+      dir,
+      isElsewhere: request.out !== undefined,
+      suiteEndpoints,
+    })
   } finally {
     await models.close()
   }

@@ -18,7 +18,8 @@ import { openStore } from '../ultra/workspace/store.ts'
 import { isPrivate } from '../ultra/workspace/sweep.ts'
 import { otherPathsOf, probeEnclosure } from './enclosure.ts'
 import type { TrialSite } from './grading.ts'
-import { PARTS, type SuiteTask } from './suite.ts'
+import { knownFolders, partsOfSuite } from './known-folders.ts'
+import type { SuiteTask } from './suite.ts'
 import { repositoryAround } from './task-files.ts'
 
 const PREFIX = 'router-trio-experiment-'
@@ -59,12 +60,12 @@ const programsOf = (dsh?: Dsh): string[] => [
 
 /** Wherever a task's hidden files, or the later history of its project, could be read. */
 export async function pathsToHide(suite: string, tasks: Pick<SuiteTask, 'dir' | 'folder'>[]): Promise<string[]> {
-  const parts = Object.values(PARTS).map(part => join(suite, part))
+  const parts = partsOfSuite(suite)
   const { history, checkouts } = await repositoryAround(suite)
   const inOtherCheckouts = checkouts.flatMap(top =>
     parts.map(part => resolve(top, relative(checkouts[0] ?? top, part))),
   )
-  const hidden = [...parts, ...history, ...inOtherCheckouts]
+  const hidden = [...parts, ...history, ...inOtherCheckouts, ...knownFolders()]
   for (const { dir } of tasks) hidden.push(dir, join(dir, 'hidden'), join(dir, 'solution'))
   for (const folder of new Set(tasks.flatMap(task => (isWithin(task.dir, task.folder) ? [] : task.folder)))) {
     const around = await repositoryAround(folder)

@@ -161,7 +161,7 @@ export function readTask(dir: string): SuiteTask {
         checks: checks.map(check => (typeof check === 'string' ? { command: check } : check)),
       }
     },
-    ['commit'],
+    ['request', 'commit'],
   )
 }
 

@@ -1,6 +1,6 @@
 // A task's files as trees in a private git directory, so that every trial starts from the same bytes.
 import { existsSync, mkdirSync, rmSync } from 'node:fs'
-import { join, relative, resolve } from 'node:path'
+import { dirname, join, relative, resolve } from 'node:path'
 import { isInstalled } from '../ultra/workspace/build-outputs.ts'
 import { capture } from '../ultra/workspace/capture.ts'
 import { asFields, lineOf, onFolder, userGit } from '../ultra/workspace/git.ts'
@@ -15,6 +15,8 @@ import {
   userLister,
 } from '../ultra/workspace/listing.ts'
 import { editTree, type Store, type Tree } from '../ultra/workspace/store.ts'
+import { journalFile } from './journal.ts'
+import { knownFolders, partsOfSuite } from './known-folders.ts'
 import type { SuiteTask } from './suite.ts'
 
 export interface FrozenTask extends SuiteTask {
@@ -63,13 +65,16 @@ async function installedIn(dir: string, lister: Lister): Promise<string[]> {
   return [...new Set(found)].filter(path => !parentsOf(path).some(parent => found.includes(parent)))
 }
 
-/** `withheld` are left out of the start: a suite may lie in the very project that its tasks are about. */
-export async function freezeTask(store: Store, task: SuiteTask, withheld: string[]): Promise<FrozenTask> {
+/** Suites and results are left out of the start: they may lie in the very project that the task is about. */
+export async function freezeTask(store: Store, task: SuiteTask, suite: string): Promise<FrozenTask> {
   const { dir, folder, commit } = task
   const lister = userLister(folder, await isVersioned(folder), plainLister(store.dir))
   const whole = await (commit ? importCommit(store, folder, commit) : treeOf(store, folder, [], lister))
+  const paths = [...(await store.entries(whole)).keys()]
+  const results = paths.map(path => join(folder, path)).filter(path => path === journalFile(dirname(path)))
+  const withheld = [...partsOfSuite(suite), ...knownFolders(), ...results.map(dirname)]
   const inside = withheld.filter(path => path !== folder && isWithin(folder, path)).map(path => relative(folder, path))
-  const secret = [...(await store.entries(whole)).keys()].filter(path => inside.some(each => isWithin(each, path)))
+  const secret = paths.filter(path => inside.some(each => isWithin(each, path)))
   const part = (name: string) => (existsSync(join(dir, name)) ? treeOf(store, join(dir, name)) : undefined)
   return {
     ...task,
