@@ -15,9 +15,6 @@ const making = (edits, sheet) => [[paper('Change'), ...writes(edits)], [submit(s
 const needing = isThere => ({
   suite: files => (files['src/a'] === FILES['src/a'] || isThere(files) ? COMMANDS.suite(files) : [1, 'no licence']),
 })
-const keeping = {
-  'update-tests': () => [[submit({ rulings: [{ check: 'suite', action: 'keep', reason: 'Right.' }] })]],
-}
 
 test("blocked researchers pause the run after their round, at no cost in rounds, and get the user's answer", async () => {
   const change = ({ brief }) => (/Use the trial key/.test(brief) ? making(FEATURE, DONE) : [[submit(BLOCKED)]])
@@ -42,11 +39,13 @@ test("one researcher's obstacle stops nothing if another gets through", async ()
 for (const [kind, edits] of Object.entries({ criteria: FEATURE, metric: FASTER })) {
   test(`a resumed ${kind} run sees the file that the user added, and scores its candidate again with no researcher`, async () => {
     const commands = needing(files => files['keys/site.lic'])
-    const run = await runOf(kind, { a: {} }, { commands, change: () => making(edits, BLOCKED), ...keeping }).drive()
+    const run = await runOf(kind, { a: {} }, { commands, change: () => making(edits, BLOCKED) }).drive()
     assert.equal(run.json.pause.cause, 'blocked')
     run.edit({ 'keys/site.lic': 'key' })
+    await run.act(opened => answerBlocked(opened, { text: 'It is there.' }))
     await run.drive()
-    assert.deepEqual([run.json.outcome, paid(run)], ['verified', 1])
+    assert.deepEqual([run.json.outcome, paid(run), run.state.tasks.has('update-tests-1')], ['verified', 1, false])
+    assert.doesNotMatch(run.summary, /is missing|not acted on/)
     assert.deepEqual(
       run.json.files.map(({ path }) => path),
       ['src/a'],

@@ -122,7 +122,10 @@ const judging = (edits, ruling = {}) => ({
   ],
 })
 
-for (const [how, sheet] of Object.entries({ disputes: undefined, 'is blocked by': { status: 'blocked' } })) {
+for (const [how, sheet] of Object.entries({
+  disputes: undefined,
+  'is blocked by': { status: 'blocked', limitations: ['A test expects the old word.'] },
+})) {
   test(`the judge updates an outdated test that a researcher ${how}, on the record, and the same candidate wins`, async () => {
     const parts = { ...disputing(CHANGED, sheet), ...judging({ 'tests/a': 'src/a new', 'src/b': 'cost=1 ok' }) }
     const run = await play('criteria', { one: {} }, parts)

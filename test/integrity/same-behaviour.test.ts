@@ -1,11 +1,12 @@
 // Tasks with nothing that fails today: a refactoring, and writing tests.
 import assert from 'node:assert/strict'
+import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { readBriefFile } from '../../_router-shared/src/config/brief-file.ts'
 import { paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
-import { briefOf, COMMANDS, CRITERION, FILES, guard, play, runOf, testsIn, writes } from './project.ts'
+import { briefOf, COMMANDS, CRITERION, FILES, guard, runOf, testsIn, writes } from './project.ts'
 
 /** What the code does is its cost. Its other words are its structure. */
 const behaviour = files => (/cost/.test(files['src/a']) ? `a\n${/cost=\d+/.exec(files['src/a'])}` : [1, 'syntax error'])
@@ -85,8 +86,8 @@ test("behaviour is compared again with the user's later edits on both sides", as
 const WORDS = ['w1', 'w2', 'w3', 'w4', 'w5', 'w6']
 const CODE = { ...FILES, 'src/a': `cost=100 ok ${WORDS.join(' ')} unseen` }
 const testsOf = (...tested) => Object.fromEntries(tested.map(word => [`tests/${word}`, `src/a ${word}`]))
-const writingTests = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, ...more } = {}) =>
-  play('tests', changes, {
+const testsRun = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, ...more } = {}) =>
+  runOf('tests', changes, {
     files: CODE,
     commands: { 'probe ultra-checks/probe': files => files['src/a'].split(' ').slice(0, -1).join(), ...commands },
     writes: { 'ultra-checks/probe': 'secret inputs' },
@@ -99,6 +100,8 @@ const writingTests = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, 
     },
     ...more,
   })
+
+const writingTests = (changes, more) => testsRun(changes, more).drive()
 
 test('new tests must catch seeded faults that change behaviour, that the old tests miss, and that no researcher sees', async () => {
   const run = await writingTests({ weak: { 'tests/weak': 'src/a' }, good: testsOf('w1', 'w2', 'w3', 'w4', 'w5') })
@@ -150,4 +153,20 @@ test('faults that do not fit the code, or too few that can be used, are refused'
   const codeOf = async faulty => (await writingTests({ one: {} }, { faulty })).state.refusals[0][0].code
   assert.equal(await codeOf(['w', ...WORDS]), 'refused.faultPlace')
   assert.equal(await codeOf(['ok', 'unseen', 'w1', 'w2', 'w3']), 'refused.fewFaults')
+})
+
+test('a brief with seeded faults that is kept in the project is hidden from workers, with its probe', async () => {
+  const tests = { good: testsOf(...WORDS) }
+  const first = await writingTests(tests)
+  const copies = ['brief.yaml', 'check-files/ultra-checks/probe']
+  const file = {}
+  const files = { ...CODE, ...Object.fromEntries(copies.map(path => [`kept/${path}`, 'secret'])) }
+  const run = testsRun(tests, { files, options: { file } })
+  const folder = join(run.dir, '../../../kept')
+  for (const path of copies) cpSync(join(first.dir, path), join(folder, path))
+  Object.assign(file, await readBriefFile(join(folder, 'brief.yaml')))
+  await run.drive()
+  assert.equal(run.json.outcome, 'verified')
+  assert.doesNotMatch(JSON.stringify(run.folderOf('work-1')), /secret/)
+  assert.equal((await readBriefFile(join(run.dir, 'brief.yaml'))).brief.kind, 'tests')
 })

@@ -10,6 +10,7 @@ import type { RunAssignment } from '../ultra/ledger/events.ts'
 import { BRIEF_FILE } from '../ultra/ledger/files.ts'
 import { isUnedited } from '../ultra/ledger/kept-brief.ts'
 import type { GivenChecks } from '../ultra/ledger/records.ts'
+import { kindOf } from '../ultra/objectives/kind.ts'
 import { isReserved, isWithin } from '../ultra/workspace/layout.ts'
 import { plainPath } from '../ultra/workspace/path-patterns.ts'
 import type { Tree } from '../ultra/workspace/store.ts'
@@ -25,12 +26,16 @@ export async function assignmentOf(workspace: Workspace, typed: Brief, file?: Br
   return { brief, givenChecks, snapshot, origin, branch: (await workspace.head())?.branch }
 }
 
-/** A brief file in the project would show its held-out commands to the workers. */
+/** A brief file in the project would show workers its held-out commands, or checks that its kind keeps from them. */
 function hidingFile(root: string, brief: Brief, file: BriefFile): Brief {
-  if (!brief.heldOut) return brief
-  const real = realpathSync(file.path)
-  if (!isWithin(root, real) || isReserved(plainPath(root, real))) return brief
-  const paths = [...new Set([...(brief.heldOut.paths ?? []), plainPath(root, real)])]
+  const hasSecrets = file.checks !== undefined && kindOf({ brief }).hidesChecks
+  const hidden = [...(brief.heldOut || hasSecrets ? [file.path] : []), ...((hasSecrets && file.checks?.copies) || [])]
+    .map(path => realpathSync(path))
+    .filter(real => isWithin(root, real))
+    .map(real => plainPath(root, real))
+    .filter(path => !isReserved(path) && !file.checks?.files[path])
+  if (hidden.length === 0) return brief
+  const paths = [...new Set([...(brief.heldOut?.paths ?? []), ...hidden])]
   return { ...brief, heldOut: { ...brief.heldOut, paths } }
 }
 

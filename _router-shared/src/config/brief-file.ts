@@ -26,6 +26,8 @@ export interface BriefFile {
     proposal: object
     /** By their path in the project. Null removes a file. */
     files: Record<string, CheckFileContent | null>
+    /** Where those were read. */
+    copies?: string[]
   }
 }
 
@@ -89,7 +91,8 @@ async function readChecks(brief: Brief, given: object, folder: string): Promise<
   const { checks } = argumentParser(whole)({ checks: { ...(hasFiles && { guards: [], protect: [] }), ...given } })
   const { files = {}, removes = [], ...proposal } = checks as { files?: Record<string, string>; removes?: string[] }
   const read = Object.entries(files).map(([path, copy]) => [path, readCheckFile(folder, copy)])
-  return { proposal, files: Object.fromEntries([...read, ...removes.map(path => [path, null])]) }
+  const copies = Object.values(files).map(copy => resolve(folder, copy))
+  return { proposal, copies, files: Object.fromEntries([...read, ...removes.map(path => [path, null])]) }
 }
 
 /** A brief may come from someone else, and what it names is shown to models. */

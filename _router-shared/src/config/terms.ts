@@ -29,7 +29,8 @@ export function checkedBrief(given: unknown): Brief {
     const problem = read && readingProblem(read)
     if (problem) throw new Error(inEnglish(problem))
   }
-  if (heldOut && !heldOut.commands?.length && !heldOut.metric) throw new Error('"heldOut" needs "commands" or "metric"')
+  if (heldOut && !heldOut.commands?.length && !heldOut.metric && !own.hidesChecks)
+    throw new Error('"heldOut" needs "commands" or "metric"')
   if (heldOut?.metric && !own.briefFields?.metric)
     throw new Error('"heldOut.metric" needs a run that improves a number; use "heldOut.commands"')
   return brief

@@ -61,6 +61,8 @@ export interface KindReport {
   measured?(view: View, verification: Verification): string | undefined
   /** The body of the closing message, in place of the judge's summary. */
   paragraphs?(view: View): string[]
+  /** For a pull request, if running the checks before and after the change is not the way to measure it again. */
+  howToMeasure?: MessageCode
   /** They come first in the report. */
   sections?(view: View): Section[]
   auditBlocks?(view: View): Block[]

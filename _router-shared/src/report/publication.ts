@@ -97,7 +97,12 @@ export function pullRequestText(view: View): string | undefined {
     { title: say('audit'), blocks: prose(audit) },
     {
       title: say('pull.again'),
-      blocks: [{ type: 'text', text: rich('pull.how', code(BRIEF_FILE), code(`${CHECK_FILES}/`), state.id) } as Block],
+      blocks: [
+        {
+          type: 'text',
+          text: rich(view.kind.howToMeasure ?? 'pull.how', code(BRIEF_FILE), code(`${CHECK_FILES}/`), state.id),
+        } as Block,
+      ],
     },
   ]
   const title =

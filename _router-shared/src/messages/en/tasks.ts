@@ -50,6 +50,10 @@ export const TASKS = {
   'seeded.reserve': '{0} of the {1} that were kept back until verification',
   seeded: 'Seeded faults',
   'seeded.counts': '{0} score the attempts, and {1} are kept back until verification',
+  'seeded.unusable': '{0} more were left out, as your tests catch them already or they change nothing that was seen',
+  'standing.tests': '{0} of {1 seeded fault} caught; not verified',
+  'pull.howFaults':
+    '{0} of Router Trio run {2} lists the seeded faults under checks.faults. Put one into its file, and run the tests above: they should fail with this change and pass without it.',
   'doubt.faults': 'the new tests catch only {0} of the {1 seeded fault} that were kept back until verification',
   'refused.faultPlace': 'faults[{0}]: `find` must occur exactly once in "{1}", which must be in sources.',
   'user.refused.faultPlace': 'a seeded fault did not fit the code in "{1}"',

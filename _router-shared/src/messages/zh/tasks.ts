@@ -51,6 +51,10 @@ export const TASKS: typeof ENGLISH = {
   'seeded.reserve': '留到验证时才用的 {1} 个中，发现了 {0} 个',
   seeded: '植入的缺陷',
   'seeded.counts': '{0} 个用于给各次尝试评分，{1} 个留到验证时才用',
+  'seeded.unusable': '另有 {0} 个未采用：你的测试已能发现，或看不出行为有变化',
+  'standing.tests': '{1} 个植入缺陷中发现了 {0} 个；尚未验证',
+  'pull.howFaults':
+    'Router Trio 运行 {2} 的 {0} 在 checks.faults 下列出了植入的缺陷。把其中一个放进对应文件，再运行上面的测试：有本改动时应当失败，没有时则通过。',
   'doubt.faults': '留到验证时才用的 {1} 个植入缺陷中，新测试只发现了 {0} 个',
   'refused.faultPlace': 'faults[{0}]：`find` 必须在“{1}”中恰好出现一次，且该文件须在 sources 中。',
   'user.refused.faultPlace': '有一个植入的缺陷与“{1}”中的代码对不上',

@@ -70,7 +70,7 @@ export function objectiveFacts(view: View): Fact[] {
     ...guards.map((guard): Fact => [say('guard'), guardText(view, guard)]),
     guards.length === 0 && [say('guard'), say('none')],
     guarded.length && [say('protect'), view.some(guarded, 8)],
-    brief.heldOut && [say('heldOut'), say('heldOut.count', heldOutCommands(brief).length)],
+    heldOutCommands(brief).length && [say('heldOut'), say('heldOut.count', heldOutCommands(brief).length)],
   )
 }
 

@@ -252,7 +252,7 @@ function unheardSteers({ state, say }: View): Fact[] {
   const researchers = attemptsOf(state).filter(({ task }) => task.role === 'researcher')
   const lastHeard = researchers.reduce((last, { attempt }) => Math.max(last, attempt.endedAt ?? 0), 0)
   return state.steers
-    .filter(({ at }) => at > lastHeard)
+    .filter(({ at, isAnswer }) => at > lastHeard && !isAnswer)
     .map(({ text }) => [say('steer.unheard'), say('steer.unheard.why', oneLine(text, 200))])
 }
 

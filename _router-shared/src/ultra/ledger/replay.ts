@@ -104,7 +104,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       state.phase = event.phase
       break
     case 'steer.added':
-      state.steers.push({ at: event.at, text: event.text })
+      state.steers.push({ at: event.at, text: event.text, ...(state.pause?.cause === 'blocked' && { isAnswer: true }) })
       break
     case 'runner.approved':
       state.approvedCommands.push(...event.commands)

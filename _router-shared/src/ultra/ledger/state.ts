@@ -66,7 +66,8 @@ export interface RunRequest extends RunAssignment {
   terms: Terms
   /** `open`: the run has paused for the user to read its checks, and has not yet gone on with them. */
   review?: 'open' | 'ended'
-  steers: { at: number; text: string }[]
+  /** `isAnswer`: it was given while the run waited for what its workers needed. */
+  steers: { at: number; text: string; isAnswer?: true }[]
 }
 
 export interface RunProgress {

@@ -35,6 +35,8 @@ export interface ObjectiveKind {
   notes?: string
   /** What its first librarian hands in. A brief file may give that, and the run's own holds it. */
   proposal?(brief: Brief): Promise<TObject>
+  /** Researchers must not see that proposal or its files. */
+  hidesChecks?: boolean
   /** Present if it changes files and is scored by running checks. */
   checks?: {
     /** Those that score, as opposed to guard. */

@@ -15,9 +15,12 @@ const STEERS_SHOWN = 8
 const RESUMED =
   'The user was told what they needed and has resumed the run, so the obstacle is probably gone. Try for yourself.'
 
-/** What these workers said they did not do or could not confirm. */
+/** What these workers said they did not do or could not confirm, unless it was an obstacle that the user has dealt with. */
 export const limitationsOf = ({ tasks }: RunTasks, ids: string[]): string[] =>
-  ids.flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? []).map(each => wholeSentences(each, 500))
+  ids
+    .filter(id => !tasks.get(id)?.wasPutToUser)
+    .flatMap(id => tasks.get(id)?.result?.limitations.slice(0, 4) ?? [])
+    .map(each => wholeSentences(each, 500))
 
 export function briefing(
   state: RunRequest & RunTasks,

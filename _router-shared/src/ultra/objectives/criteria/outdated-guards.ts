@@ -31,6 +31,9 @@ const SLOT = 'review'
 /** A second outdated test may show only once the first is updated. */
 const MOST_HEARINGS = 2
 
+/** Any other obstacle is one for the user, and a judge would be paid for nothing. */
+const BLAMES_A_TEST = /outdated|obsolete|stale|snapshot|expect|assert|protected|过时|快照|断言|期望|保护/i
+
 const RulingsSchema = closed({
   rulings: Type.Array(
     closed({
@@ -65,7 +68,7 @@ function guardMeant(state: RunState, said: { check: string }[]): string | undefi
   return names.length > 0 ? (guards.find(({ name }) => names.includes(name)) ?? guards[0])?.name : undefined
 }
 
-/** A researcher need not know a guard's name: any dispute, or giving up, counts against the one that its change breaks. */
+/** A researcher need not know a guard's name: any dispute, or giving up on a test, counts against the one that its change breaks. */
 function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]): GuardDispute[] {
   const { guards } = criteriaOf(state)
   const heard = state.rounds.flatMap(each => outputOf<GuardHearing>(state, guardHearingTask(each.round))?.heard ?? [])
@@ -81,7 +84,8 @@ function guardDisputes(state: RunState, round: number, ranked: ScoredCandidate[]
       const scored = ranked.find(each => each.candidate.tree === candidate.tree)
       const said = disputesIn(workOf(state, candidate)?.sheet)
       const isBlocked = state.tasks.get(candidate.task)?.result?.status === 'blocked'
-      const words = isBlocked ? [candidate.summary, ...limitationsOf(state, [candidate.task])] : []
+      const obstacle = [candidate.summary, ...limitationsOf(state, [candidate.task])].join(' ')
+      const words = isBlocked && BLAMES_A_TEST.test(obstacle) ? [obstacle] : []
       const why = oneLine([...said.map(each => `${each.check}: ${each.why}`), ...words].join(' '), 900)
       const guard = scored ? scored.broken?.guard : guardMeant(state, said)
       if (guard && why) return [{ guard, why: `A researcher says: ${why}`, scored }]

@@ -1,11 +1,11 @@
 // Writing tests for existing code: they must catch seeded faults that their author has not seen.
 
-import { code } from '../../../../report/document.ts'
+import { code, present } from '../../../../report/document.ts'
 import type { Verification } from '../../../ledger/records.ts'
 import type { RunState } from '../../../ledger/state.ts'
 import { verifiedResult } from '../../../ledger/state.ts'
 import { criteriaChecks } from '../kind.ts'
-import type { KindWithGoals } from '../objective.ts'
+import { type KindWithGoals, namesToPass } from '../objective.ts'
 import { criteriaReport } from '../report.ts'
 import { testsOf } from './objective.ts'
 import defineTests from './prompts/define-tests.md'
@@ -37,6 +37,7 @@ export const tests: KindWithGoals = {
   prompts: { 'librarian-tests': defineTests },
   notes,
   proposal: async () => (await import('./steps.ts')).ProposalSchema,
+  hidesChecks: true,
   checks: {
     ...criteriaChecks,
     scored: state => [testsOf(state).suite, ...criteriaChecks.scored(state)],
@@ -48,11 +49,19 @@ export const tests: KindWithGoals = {
   report: {
     ...criteriaReport,
     name: ({ say }) => say('kind.tests'),
+    howToMeasure: 'pull.howFaults',
+    standing: ({ state, say }, value) => say('standing.tests', value, namesToPass(state).length),
     objectiveFacts({ state, say }) {
-      const { suite, scoring, reserve } = testsOf(state)
+      const { suite, scoring, reserve, unusable } = testsOf(state)
       return [
         [say('criterion'), code(suite.command)],
-        [say('seeded'), say('seeded.counts', scoring.length, reserve.length)],
+        [
+          say('seeded'),
+          present<string>(
+            say('seeded.counts', scoring.length, reserve.length),
+            unusable && say('seeded.unusable', unusable),
+          ).join(say('semicolon')),
+        ],
       ]
     },
     outcome({ state, say }) {

@@ -17,6 +17,8 @@ export interface TestsObjective extends CriteriaObjective {
   scoring: SeededFault[]
   /** These take no part in choosing, and are tried only on a finalist. */
   reserve: SeededFault[]
+  /** How many more the librarian gave. */
+  unusable?: number
 }
 
 declare module '../../../ledger/records.ts' {

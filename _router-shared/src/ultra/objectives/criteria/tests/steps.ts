@@ -80,6 +80,7 @@ async function defineTests(run: Run, attempt: number): Promise<TestsObjective | 
     suite,
     scoring,
     reserve: usable.filter(fault => !scoring.includes(fault)),
+    unusable: proposal.faults.length - usable.length,
   }
 }
 
