@@ -94,6 +94,8 @@ export async function withPrepared<T>(
   const written = chosen(readTasks(suite, request.heldOut ? PARTS.heldOut : PARTS.usual), request.tasks, 'task')
   const stated = chosen(suite.arms, request.arms, 'arm')
   const ultraArms = stated.filter(({ preset }) => preset === 'router-ultra')
+  if (request.roles && ultraArms.every(({ roles }) => roles))
+    throw new Error('--roles would change nothing: it is for a router-ultra arm that names no roles of its own')
   const armRoles = new Map(ultraArms.map(arm => [arm, userRoles(arm.roles ?? request.roles)]))
   const dsh = findDsh()
   if (!dsh) throw new Error(NO_DSH)

@@ -2,10 +2,9 @@
 import { cpSync, lstatSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Dsh } from '../cli/dsh.ts'
-import type { Failure } from '../lanes/openai/failure.ts'
 import { priced } from '../lanes/price.ts'
 import { type Allowance, type Spending, type SpendingCaps, withinCaps } from '../lanes/proxy/allowance.ts'
-import { type ModelOffer, type ModelSource, offeredModel } from '../lanes/proxy/models.ts'
+import { type ModelOffer, type ModelSource, offeredModel, type ProxyAnswer } from '../lanes/proxy/models.ts'
 import { addUsage, noUsage } from '../ultra/ledger/state.ts'
 import { isMachineTrouble } from '../ultra/pause.ts'
 import { writePatch } from '../ultra/workspace/diff.ts'
@@ -47,7 +46,8 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
   const { journal, models, limits } = lab
   const usage: UsageByModel = {}
   let limit: keyof SpendingCaps | undefined
-  let lastFailure: Failure | undefined
+  /** Of the last request that the arm did not cancel. */
+  let last: ProxyAnswer | undefined
   const own: Allowance = {
     caps: limits,
     spent: () => spendingOf(usage, models.offer),
@@ -59,7 +59,7 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
     offer: models.offer,
     async ask(...args) {
       const answer = await models.ask(...args)
-      if (!args[2].aborted) lastFailure = answer.failure
+      if (!args[2].aborted) last = answer
       return answer
     },
   }
@@ -74,11 +74,13 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
 
   const end = await runArm(lab, copy, arm, limited)
   const isIdle = Object.keys(usage).length === 0
-  if (!end.succeeded && !limit && lastFailure && (isIdle || !ARMS_OWN.includes(lastFailure.code)))
-    throw new ModelDown(lastFailure.message)
+  if (!end.succeeded && !limit && last?.failure && (isIdle || !ARMS_OWN.includes(last.failure.code)))
+    throw new ModelDown(last.failure.message)
+  if (end.timedOut && !isIdle && !last) throw new ModelDown(`no answer within trial.minutes, ${limits.minutes}`)
   if (end.ending === 'lane-down' && !limit) throw new ModelDown(end.error)
   if (isIdle && limit) throw new Error(`trial.${limit} leaves the arm "${arm.name}" no room for one request`)
-  if (isIdle && !end.succeeded) throw new Error(`the arm "${arm.name}" could not start: ${end.error}`)
+  if (isIdle && !end.succeeded)
+    throw new Error(`the arm "${arm.name}" could not start: ${end.timedOut ? 'trial.minutes is too short' : end.error}`)
   return { ...end, usage, ending: limit ?? (end.timedOut ? 'minutes' : end.ending) }
 }
 
