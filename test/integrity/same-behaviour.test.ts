@@ -55,12 +55,12 @@ test('a change that behaves as before but does not do the task is not verified',
 })
 
 let calls = 0
-for (const [code, print] of [
-  ['refused.unsteady', () => `${++calls}`],
-  ['refused.unsteady', () => ''],
-  ['refused.blindComparison', () => 'always'],
+for (const [what, code, print] of [
+  ['something else each time', 'refused.unsteady', () => `${++calls}`],
+  ['nothing', 'refused.unsteady', () => ''],
+  ['the same whatever the code', 'refused.blindComparison', () => 'always'],
 ]) {
-  test(`a comparison that prints "${print}" is refused`, async () => {
+  test(`a comparison that prints ${what} is refused`, async () => {
     const run = await refactoring({ same: TIDY }, { commands: { print } }).drive()
     assert.deepEqual([run.json.outcome, run.state.refusals[0][0].code], ['failed', code])
   })
@@ -86,7 +86,7 @@ test("behaviour is compared again with the user's later edits on both sides", as
 const WORDS = ['w1', 'w2', 'w3', 'w4', 'w5', 'w6']
 const CODE = { ...FILES, 'src/a': `cost=100 ok ${WORDS.join(' ')} unseen` }
 const testsOf = (...tested) => Object.fromEntries(tested.map(word => [`tests/${word}`, `src/a ${word}`]))
-const testsRun = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, ...more } = {}) =>
+const testsRun = (changes, { faulty = ['ok', 'unseen', ...WORDS], sources = ['src/a'], commands, ...more } = {}) =>
   runOf('tests', changes, {
     files: CODE,
     commands: { 'probe ultra-checks/probe': files => files['src/a'].split(' ').slice(0, -1).join(), ...commands },
@@ -96,7 +96,7 @@ const testsRun = (changes, { faulty = ['ok', 'unseen', ...WORDS], commands, ...m
       faults: faulty.map(find => ({ file: './src/a', find, replace: 'oops' })),
       probe: 'probe ultra-checks/probe',
       tests: 'suite',
-      sources: ['src/a'],
+      sources,
     },
     ...more,
   })
@@ -169,4 +169,16 @@ test('a brief with seeded faults that is kept in the project is hidden from work
   assert.equal(run.json.outcome, 'verified')
   assert.doesNotMatch(JSON.stringify(run.folderOf('work-1')), /secret/)
   assert.equal((await readBriefFile(join(run.dir, 'brief.yaml'))).brief.kind, 'tests')
+})
+
+test('tests of the text are found out though they ignore white space, and a formatter in the suite is no such test', async () => {
+  const files = { ...CODE, 'src/a.js': 'code' }
+  const isEdited = tree => tree['src/a.js'].trim() !== 'code'
+  const outcomeIf = async fails => {
+    const suite = tree => (fails(tree) ? [1, 'differs'] : COMMANDS.suite(tree))
+    const more = { files, commands: { suite }, sources: ['src/a', 'src/a.js'] }
+    return (await writingTests({ one: testsOf(...WORDS) }, more)).json.outcome
+  }
+  assert.equal(await outcomeIf(tree => tree['tests/w1'] && isEdited(tree)), 'no-gain')
+  assert.equal(await outcomeIf(isEdited), 'verified')
 })

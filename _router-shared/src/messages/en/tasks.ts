@@ -45,7 +45,7 @@ export const TASKS = {
   'goal.missed': 'the tests still pass with a fault near {0}',
   'goal.noTests': 'no test has been written yet',
   'goal.testsFail': 'the tests fail on the code as it is: {0}',
-  'goal.readsSources': 'the tests fail when a blank line is added to the code, so they test its text',
+  'goal.readsSources': 'the tests fail when a comment is added to the code, so they test its text',
   'headline.tests': 'The new tests catch {0} of {1 seeded fault} that the old tests miss',
   'seeded.reserve': '{0} of the {1} that were kept back until verification',
   seeded: 'Seeded faults',

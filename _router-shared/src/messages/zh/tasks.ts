@@ -46,7 +46,7 @@ export const TASKS: typeof ENGLISH = {
   'goal.missed': '{0} 附近有缺陷时，测试仍然通过',
   'goal.noTests': '还没有写任何测试',
   'goal.testsFail': '测试在现有代码上失败：{0}',
-  'goal.readsSources': '给代码加一个空行后测试就失败，说明测的是代码文本',
+  'goal.readsSources': '给代码加一行注释后测试就失败，说明测的是代码文本',
   'headline.tests': '旧测试漏掉的 {1} 个植入缺陷中，新测试发现了 {0} 个',
   'seeded.reserve': '留到验证时才用的 {1} 个中，发现了 {0} 个',
   seeded: '植入的缺陷',

@@ -46,27 +46,44 @@ export async function missedFaults(
   return missed
 }
 
+const COMMENT_MARKS: [RegExp, string][] = [
+  [/\.([cm]?[jt]sx?|c|cc|cpp|cxx|h|hpp|cs|go|rs|java|kt|scala|swift|dart)$/, '//'],
+  [/\.(py|rb|sh|bash|pl|pm|r|jl|exs?)$/i, '#'],
+  [/\.(lua|hs|sql)$/, '--'],
+]
+
+/** `tree` with a last line in each source that changes no behaviour: a comment, or in another language a blank. */
+async function withComments({ state, workspace }: Run, tree: Tree): Promise<Tree> {
+  const files: Record<string, Buffer> = {}
+  for (const path of testsOf(state).sources) {
+    const code = (await workspace.read(tree, path))?.toString('latin1') ?? ''
+    const [, mark] = COMMENT_MARKS.find(([pattern]) => pattern.test(path)) ?? []
+    const end = code.includes('\r\n') ? '\r\n' : '\n'
+    files[path] = Buffer.from(
+      `${code}${code.endsWith('\n') ? '' : end}${mark ? `${mark} A comment.` : ''}${end}`,
+      'latin1',
+    )
+  }
+  return workspace.withFiles(tree, files)
+}
+
 export const measureFaults: MeasureGoals = async (run, id, tree) => {
-  const { state, workspace } = run
-  const { suite, scoring: faults, sources, tree: baseline } = testsOf(state)
-  if (tree === baseline) return faults.map(() => because('goal.noTests'))
-  const padded = await Promise.all(
-    sources.map(async path => [
-      path,
-      Buffer.concat([(await workspace.read(tree, path)) ?? Buffer.of(), Buffer.from('\n')]),
-    ]),
-  )
-  const trials = [tree, await workspace.withFiles(tree, Object.fromEntries(padded))].map(each => ({
-    tree: each,
-    check: suite,
-  }))
-  const [plain, harmless] = (await runWithRetries(run, `${id}.suite`, trials, conditionsOf(state))) as [
-    CheckResult,
-    CheckResult,
-  ]
-  if (!plain.passed) return faults.map(() => because('goal.testsFail', gist(run, plain)))
-  if (!harmless.passed) return faults.map(() => because('goal.readsSources'))
-  return (await missedFaults(run, `${id}.fault`, tree, faults)).map(place =>
-    place ? because('goal.missed', place) : undefined,
-  )
+  const { state } = run
+  const { suite, scoring, tree: baseline } = testsOf(state)
+  if (tree === baseline) return scoring.map(() => because('goal.noTests'))
+  async function runSuite(name: string, onto: Tree): Promise<CheckResult> {
+    return (
+      await runWithRetries(run, `${id}.${name}`, [{ tree: onto, check: suite }], conditionsOf(state))
+    )[0] as CheckResult
+  }
+  const mindsComments = async (name: string, onto: Tree): Promise<boolean> =>
+    (await runSuite(name, onto)).passed && !(await runSuite(`${name}-commented`, await withComments(run, onto))).passed
+
+  const plain = await runSuite('suite', tree)
+  if (!plain.passed) return scoring.map(() => because('goal.testsFail', gist(run, plain)))
+  // The command may also run a formatter, which is not the new tests' doing.
+  if ((await mindsComments('suite', tree)) && !(await mindsComments('old-suite', baseline)))
+    return scoring.map(() => because('goal.readsSources'))
+  const missed = await missedFaults(run, `${id}.fault`, tree, scoring)
+  return missed.map(place => (place ? because('goal.missed', place) : undefined))
 }
