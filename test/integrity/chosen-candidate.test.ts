@@ -47,6 +47,14 @@ test('one that fails a guard, gains nothing or was never approved leaves the res
   await assert.rejects(run.choose(idOf(run, 'Same')), /not tried twice/)
 })
 
+test("one that conflicts with the user's edits is refused before a verifier is paid", async () => {
+  const run = await play('metric', { Faster: FASTER, Smaller: SMALLER }, { options: { apply: 'manual' } })
+  const { seq } = run.state
+  run.edit({ 'src/a': 'cost=90 ok' })
+  await assert.rejects(run.choose(idOf(run, 'Smaller')), /conflicts with your changes in src\/a/)
+  assert.equal(run.state.seq, seq)
+})
+
 test("the user's held-out checks, the verifier and the judge can each keep it out", async () => {
   const rivals = {
     Feature: FEATURE,

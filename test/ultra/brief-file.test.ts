@@ -66,9 +66,17 @@ test('kept tests have names that no test runner collects, and are delivered agai
 
 test("a brief's check files cannot take the place of the user's own", async () => {
   const first = await play('metric', { Faster: FASTER }, WRITTEN)
+  const again = async () =>
+    play(
+      'metric',
+      { Faster: FASTER },
+      { commands: WRITTEN.commands, options: { file: await readBriefFile(briefIn(first)) } },
+    )
   edit(briefIn(first), /( +)ultra-checks\/factor: (.*)/, '$&\n$1src/b: $2\n$1src/c: $2')
-  const options = { file: await readBriefFile(briefIn(first)) }
-  const run = await play('metric', { Faster: FASTER }, { commands: WRITTEN.commands, options })
+  await assert.rejects(again(), /your own src\/b conflicts/)
+  edit(briefIn(first), / +src\/b: check.*/, '')
+  edit(briefIn(first), /( +)files:/, '$1removes: [src/b]\n$&')
+  const run = await again()
   assert.match(run.summary, /replace or remove your own src\/b.*not src\/c/)
   assert.deepEqual(run.user.files, FILES)
 })
@@ -178,6 +186,31 @@ test("the user's own files, as they are after a review, are the baseline", async
   assert.deepEqual([run.json.gain.before, run.user.files['src/b']], [400, 'cost=300 ok'])
   await run.undo()
   assert.deepEqual(run.user.files, { ...FILES, 'src/b': 'cost=300 ok' })
+})
+
+test('a test that both the librarian and the user changed is never written over, in a review or in a later run', async () => {
+  const writes = { 'tests/a': 'src/a new' }
+  const run = await play('criteria', { Feature: FEATURE }, { writes, brief: { review: true } })
+  const mine = { 'tests/a': 'src/a ok mine' }
+  run.edit(mine)
+  await assert.rejects(run.drive(), /your own tests\/a conflicts/)
+  const options = { file: await readBriefFile(briefIn(run)) }
+  await assert.rejects(play('criteria', {}, { files: { ...FILES, ...mine }, options }), /tests\/a conflicts/)
+  assert.deepEqual(run.user.files, { ...FILES, ...mine })
+
+  run.edit({ 'tests/a': FILES['tests/a'], notes: 'mine' })
+  await run.drive()
+  assert.deepEqual(run.user.files, { ...FILES, ...FEATURE, ...writes, notes: 'mine' })
+})
+
+test('a file that is put among the checks during a review is not passed over', async () => {
+  const run = await reviewed()
+  for (const name of ['extra', 'factor~', '.DS_Store'])
+    writeFileSync(join(run.dir, 'check-files/ultra-checks', name), '')
+  await assert.rejects(run.drive(), /does not list check-files\/ultra-checks\/extra; add/)
+  edit(briefIn(run), /( +)ultra-checks\/factor: .*/, '$&\n$1ultra-checks/extra: check-files/ultra-checks/extra')
+  await run.drive()
+  assert.deepEqual([run.json.applied, run.state.objective.written.length], [true, 2])
 })
 
 test('a run that could fix no checks keeps its brief too', async () => {

@@ -45,6 +45,10 @@ async function takenBack({ state, workspace }: OpenedRun, tree: Tree): Promise<T
   return left
 }
 
+/** The user's files without what the run wrote, or the files in which their later edits overlap that. */
+export const usersOwnFiles = async (run: OpenedRun): Promise<Tree | string[]> =>
+  takenBack(run, await run.workspace.snapshot())
+
 /** The log says that the result is applied, and the files agree: nothing of it has been reverted or rewritten by hand. */
 export async function isInPlace({ state, workspace }: OpenedRun): Promise<boolean> {
   const changes = state.written?.changes ?? []

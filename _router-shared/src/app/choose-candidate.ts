@@ -1,8 +1,12 @@
 // Which candidates a user may have verified and delivered in place of a run's result.
-import { because, Refusal } from '../messages/reason.ts'
+import { because, firstFew, Refusal } from '../messages/reason.ts'
 import { type RunState, verifiedResult, withParents } from '../ultra/ledger/state.ts'
+import { mergedTree } from '../ultra/objectives/change/candidates.ts'
+import { objectiveOf } from '../ultra/objectives/change/objective.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { same } from '../ultra/search/sets.ts'
+import { requireNewBranch } from '../ultra/workspace/branches.ts'
+import { changedByBoth, type OpenedRun, usersOwnFiles } from './apply-and-undo.ts'
 
 export interface CandidateChoice {
   candidate: number
@@ -28,4 +32,23 @@ export function setToVerify(state: RunState, id: number): number[] | undefined {
     ) ?? {}
   if (failed) throw new Refusal('candidate.failedBefore', `${id}`, failed)
   return set
+}
+
+/** Verifying costs tokens, so what would keep the candidate from being delivered is looked for first. */
+export async function requireDeliverable(
+  run: OpenedRun,
+  kept: number[],
+  { candidate, branch }: CandidateChoice,
+): Promise<void> {
+  const { workspace, state } = run
+  const to = await mergedTree(run, kept)
+  if (!to) throw new Refusal('candidate.conflict', `${candidate}`)
+  if (branch !== undefined) await requireNewBranch(workspace.root, branch)
+  const own = branch === undefined ? await usersOwnFiles(run) : (await workspace.committed()).tree
+  const change = { from: objectiveOf(state).tree, to }
+  if (typeof own === 'string' && (await workspace.merge(own, change))) return
+  const files = firstFew(typeof own === 'string' ? await changedByBoth(workspace, own, change) : own)
+  throw branch === undefined
+    ? new Refusal('candidate.clashes', `${candidate}`, files)
+    : new Refusal('branch.conflict', files)
 }

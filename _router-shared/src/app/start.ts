@@ -20,7 +20,6 @@ import { keepBrief } from '../ultra/ledger/kept-brief.ts'
 import { openLedger } from '../ultra/ledger/ledger.ts'
 import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
-import { mergedTree } from '../ultra/objectives/change/candidates.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { isDiskFull, Pause } from '../ultra/pause.ts'
 import { runProtocol } from '../ultra/protocol/protocol.ts'
@@ -29,14 +28,13 @@ import { openPages } from '../ultra/web/pages.ts'
 import { spend, watchBudget } from '../ultra/workers/budget.ts'
 import { openWorkerPool } from '../ultra/workers/worker-pool.ts'
 import type { Usage } from '../ultra/workers/workers.ts'
-import { requireNewBranch } from '../ultra/workspace/branches.ts'
 import { runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData } from '../ultra/workspace/sweep.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import { openWorkspace } from '../ultra/workspace/workspace.ts'
 import { applyUnasked, type OpenedRun, resultOf } from './apply-and-undo.ts'
 import { assignmentOf, revisedAssignment } from './assignment.ts'
-import { type CandidateChoice, setToVerify } from './choose-candidate.ts'
+import { type CandidateChoice, requireDeliverable, setToVerify } from './choose-candidate.ts'
 import { deliver } from './deliver.ts'
 import type { CheckPorts, Ports } from './ports.ts'
 import { projectAt, requireUsableWorkspace } from './project.ts'
@@ -108,8 +106,7 @@ export async function chooseInOpened(
   const { state } = opened
   const kept = setToVerify(state, candidate)
   if (!kept) throw new Refusal('candidate.isResult', `${candidate}`)
-  if (!(await mergedTree(opened, kept))) throw new Refusal('candidate.conflict', `${candidate}`)
-  if (branch !== undefined) await requireNewBranch(ports.root, branch)
+  await requireDeliverable(opened, kept, { candidate, branch })
   const terms = termsAgain(ports, state)
   opened.record({ type: 'candidate.chosen', kept, branch })
   opened.record({ type: 'run.resumed', terms })

@@ -26,7 +26,9 @@ export interface BriefFile {
     proposal: object
     /** By their path in the project. Null removes a file. */
     files: Record<string, CheckFileContent | null>
-    /** Where those were read. */
+    /** The user's files that those were made from, so that later edits to them can be kept. */
+    originals: Record<string, Uint8Array>
+    /** Where all of them were read. */
     copies?: string[]
   }
 }
@@ -42,7 +44,10 @@ const parseOutline = argumentParser(
 const FilesSchema = closed({
   files: Type.Optional(Type.Object({}, { additionalProperties: text() })),
   removes: Type.Optional(Type.Array(text())),
+  originals: Type.Optional(Type.Object({}, { additionalProperties: text() })),
 })
+
+type ListedFiles = { files?: Record<string, string>; removes?: string[]; originals?: Record<string, string> }
 
 /** The form of `checks` without its files, for a kind that takes it. Approaches are no part of the checks. */
 export async function checksSchemaOf(brief: Brief): Promise<TObject | undefined> {
@@ -89,10 +94,16 @@ async function readChecks(brief: Brief, given: object, folder: string): Promise<
   const hasFiles = kindOf({ brief }).checks !== undefined
   const whole = closed({ checks: closed({ ...schema.properties, ...(hasFiles && FilesSchema.properties) }) })
   const { checks } = argumentParser(whole)({ checks: { ...(hasFiles && { guards: [], protect: [] }), ...given } })
-  const { files = {}, removes = [], ...proposal } = checks as { files?: Record<string, string>; removes?: string[] }
+  const { files = {}, removes = [], originals = {}, ...proposal } = checks as ListedFiles
   const read = Object.entries(files).map(([path, copy]) => [path, readCheckFile(folder, copy)])
-  const copies = Object.values(files).map(copy => resolve(folder, copy))
-  return { proposal, copies, files: Object.fromEntries([...read, ...removes.map(path => [path, null])]) }
+  return {
+    proposal,
+    files: Object.fromEntries([...read, ...removes.map(path => [path, null])]),
+    originals: Object.fromEntries(
+      Object.entries(originals).map(([path, copy]) => [path, readCheckFile(folder, copy).bytes]),
+    ),
+    copies: [...Object.values(files), ...Object.values(originals)].map(copy => resolve(folder, copy)),
+  }
 }
 
 /** A brief may come from someone else, and what it names is shown to models. */

@@ -17,6 +17,8 @@ export const CONTROL = {
   'brief.checkFile': 'checks.files names {0}, but {1}',
   'brief.outside': "it is outside the brief's folder",
   'brief.misplaced': 'checks.files may add only tests and files under ultra-checks/, not {0}',
+  'brief.conflict':
+    'your own {0} conflicts with the copy that the checks would put there; make the two the same, or take it out of checks.files',
   'brief.replaces': 'the checks would replace or remove your own {0}; take it out of checks.files, or move yours',
 
   'pause.review': 'Waiting for you to review the checks',
@@ -26,6 +28,8 @@ export const CONTROL = {
   'review.refused': 'the checks cannot be used as they are now: {0}',
   'review.otherKind': '"kind" cannot change during a review; start a new run from this file with --brief',
   'review.noChecks': '"checks" is missing; put it back, or start a new run from this file with --brief',
+  'review.unlisted':
+    'checks.files does not list {0}; add a line "PATH IN THE PROJECT: THAT FILE" there, or delete the file',
   'review.unlockInFile': 'during a review, add the paths under "unlock" in the run\'s brief.yaml',
   'line.revised': 'The brief, its checks or your files have changed, so the checks are tried on the baseline again',
 
@@ -83,6 +87,7 @@ export const CONTROL = {
   'candidate.failedBefore': 'candidate {0} has already failed verification, and is not tried twice: {1}',
   'candidate.isResult': 'candidate {0} is the result already',
   'candidate.conflict': 'candidate {0} conflicts with the checks as they were later amended',
+  'candidate.clashes': 'candidate {0} conflicts with your changes in {1}, so it was not verified and nothing was spent',
   'candidate.refused': 'Candidate {0} was not delivered',
   'candidate.short': 'it passed its checks but falls short of "Verified", so the verified result stands',
   'candidate.other': 'you chose another candidate',

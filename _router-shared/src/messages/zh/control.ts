@@ -17,6 +17,7 @@ export const CONTROL: typeof ENGLISH = {
   'brief.checkFile': 'checks.files 列出了 {0}，但{1}',
   'brief.outside': '它不在任务简报所在的目录内',
   'brief.misplaced': 'checks.files 只能添加测试和 ultra-checks/ 下的文件，不能添加 {0}',
+  'brief.conflict': '你自己的 {0} 与检查要放到那里的副本冲突；请把两者改成一致，或把它从 checks.files 中去掉',
   'brief.replaces': '这些检查会替换或删除你自己的 {0}；请把它从 checks.files 中去掉，或移走你的文件',
 
   'pause.review': '等待你审阅检查',
@@ -26,6 +27,7 @@ export const CONTROL: typeof ENGLISH = {
   'review.refused': '现在的检查无法使用：{0}',
   'review.otherKind': '审阅期间不能修改 "kind"；请用 --brief 从这个文件开始新的运行',
   'review.noChecks': '缺少 "checks"；请恢复它，或用 --brief 从这个文件开始新的运行',
+  'review.unlisted': 'checks.files 没有列出 {0}；请在那里加一行“项目中的路径: 该文件”，或删除该文件',
   'review.unlockInFile': '审阅期间，请把这些路径加到本次运行 brief.yaml 的 "unlock" 下',
   'line.revised': '任务简报、检查或你的文件有改动，正在基线上重新验证检查',
 
@@ -79,6 +81,7 @@ export const CONTROL: typeof ENGLISH = {
   'candidate.failedBefore': '候选 {0} 已经未通过验证，不会再试第二次：{1}',
   'candidate.isResult': '候选 {0} 已经是本次运行的结果',
   'candidate.conflict': '候选 {0} 与后来修订的检查冲突',
+  'candidate.clashes': '候选 {0} 与你在 {1} 中的修改冲突，因此没有验证，也没有产生费用',
   'candidate.refused': '候选 {0} 未交付',
   'candidate.short': '它通过了检查，但达不到“已验证”，因此保留已验证的结果',
   'candidate.other': '你选择了另一个候选',

@@ -30,6 +30,8 @@ type BriefContents = Omit<BriefFile, 'path'>
 const keptAs = (path: string): string =>
   `${CHECK_FILES}/${path}${isTestFile(path) || /\.(spec|test)-d\.|(^|\/)conftest\.py$/.test(path) ? '.txt' : ''}`
 
+const originalAs = (path: string): string => `${CHECK_FILES}/${path}.original.txt`
+
 /** Leaves the files alone while the user may be editing them, or if they say this already. */
 export async function keepBrief(run: StoredRun): Promise<void> {
   if (run.state.review === 'open' || run.broken.aborted || !existsSync(logFile(run.dir))) return
@@ -37,12 +39,15 @@ export async function keepBrief(run: StoredRun): Promise<void> {
   const file = join(run.dir, BRIEF_FILE)
   const present = await readBriefFile(file).catch(() => undefined)
   if (present && isSame(present, contents)) return
-  for (const [path, content] of Object.entries(contents.checks?.files ?? {})) {
-    if (!content) continue
-    const copy = join(run.dir, keptAs(path))
+  async function keep(name: string, bytes: Uint8Array, isExecutable = false): Promise<void> {
+    const copy = join(run.dir, name)
     await mkdir(dirname(copy), { recursive: true })
-    await writeFileAtomic(copy, Buffer.from(content.bytes), { mode: content.isExecutable ? 0o755 : 0o644 })
+    await writeFileAtomic(copy, Buffer.from(bytes), { mode: isExecutable ? 0o755 : 0o644 })
   }
+  const { files = {}, originals = {} } = contents.checks ?? {}
+  for (const [path, content] of Object.entries(files))
+    if (content) await keep(keptAs(path), content.bytes, content.isExecutable)
+  for (const [path, bytes] of Object.entries(originals)) await keep(originalAs(path), bytes)
   await writeFileAtomic(file, textOf(run.state, contents))
 }
 
@@ -54,6 +59,7 @@ function isSame(a: BriefContents, b: BriefContents): boolean {
   const said = ({ brief, checks }: BriefContents) => [
     JSON.parse(JSON.stringify([{ ...brief, sizeFromUser: undefined }, checks?.proposal])),
     checks?.files,
+    checks?.originals,
   ]
   return isDeepStrictEqual(said(a), said(b))
 }
@@ -61,10 +67,12 @@ function isSame(a: BriefContents, b: BriefContents): boolean {
 function textOf({ id, language }: RunState, { brief, checks }: BriefContents): string {
   const paths = Object.keys(checks?.files ?? {})
   const [files, removes] = [true, false].map(isKept => paths.filter(path => Boolean(checks?.files[path]) === isKept))
+  const originals = Object.keys(checks?.originals ?? {})
   const listed = checks && {
     ...checks.proposal,
     files: files?.length ? Object.fromEntries(files.map(path => [path, keptAs(path)])) : undefined,
     removes: removes?.length ? removes : undefined,
+    originals: originals.length ? Object.fromEntries(originals.map(path => [path, originalAs(path)])) : undefined,
   }
   const heading = voiceOf(language).say('brief.heading', id).replace(/^/gm, '# ')
   return `${heading}\n${stringify({ ...brief, checks: listed }, { lineWidth: 0, aliasDuplicateObjects: false })}`
@@ -81,7 +89,7 @@ async function contentsOf(run: StoredRun): Promise<BriefContents> {
   const proposal = inFormOf(schema, { ...(proposed?.proposal ?? proposed), ...fixed?.checks })
   return {
     brief: inFormOf(BriefSchema, fixed?.brief ?? brief) as Brief,
-    checks: { proposal, files: await filesOf(run, proposed, fixed?.verifiersFiles) },
+    checks: { proposal, ...(await filesOf(run, proposed, fixed?.verifiersFiles)) },
   }
 }
 
@@ -90,13 +98,16 @@ async function filesOf({ state, workspace }: StoredRun, proposed: Partial<GivenC
   const fixed = state.objective?.tree ?? state.origin
   const written = await changedPaths(workspace, { from: state.origin, to: fixed })
   const files: Record<string, CheckFileContent | null> = {}
+  const originals: Record<string, Uint8Array> = {}
   for (const path of new Set([...written, ...(proposed.written ?? [])])) {
     if (leftOut.includes(path)) continue
     const tree = written.includes(path) ? fixed : (proposed.tree as Tree)
     const bytes = await workspace.read(tree, path)
     files[path] = bytes ? { bytes, isExecutable: (await workspace.executables(tree)).includes(path) } : null
+    const original = await workspace.read(state.origin, path)
+    if (original) originals[path] = original
   }
-  return files
+  return { files, originals }
 }
 
 /** The schema's fields in its order, without what the engine has added to them. */
