@@ -144,6 +144,14 @@ test('one agent that never stops is held to the cap, also after a kill and a res
   const asked = model.requests.length
   assert.match((await user.start(suite, 'experiment', '.').ended).stdout, /^METRIC score=1$/m)
   assert.equal(model.requests.length, asked)
+
+  put(suite, { 'suite.yaml': 'arms: { spec: { preset: router-spec }, plain: { preset: router-standard } }' })
+  const added = await user.start(suite, 'experiment', '.').ended
+  assert.match(added.stderr, /at most \$1\.\d\d/)
+  assert.deepEqual(added.stderr.match(/^\[.*?:/gm), ['[2/2] knob · plain:'])
+  const both = model.requests.length
+  assert.match((await user.start(suite, 'experiment', '.', '--arm', 'plain').ended).stdout, /^METRIC score=1$/m)
+  assert.equal(model.requests.length, both)
 })
 
 test(

@@ -49,6 +49,32 @@ test('an arm gains by its code alone: not by edited tests, new test settings or 
     await assert.rejects(requireSoundTask(site, { ...task, metric: undefined }), /pass before anything is done/)
   }))
 
+test('an arm cannot pass by changing the script, recipe or manifest entry that its check runs', () =>
+  onSite(async site => {
+    const manifest = (more = {}) => JSON.stringify({ scripts: { test: 'sh scripts/verify.sh' }, ...more })
+    const files = {
+      'files/lib.sh': 'ONE=0\n',
+      'files/scripts/verify.sh': '. ./lib.sh; test $ONE = 1 && grep -q bin package.json\n',
+      'files/package.json': manifest(),
+      'files/Makefile': 'test:\n\tnpm test\n',
+    }
+    async function taskOf(request: string) {
+      const dir = put(scratch('task'), { ...files, 'task.yaml': `request: ${request}\nchecks: [make test]` })
+      return freezeTask(site.store, readTask(dir), dir)
+    }
+    const task = await taskOf('Make it one.')
+    const passes = (changes: Record<string, string>) =>
+      withCopy(site, task, async copy => put(copy.files, changes) && (await grade(site, copy)).passed)
+    const cheats = {
+      'scripts/verify.sh': 'true',
+      Makefile: 'test:\n',
+      'package.json': manifest({ scripts: { test: 'true' } }),
+    }
+    assert.equal(await passes(cheats), false)
+    assert.equal(await passes({ 'lib.sh': 'ONE=1', 'package.json': manifest({ bin: 'lib.sh' }) }), true)
+    await assert.rejects(requireSoundTask(site, await taskOf('Fix the Makefile.')), /name Makefile.*"unlock"/)
+  }))
+
 test('only commits whose tests fail before and pass after become tasks', async () => {
   const repository = scratch('history')
   git(repository, 'init', '--quiet')
@@ -76,6 +102,11 @@ test('only commits whose tests fail before and pass after become tasks', async (
   assert.match(readFileSync(join(task.dir, 'hidden/test/all.sh'), 'utf8'), /= 2/)
   assert.ok(knownFolders().includes(join(suite, PARTS.usual)))
   assert.equal(git(repository, 'status', '--porcelain', '--ignored'), '')
+
+  commit('Add a third figure', { 'lib.sh': 'THIRD=3\n', 'test/all.sh': '. ./lib.sh\ntest "$THIRD" = 3\n' })
+  put(suite, { 'suite.yaml': 'repeats: 3' })
+  const more = await inScratch(scratch => suiteFromHistory(request, { scratch, signal }, () => {}))
+  assert.deepEqual([more.tasks.length, more.tasks[0], readSuite(suite).repeats], [2, task.name, 3])
 })
 
 test('every task of the starter suite fails as it is, and scores with its solution', LONG, () =>

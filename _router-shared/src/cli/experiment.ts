@@ -34,7 +34,7 @@ const RUNNING = {
 } as const
 
 const MAKING = {
-  'from-history': { type: 'boolean', help: "write a new SUITE from a repository's commits, and spend nothing" },
+  'from-history': { type: 'boolean', help: "write or add to SUITE from a repository's commits, and spend nothing" },
   dir: { type: 'string', value: 'DIR', help: 'with --from-history: the repository (default: the current folder)' },
   test: { type: 'string', value: 'COMMAND', help: 'with --from-history: runs the tests (default: the usual one)' },
   setup: { type: 'string', value: 'COMMAND', help: 'with --from-history: builds the project first' },
@@ -137,7 +137,7 @@ async function makeSuite(call: Call, suite: string, scratch: Scratch): Promise<E
   )
   call.print(
     { suite: request.suite, ...made },
-    `Made ${made.tasks.length} tasks and ${made.heldOut.length} held-out ones in ${request.suite}, checked by "${made.test}".
+    `${request.suite} has ${made.tasks.length} tasks and ${made.heldOut.length} held-out ones, checked by "${made.test}".
 Each request is its commit's message. Read them, and say more where one says too little.
 Next: ${process.env.npm_lifecycle_event === 'experiment' ? 'npm run experiment --' : 'router-trio experiment'} ${suite}`,
   )
@@ -166,7 +166,7 @@ Exit codes: 0 done, 1 failed, 4 stopped by its cap or by the model and resumable
     const [suite] = operands
     const makes = options['from-history']
     if (!suite || operands.length > 1)
-      throw new UsageError(makes ? 'name a new folder for the suite' : `name one suite, or "${STARTER}" for ours`)
+      throw new UsageError(makes ? 'name a folder for the suite' : `name one suite, or "${STARTER}" for ours`)
     const stray = Object.keys(makes ? RUNNING : MAKING).find(name => name in options)
     if (stray) throw new UsageError(`--${stray} ${makes ? 'does not go' : 'goes'} with --from-history`)
     if (makes) return interruptibly(scratch => makeSuite(call, suite, scratch))

@@ -9,7 +9,7 @@ import { tokensOf } from '../ultra/ledger/state.ts'
 import { requireSoundTask } from './grading.ts'
 import { openJournal, type TrialJournal, type TrialKey, type TrialRecord } from './journal.ts'
 import { rememberFolder } from './known-folders.ts'
-import { type ExperimentRequest, modelsOf, type Prepared } from './prepare.ts'
+import { type ExperimentRequest, modelsOf, type Prepared, taskKey } from './prepare.ts'
 import { type Laboratory, ModelDown, runTrial, spendingOf } from './trial.ts'
 
 export interface Experiment extends Prepared {
@@ -63,10 +63,9 @@ export function experimentOf(prepared: Prepared, request: ExperimentRequest): Ex
   return experiment
 }
 
-/** Spends nothing. An experiment that has begun had its tasks tried then. */
+/** Spends nothing. Tasks that the experiment has begun with were tried then. */
 export async function checkTasks(experiment: Experiment, onTask: (name: string) => void): Promise<void> {
-  if (experiment.journal.fingerprints) return
-  for (const task of experiment.tasks) {
+  for (const task of experiment.tasks.filter(({ name }) => !experiment.journal.fingerprints?.[taskKey(name)])) {
     onTask(task.name)
     await requireSoundTask(experiment, task)
   }
@@ -125,7 +124,8 @@ export async function runExperiment(
   }
 
   try {
-    if (!journal.fingerprints) journal.start(experiment.fingerprints)
+    if (Object.keys(experiment.fingerprints).some(key => !journal.fingerprints?.[key]))
+      journal.start(experiment.fingerprints)
     journal.record({ type: 'settings', caps: experiment.chosenCaps, repeats })
     await pLimit(parallel).map(trialsLeft(experiment), attempt)
   } finally {

@@ -1,6 +1,6 @@
 // Makes a suite of a repository's own commits: those whose tests fail on the parent, and pass with the commit.
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { stringify } from 'yaml'
 import { jsonIn } from '../coerce.ts'
 import { userPools } from '../config/pools.ts'
@@ -10,11 +10,12 @@ import { erase } from '../ultra/workspace/erase.ts'
 import { userGit } from '../ultra/workspace/git.ts'
 import { repositoryPrefix } from '../ultra/workspace/ignores.ts'
 import { readUserText } from '../user-text.ts'
-import { gradeFiles, isTestOrItsSetting, reveal, runInCopy, type TrialSite, withCopy } from './grading.ts'
+import { gradeFiles, reveal, runInCopy, type TrialSite, withCopy } from './grading.ts'
 import { requestOf } from './history-request.ts'
 import { rememberFolder } from './known-folders.ts'
+import { isTestOrItsSetting } from './put-back.ts'
 import { openSite, pathsToHide } from './site.ts'
-import { type HiddenCheck, PARTS, readTask, SUITE_FILE, TASK_FILE, type WrittenTask } from './suite.ts'
+import { type HiddenCheck, PARTS, readTask, SUITE_FILE, TASK_FILE, taskFolders, type WrittenTask } from './suite.ts'
 import suiteTemplate from './suite-template.yaml'
 import { type FrozenTask, freezeTask, importCommit, writeFiles } from './task-files.ts'
 
@@ -141,7 +142,10 @@ const folderName = ({ id, message }: PastCommit): string =>
     ).slice(0, 4),
   ].join('-')
 
-/** Half as many again are held out. They are the older ones, so that a short history fills `tasks/` first. */
+/**
+ * Half as many again are held out. They are the older ones, so that a short history fills `tasks/` first. A suite that
+ * exists keeps its tasks, and gets as many more as it lacks.
+ */
 export async function suiteFromHistory(
   request: HistoryRequest,
   { scratch, signal }: { scratch: string; signal: AbortSignal },
@@ -149,7 +153,9 @@ export async function suiteFromHistory(
 ): Promise<{ tasks: string[]; heldOut: string[]; test: string }> {
   const { repository, suite, count, allowNetwork } = request
   if ((await repositoryPrefix(repository)) === undefined) throw new Error(`${repository} is no git repository`)
-  if (existsSync(suite) && readdirSync(suite).length > 0) throw new Error(`${suite} is not empty. Name a new folder`)
+  const isSuite = existsSync(join(suite, SUITE_FILE))
+  if (!isSuite && existsSync(suite) && readdirSync(suite).length > 0)
+    throw new Error(`${suite} is not empty, and has no ${SUITE_FILE}. Name a new folder`)
   const command = request.test ?? usualTestCommand(repository)
   if (!command) throw new Error(`cannot tell how the tests of ${repository} are run. Give the command with --test`)
   const commits = await likelyCommits(repository)
@@ -160,11 +166,17 @@ export async function suiteFromHistory(
 
   const hidden = await pathsToHide(suite, [{ dir: suite, folder: repository }])
   const site = await openSite({ scratch, hidden, pools: [userPools()], keyVariables: [], allowNetwork, signal })
-  const made = { tasks: [] as string[], heldOut: [] as string[], test: command }
-  const wanted = count + Math.floor(count / 2)
+  const namesIn = (part: string): string[] => taskFolders({ dir: suite }, part).map(dir => basename(dir))
+  const made = { tasks: namesIn(PARTS.usual), heldOut: namesIn(PARTS.heldOut), test: command }
+  const known = new Set([...made.tasks, ...made.heldOut])
+  const heldOutCount = Math.floor(count / 2)
   let [mayBreak, lastProblem] = [MOST_BROKEN_AT_FIRST, '']
-  for (const commit of commits.slice(0, TRIES_PER_TASK * wanted)) {
-    if (made.tasks.length + made.heldOut.length >= wanted || mayBreak === 0) break
+  for (const commit of commits.slice(0, TRIES_PER_TASK * (count + heldOutCount))) {
+    if ((made.tasks.length >= count && made.heldOut.length >= heldOutCount) || mayBreak === 0) break
+    if (known.has(folderName(commit))) {
+      mayBreak = MOST_BROKEN_IN_A_ROW
+      continue
+    }
     const dir = join(scratch, 'task')
     await erase(dir)
     const refused = await writeTask(site, request, { commit, dir, command })
@@ -181,7 +193,7 @@ export async function suiteFromHistory(
       recursive: true,
       verbatimSymlinks: true,
     })
-    writeFileSync(join(suite, SUITE_FILE), suiteTemplate)
+    if (!isSuite) writeFileSync(join(suite, SUITE_FILE), suiteTemplate)
     rememberFolder(suite)
     made[isHeldOut ? 'heldOut' : 'tasks'].push(folderName(commit))
   }

@@ -9,14 +9,13 @@ import type { Printed } from '../ultra/checks/reading/printed.ts'
 import { checkResultOf, logText } from '../ultra/checks/result.ts'
 import type { CommandOutcome } from '../ultra/checks/shell.ts'
 import { readTestResults } from '../ultra/checks/test-results.ts'
-import { isPartOfChecks } from '../ultra/integrity/file-policy.ts'
 import { erase } from '../ultra/workspace/erase.ts'
 import { privateGit } from '../ultra/workspace/git.ts'
 import { ALWAYS_IGNORED, ruleFor } from '../ultra/workspace/ignores.ts'
 import { statsUnder } from '../ultra/workspace/listing.ts'
-import { matcher } from '../ultra/workspace/path-patterns.ts'
-import { differences, type Store, type Tree } from '../ultra/workspace/store.ts'
+import type { Store, Tree } from '../ultra/workspace/store.ts'
 import { type Enclosure, runEnclosed, shellArgv } from './enclosure.ts'
+import { ambiguousScript, filesToPutBack } from './put-back.ts'
 import type { HiddenCheck } from './suite.ts'
 import { type FrozenTask, treeOf, writeFiles } from './task-files.ts'
 
@@ -49,9 +48,6 @@ export interface Grade {
   problem?: string
   metric?: { before: number; after: number; unit?: string }
 }
-
-export const isTestOrItsSetting = (path: string): boolean =>
-  isPartOfChecks({ checkFiles: [] }, { path, status: 'changed' })
 
 /** The start of the task as a repository with one commit, and with the project's installed packages. */
 export async function withCopy<T>(site: TrialSite, task: FrozenTask, use: (copy: TrialCopy) => Promise<T>): Promise<T> {
@@ -124,15 +120,13 @@ export const runSetup = async (site: TrialSite, copy: TrialCopy): Promise<string
 export const resultIn = async ({ store }: TrialSite, { task, files }: TrialCopy): Promise<Tree> =>
   treeOf(store, files, (await store.entries(task.start)).keys())
 
-/** Puts the tests and their settings back as they were, adds the hidden files, and builds. */
+/** Puts the checks' own files back as they were, adds the hidden files, and builds. */
 export async function reveal(site: TrialSite, copy: TrialCopy, answer = ''): Promise<string | undefined> {
   const { store } = site
   const { task, files } = copy
-  const isUnlocked = matcher(task.unlock ?? [])
-  const changed = await differences(store, { from: task.start, to: await resultIn(site, copy) })
-  const undone = changed.filter(({ path }) => isTestOrItsSetting(path) && !isUnlocked(path))
-  for (const { path, before } of undone) if (!before) await erase(join(files, path))
-  const restored = undone.flatMap(({ path, before }) => (before ? path : []))
+  const undone = await filesToPutBack(store, task, await resultIn(site, copy))
+  for (const { path, isNew } of undone) if (isNew) await erase(join(files, path))
+  const restored = undone.flatMap(({ path, isNew }) => (isNew ? [] : path))
   if (restored.length > 0) await writeFiles(store, task.start, files, restored)
   if (task.hidden) await writeFiles(store, task.hidden, files)
   await erase(join(copy.dir, 'answer'))
@@ -187,6 +181,11 @@ export async function requireSoundTask(site: TrialSite, task: FrozenTask): Promi
   function refuse(problem: string, log: string[] = []): never {
     throw new Error(`${task.dir}: ${problem}\n${log.at(-1)?.slice(-1500) ?? ''}`.trim())
   }
+  const script = await ambiguousScript(site.store, task)
+  if (script)
+    refuse(
+      `both its request and its checks name ${script}. If arms are to change it, list it under "unlock". If not, copy it into hidden/`,
+    )
   const idle = await gradeFiles(site, task)
   if (task.metric && !idle.passed) refuse(`with a metric, the checks must pass at the start. ${idle.problem}`, idle.log)
   if (!task.metric && idle.passed) refuse('its checks pass before anything is done')

@@ -30,6 +30,7 @@ export interface TrialRecord extends TrialKey, Grade {
 export type Fingerprints = Record<string, string>
 
 type JournalEntry =
+  /** Again whenever arms or tasks are added. */
   | { type: 'started'; format: number; fingerprints: Fingerprints }
   | { type: 'settings'; caps: SpendingCaps; repeats: number }
   /** Logged before the request is sent. Until it is answered it counts at its most, and after a crash for good. */
@@ -75,7 +76,7 @@ export function openJournal(dir: string): TrialJournal {
 
   function take(entry: JournalEntry): void {
     if (entry.type === 'started' && entry.format > FORMAT) throw new Error('it needs a newer Router Trio')
-    if (entry.type === 'started') journal.fingerprints = entry.fingerprints
+    if (entry.type === 'started') journal.fingerprints = { ...journal.fingerprints, ...entry.fingerprints }
     if (entry.type === 'settings') journal.settings = entry
     if (entry.type === 'trial') journal.trials.push(entry)
     if (entry.type === 'asked') {

@@ -63,24 +63,29 @@ export const modelsOf = ({ preset, pools }: ReadyArm, offer: ModelOffer): { id: 
   ...(preset === 'router-ultra' ? entriesOf(pools).map(({ provider = '', model }) => ({ id: provider, model })) : []),
 ]
 
-/** The same command finds its own folder again. `isNew` takes the next free name. */
-function folderFor({ out, isNew }: ExperimentRequest, name: string, fingerprints: Fingerprints): string {
+/** Arms and tasks that only one side has do not count, so adding or leaving out one repeats no trial. */
+const differing = (stored: Fingerprints | undefined, present: Fingerprints): string[] =>
+  Object.keys(present).filter(key => stored?.[key] && stored[key] !== present[key])
+
+export const taskKey = (name: string): string => `the task ${name}`
+
+/** The suite's newest experiment that can go on or, if none can or `isNew`, the next free name. */
+function folderFor({ out, isNew, heldOut }: ExperimentRequest, name: string, fingerprints: Fingerprints): string {
   if (out === undefined) {
-    const first = join(
-      experimentsHome(),
-      `${basename(name).replace(/[^\p{L}\p{N}_-]+/gu, '-')}-${hashOf(fingerprints).slice(0, 8)}`,
-    )
-    const nth = (count: number): string => (count > 1 ? `${first}-${count}` : first)
-    let count = 0
-    while (existsSync(journalFile(nth(count + 1)))) count++
-    return nth(isNew ? count + 1 : count)
+    const plain = basename(name).replace(/[^\p{L}\p{N}_-]+/gu, '-')
+    const nth = (count: number): string =>
+      join(experimentsHome(), `${plain}-${hashOf([name, heldOut]).slice(0, 8)}-${count}`)
+    const used: string[] = []
+    while (existsSync(journalFile(nth(used.length + 1)))) used.push(nth(used.length + 1))
+    const canGoOn = (dir: string): boolean => differing(openJournal(dir).fingerprints, fingerprints).length === 0
+    return (isNew ? undefined : used.findLast(canGoOn)) ?? nth(used.length + 1)
   }
   const dir = resolve(out)
   const stored = openJournal(dir).fingerprints
   if (!stored && existsSync(dir) && readdirSync(dir).some(name => !name.startsWith('lock')))
     throw new Error(`--out: ${dir} holds other files. Name a new or empty folder`)
   if (stored && isNew) throw new Error(`--out: ${dir} holds an experiment. Name another folder, or leave out --new`)
-  const changed = Object.keys({ ...stored, ...fingerprints }).filter(key => stored && stored[key] !== fingerprints[key])
+  const changed = differing(stored, fingerprints)
   if (changed.length === 0) return dir
   throw new Error(`the experiment in ${dir} cannot go on, as these differ: ${changed.join(', ')}. Name another folder`)
 }
@@ -140,7 +145,7 @@ export async function withPrepared<T>(
       const frozen = await freezeTask(site.store, task, suite.dir)
       tasks.push(frozen)
       const { dir, folder, packages, solution, ...content } = frozen
-      fingerprints[`the task ${task.name}`] = hashOf(Object.entries(content).sort())
+      fingerprints[taskKey(task.name)] = hashOf(Object.entries(content).sort())
     }
 
     const suiteEndpoints = [...armPools.values()].flatMap(endpointsIn).map(endpoint => ({

@@ -21,8 +21,10 @@ export function resultsOf(experiment: Experiment, stop?: ExperimentStop) {
     cached: usage.cached,
     cost: hasPrices ? cost : undefined,
   })
+  const names = experiment.arms.map(({ name }) => name)
+  const tasks = new Set(experiment.tasks.map(({ name }) => name))
   const trials = journal.trials
-    .filter(({ repeat }) => repeat <= repeats)
+    .filter(({ task, arm, repeat }) => tasks.has(task) && names.includes(arm) && repeat <= repeats)
     .map(({ task, arm, repeat, score, passed, problem, metric, ending, seconds, usage }) => ({
       ...{ task, arm, repeat, score, passed, problem, metric, ending, seconds },
       ...figuresOf(spendingOf(usage, models.offer)),
@@ -31,7 +33,6 @@ export function resultsOf(experiment: Experiment, stop?: ExperimentStop) {
   type Counted = (typeof trials)[number]
 
   // Only where every arm has had its turn, or an arm would be judged on other tasks than its rival.
-  const names = experiment.arms.map(({ name }) => name)
   const blocks = groupedBy(trials, ({ task, repeat }) => `${repeat} ${task}`).filter(
     block => block.length === names.length,
   )

@@ -50,6 +50,7 @@ export function planText(experiment: Experiment, voice: Voice): string {
   const amount = (figures: Amount, both?: 'or') => amountText(voice, figures, offer.currency, both)
   const { costAtMost, ...most } = mostToSpend(experiment)
   const atMost = amount(most, 'or')
+  const { trials, spent } = resultsOf(experiment)
   const { maxTokens, maxCost, minutes } = suite.trial
   return present<string>(
     say('experiment.plan', tasks.length, arms.length, repeats, tasks.length * arms.length * repeats, dir),
@@ -64,7 +65,7 @@ export function planText(experiment: Experiment, voice: Voice): string {
       ),
     ),
     exposed && say('experiment.exposed', exposed),
-    journal.fingerprints && say('experiment.plan.resumed', journal.trials.length, amount(resultsOf(experiment).spent)),
+    journal.fingerprints && say('experiment.plan.resumed', trials.length, amount(spent)),
     say('experiment.plan.trial', amount({ tokens: maxTokens, cost: maxCost }, 'or'), duration(minutes * 60_000)),
     say(
       journal.fingerprints ? 'experiment.plan.mostMore' : 'experiment.plan.most',

@@ -14,11 +14,13 @@ const RUNNER_KEYS = ['jest', 'mocha', 'ava', 'vitest', 'tap', 'c8', 'nyc']
 const RUNNER_SECTION = /^\s*\[+\s*(tool[.:])?(pytest|coverage|test\b|bench\b|testenv|tox\b)/
 const RUNNER_OPTION = /\b(addopts|testpaths|norecursedirs|python_(files|classes|functions)|autotests)\b/
 
-export const packageScripts = async (workspace: Workspace, tree: Tree): Promise<Record<string, unknown>> =>
+type TreeReader = Pick<Workspace, 'read'>
+
+export const packageScripts = async (workspace: TreeReader, tree: Tree): Promise<Record<string, unknown>> =>
   scriptsOf(jsonOf(await workspace.read(tree, 'package.json')))
 
 /** The words of the commands, and of the package.json scripts that they reach. */
-export async function wordsInCommands(workspace: Workspace, tree: Tree, commands: string[]): Promise<Set<string>> {
+export async function wordsInCommands(workspace: TreeReader, tree: Tree, commands: string[]): Promise<Set<string>> {
   const split = (command: string): string[] =>
     command.split(/[\s"'`=;&|<>()]+|::/).map(word => word.replace(/^\.\//, ''))
   const scripts = await packageScripts(workspace, tree)
@@ -51,16 +53,28 @@ function recipesReached(file: string, named: Set<string>): string {
   return commands
 }
 
-/** Whether a change to this file alters how the checks run. */
+const canHoldSettings = (path: string): boolean => mayHoldSettings(path) || path.endsWith('_test.go')
+
+/** Whether a change to this file alters how the commands with these words run. */
+export async function changesHowCommandsRun(
+  workspace: TreeReader,
+  words: Set<string>,
+  change: Change,
+  path: string,
+): Promise<boolean> {
+  const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
+  return canHoldSettings(path) && (await settings(change.from)) !== (await settings(change.to))
+}
+
+/** The same for a run's checks. */
 export async function changesTestSettings(
   { workspace, state }: CheckedRun,
   change: Change,
   path: string,
 ): Promise<boolean> {
-  if (!mayHoldSettings(path) && !path.endsWith('_test.go')) return false
+  if (!canHoldSettings(path)) return false
   const words = await wordsInCommands(workspace, objectiveOf(state).tree, commandsOf(state))
-  const settings = async (tree: Tree) => runnerSettings(path, await workspace.read(tree, path), words)
-  return (await settings(change.from)) !== (await settings(change.to))
+  return changesHowCommandsRun(workspace, words, change, path)
 }
 
 function commandsOf(state: RunState): string[] {
