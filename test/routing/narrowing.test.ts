@@ -18,6 +18,7 @@ test('only the react, spec and ultra tiers hide tools', () => {
 
 test('doubt, an attachment, plan mode or a very long message leaves all tools', () => {
   assert.ok(!narrows('do it', { sure: false }))
+  assert.ok(narrows('do it', { sure: false, tier: 'ultra' }))
   assert.ok(!narrows('do it', {}, { hasAttachment: true }))
   assert.ok(!narrows('do it', {}, { inPlanMode: true }))
   assert.ok(!narrows('log line\n'.repeat(5000)))

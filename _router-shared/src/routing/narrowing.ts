@@ -73,7 +73,9 @@ export interface Opening {
 /** Empty whenever hiding could get in the way: a wrong guess must be cheap. */
 export function toolsToHide(route: Route, { text, hasAttachment, inPlanMode }: Opening): string[] {
   const hidden = HIDDEN[route.tier]
-  if (!hidden || !route.sure || hasAttachment || inPlanMode || text.length > LONGEST_NARROWED) return []
+  // A lead starts the same way whichever kind of work this is.
+  const isSure = route.sure || route.tier === 'ultra'
+  if (!hidden || !isSure || hasAttachment || inPlanMode || text.length > LONGEST_NARROWED) return []
   const folded = text.normalize('NFKC').toLowerCase()
   return [...ASKS_FOR_MORE, ...hidden.map(mention)].some(cue => cue.test(folded)) ? [] : hidden
 }
