@@ -14,7 +14,7 @@ import { RESULT_PATCH } from '../ultra/ledger/files.ts'
 import { type Listener, openLedger } from '../ultra/ledger/ledger.ts'
 import { tryLockRun, type Unlock } from '../ultra/ledger/lock.ts'
 import { logFile, readRun } from '../ultra/ledger/log.ts'
-import { findRun, listRuns } from '../ultra/ledger/runs.ts'
+import { findRun, listRuns, readIfWhole } from '../ultra/ledger/runs.ts'
 import { holdsChanges, isApplied, type RunState } from '../ultra/ledger/state.ts'
 import { gitDir, gitDirs, isPlainName, runDir } from '../ultra/workspace/layout.ts'
 import { deleteRunData, sweepWorktrees } from '../ultra/workspace/sweep.ts'
@@ -39,13 +39,7 @@ type Verb = keyof typeof SUITS
 
 export const isCleaned = (root: string, id: string): boolean => !existsSync(gitDir(root, id))
 
-function stateIfReadable(root: string, id: string): RunState | undefined {
-  try {
-    return readRun(runDir(root, id))
-  } catch {
-    return undefined
-  }
-}
+const stateIfReadable = (root: string, id: string): RunState | undefined => readIfWhole(runDir(root, id))
 
 /** `caps` and `chosen` are today's, for a resume. */
 export function chooseRun(root: string, verb: Verb, id?: string, caps?: Caps, chosen?: ChosenCaps): string {

@@ -57,7 +57,8 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
     const missing = waiting.filter(({ id }) => !verdicts.some(verdict => verdict.candidate === id))
     return missing.length > 0 ? `No verdict for candidate ${missing.map(({ id }) => id).join(', ')}.` : undefined
   }
-  const patches = await together(waiting.map(candidate => ownPatch(run, candidate)))
+  const room = INLINE_CHARACTERS / waiting.length
+  const shown = await together(waiting.map(async candidate => ({ candidate, patch: await ownPatch(run, candidate) })))
   const output = await requireTask(run, {
     id: reviewTask(plan),
     duty,
@@ -69,14 +70,10 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
         ? `${run.state.brief.unlock.join(', ')}\nReject a candidate that drops, skips or weakens a test in a way that the task does not call for.`
         : '',
       'Earlier attempts': latestOutcomes(run.state, plan.round, 5),
-      ...dossiers(run, waiting, patches),
+      ...dossiers(run, shown, room),
     }),
     begin: async () => ({
-      worktree: await worktreeFor(
-        run,
-        'review',
-        await withLongPatches(run, await treeOf(run, plan.base), waiting, patches),
-      ),
+      worktree: await worktreeFor(run, 'review', await withLongPatches(run, await treeOf(run, plan.base), shown, room)),
       review: async submitted => missingVerdicts(submitted),
       async conclude(submitted) {
         const missing = missingVerdicts(submitted)
@@ -99,6 +96,11 @@ export async function audit(run: Run, scoring: Scoring, plan: Plan): Promise<voi
   }
 }
 
+interface ShownCandidate {
+  candidate: CandidateState
+  patch: string
+}
+
 const patchFile = (candidate: number): string => `${NOTES}${candidate}.diff`
 
 /** What a candidate started from has been approved already. */
@@ -109,22 +111,24 @@ async function ownPatch(run: Run, candidate: CandidateState): Promise<string> {
 }
 
 /** Those that do not fit into the brief are read from the folder. */
-async function withLongPatches(run: Run, tree: Tree, candidates: CandidateState[], patches: string[]): Promise<Tree> {
-  const files = candidates.map(({ id }, at) => [patchFile(id), patches[at] as string] as const)
-  const long = files.filter(([, patch]) => patch.length > INLINE_CHARACTERS / candidates.length)
+async function withLongPatches(run: Run, tree: Tree, shown: ShownCandidate[], room: number): Promise<Tree> {
+  const long = shown
+    .filter(({ patch }) => patch.length > room)
+    .map(({ candidate, patch }) => [patchFile(candidate.id), patch])
   return long.length > 0 ? run.workspace.withFiles(tree, Object.fromEntries(long)) : tree
 }
 
-function dossiers({ dir, state }: Run, candidates: CandidateState[], patches: string[]): Inputs {
+function dossiers({ dir, state }: Run, shown: ShownCandidate[], room: number): Inputs {
   const withoutRepeats = removedOnce()
   const inputs: Inputs = {}
-  for (const [at, { id, task, summary, claimed, startedFrom }] of candidates.entries()) {
+  for (const { candidate, patch } of shown) {
+    const { id, task, summary, claimed, startedFrom } = candidate
     const base = startedFrom?.length ? `approved attempt #${startedFrom.at(-1)}` : 'the original code'
     inputs[`Candidate ${id}`] = [
       `Paper:\n${fenced(clip(readFileSync(join(dir, paperFile(id)), 'utf8'), 6000))}`,
       `Claim sheet:\n${fenced(clip(JSON.stringify({ summary, ...claimed, limitations: limitationsOf(state, [task]) }), 3000))}`,
       startedFrom ? `Diff against ${base}, which is not what your folder holds:` : 'Diff:',
-      shownDiff(withoutRepeats(id, patches[at] as string), patchFile(id), INLINE_CHARACTERS / candidates.length),
+      shownDiff(withoutRepeats(id, patch), patchFile(id), room),
     ].join('\n')
   }
   return inputs
