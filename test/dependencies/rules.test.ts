@@ -237,3 +237,19 @@ test('code that imports a package which only came with another loses to code tha
   assert.equal(alone.json.outcome, 'unconfirmed')
   assert.match(alone.summary, /no package.json asks for.*ms \(index.js\)/)
 })
+
+test('code that is published as it is may not newly import a package that is only for development', async () => {
+  async function outcomeOf(manifest, path) {
+    const files = {
+      ...FILES,
+      'package.json': JSON.stringify({ ...manifest, devDependencies: { ms: '1' } }),
+      'package-lock.json': JSON.stringify({ packages: { 'node_modules/ms': { version: '1' } } }),
+      'index.js': '',
+    }
+    return (await play('criteria', { Only: { ...FEATURE, [path]: 'require("ms")' } }, { files })).json.outcome
+  }
+  assert.equal(await outcomeOf({}, 'index.js'), 'unconfirmed')
+  assert.equal(await outcomeOf({ exports: { '.': './index.js' }, files: ['util/'] }, 'util/a.js'), 'unconfirmed')
+  assert.equal(await outcomeOf({}, 'scripts/release.js'), 'verified')
+  assert.equal(await outcomeOf({ main: 'dist/bundle.js' }, 'src/a.js'), 'verified')
+})

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import * as fs from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { conflictingFiles } from '../../_router-shared/src/app/apply-and-undo.ts'
 import { dependencyNotes } from '../../_router-shared/src/ultra/dependencies/notes.ts'
 import { gitDir } from '../../_router-shared/src/ultra/workspace/layout.ts'
 import { scratch } from '../rig/scratch.ts'
@@ -108,6 +109,10 @@ test('merge joins edits to different lines and gives nothing on any kind of conf
     [{ 'n/m': 'x' }, { n: 'y' }],
   ]
   for (const [ours, theirs] of conflicts) assert.equal(await merge(ours, theirs), undefined, JSON.stringify(ours))
+
+  const ours = await workspace.withFiles(base, { a: 'one\n2\n3\n4\n5\n', n: 'x', 'f/g': 'x' })
+  const to = await workspace.withFiles(base, { a: '1\n2\n3\n4\nfive\n', n: 'y', f: 'y' })
+  assert.deepEqual(await conflictingFiles(workspace, ours, { from: base, to }), ['f', 'n'])
 })
 
 test('a pinned tree survives pruning, and the workspace reopens past the lock files of a killed git', async () => {

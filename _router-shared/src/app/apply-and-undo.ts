@@ -10,12 +10,14 @@ import type { ChangeObjective } from '../ultra/objectives/change/objective.ts'
 import { isMachineTrouble } from '../ultra/pause.ts'
 import { parentsOf } from '../ultra/workspace/layout.ts'
 import type { Change, Tree } from '../ultra/workspace/store.ts'
-import { changedPaths, withoutFiles } from '../ultra/workspace/trees.ts'
+import { changedPaths, withFilesFrom, withoutFiles } from '../ultra/workspace/trees.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
 import type { Applied } from '../ultra/workspace/write-files.ts'
 
 /** The user may edit while the checks run, and then they run again. */
 const MOST_TRIES = 3
+/** Each takes a merge of its own. */
+const MOST_TRIED_ALONE = 50
 
 export interface OpenedRun extends Ledger {
   workspace: Workspace
@@ -39,7 +41,7 @@ async function takenBack({ state, workspace }: OpenedRun, tree: Tree): Promise<T
   let left = tree
   for (const { from, to } of state.written?.changes.toReversed() ?? []) {
     const next = await workspace.merge(left, { from: to, to: from })
-    if (!next) return changedByBoth(workspace, left, { from: to, to: from })
+    if (!next) return conflictingFiles(workspace, left, { from: to, to: from })
     left = next
   }
   return left
@@ -81,7 +83,7 @@ export async function applyResult(run: OpenedRun, asked = true): Promise<Reason 
     const own = await takenBack(run, now)
     const merged = typeof own === 'string' ? await workspace.merge(own, result.change) : undefined
     if (typeof own !== 'string' || !merged) {
-      const files = typeof own === 'string' ? await changedByBoth(workspace, own, result.change) : own
+      const files = typeof own === 'string' ? await conflictingFiles(workspace, own, result.change) : own
       return withhold(run, because('apply.conflict', firstFew(files)))
     }
     const objection =
@@ -122,12 +124,18 @@ export async function undoResult(run: OpenedRun): Promise<Reason | undefined> {
   return write(run, { change: { from: now, to: own }, delivers: state.origin })
 }
 
-/** A file on one side also clashes with a folder of its name on the other. */
-export async function changedByBoth(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
+/** The files that keep `change` from being merged. A file on one side also clashes with a folder of its name on the other. */
+export async function conflictingFiles(workspace: Workspace, now: Tree, change: Change): Promise<string[]> {
   const edited = new Set(await changedPaths(workspace, { from: change.from, to: now }))
   const folders = new Set([...edited].flatMap(parentsOf))
   const clashes = (path: string) => folders.has(path) || [path, ...parentsOf(path)].some(each => edited.has(each))
-  return (await changedPaths(workspace, change)).filter(clashes)
+  const shared = (await changedPaths(workspace, change)).filter(clashes)
+  const conflicting: string[] = []
+  for (const path of shared.length > 1 && shared.length <= MOST_TRIED_ALONE ? shared : []) {
+    const alone = edited.has(path) && (await withFilesFrom(workspace, change.from, change.to, [path]))
+    if (!alone || !(await workspace.merge(now, { from: change.from, to: alone }))) conflicting.push(path)
+  }
+  return conflicting.length > 0 ? conflicting : shared
 }
 
 type Writing = NonNullable<RunState['applying']>

@@ -17,7 +17,7 @@ import { plainPath } from '../ultra/workspace/path-patterns.ts'
 import type { Tree } from '../ultra/workspace/store.ts'
 import { changedPaths } from '../ultra/workspace/trees.ts'
 import type { Workspace } from '../ultra/workspace/workspace.ts'
-import { changedByBoth, type OpenedRun } from './apply-and-undo.ts'
+import { conflictingFiles, type OpenedRun } from './apply-and-undo.ts'
 
 const LEFT_BY_TOOLS = /^[.#]|~$|\.(bak|orig|pyc)$|^(Thumbs\.db|desktop\.ini)$/i
 
@@ -62,7 +62,7 @@ async function checksOn(
   )
   const tree = await workspace.merge(origin, { from, to })
   if (!tree) {
-    const clashing = firstFew(await changedByBoth(workspace, origin, { from, to }))
+    const clashing = firstFew(await conflictingFiles(workspace, origin, { from, to }))
     throw new Refusal('brief.unusable', brief, because('brief.conflict', clashing))
   }
   return { proposal: checks.proposal, tree, written: await changedPaths(workspace, { from: origin, to: tree }) }

@@ -6,7 +6,7 @@ import { objectiveOf } from '../ultra/objectives/change/objective.ts'
 import { kindOf } from '../ultra/objectives/kind.ts'
 import { same } from '../ultra/search/sets.ts'
 import { requireNewBranch } from '../ultra/workspace/branches.ts'
-import { changedByBoth, type OpenedRun, usersOwnFiles } from './apply-and-undo.ts'
+import { conflictingFiles, type OpenedRun, usersOwnFiles } from './apply-and-undo.ts'
 
 export interface CandidateChoice {
   candidate: number
@@ -47,7 +47,7 @@ export async function requireDeliverable(
   const own = branch === undefined ? await usersOwnFiles(run) : (await workspace.committed()).tree
   const change = { from: objectiveOf(state).tree, to }
   if (typeof own === 'string' && (await workspace.merge(own, change))) return
-  const files = firstFew(typeof own === 'string' ? await changedByBoth(workspace, own, change) : own)
+  const files = firstFew(typeof own === 'string' ? await conflictingFiles(workspace, own, change) : own)
   throw branch === undefined
     ? new Refusal('candidate.clashes', `${candidate}`, files)
     : new Refusal('branch.conflict', files)

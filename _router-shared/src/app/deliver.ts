@@ -7,7 +7,7 @@ import { verifiedResult } from '../ultra/ledger/state.ts'
 import { mergedTree } from '../ultra/objectives/change/candidates.ts'
 import { requireNewBranch } from '../ultra/workspace/branches.ts'
 import type { Change, Tree } from '../ultra/workspace/store.ts'
-import { applyResult, changedByBoth, type OpenedRun, resultOf } from './apply-and-undo.ts'
+import { applyResult, conflictingFiles, type OpenedRun, resultOf } from './apply-and-undo.ts'
 
 /** Resolves to why nothing was written, or to nothing. */
 export const deliver = (run: OpenedRun, branch?: string): Promise<Reason | undefined> =>
@@ -22,7 +22,7 @@ async function deliverBranch(run: OpenedRun, name: string): Promise<Reason | und
   if (merged === base.tree) throw new Refusal('branch.inHead', state.id)
   const objection = merged
     ? aboutHead(await objectionToWriting(run, result, { own: base.tree, merged, asked: true }))
-    : because('branch.conflict', firstFew(await changedByBoth(workspace, base.tree, result.change)))
+    : because('branch.conflict', firstFew(await conflictingFiles(workspace, base.tree, result.change)))
   if (objection || !merged) {
     run.record({ type: 'branch.withheld', name, reason: objection as Reason })
     return objection

@@ -18,7 +18,7 @@ export const DEPENDENCIES = {
   'install.notDone': 'the changed dependencies were not installed: {0}',
   'install.mayBeWhy': '{0}. The changed dependencies were not installed: {1}',
   'doubt.notInstalled': 'the checks ran on your present packages, and not on those that the change asks for: {0}',
-  'doubt.undeclared': 'the change imports packages that no package.json asks for, and that only came with others: {0}',
+  'doubt.undeclared': 'the change imports packages that no package.json asks for, or only for development: {0}',
   'paused.registry': 'packages could not be installed. Resume when the registry can be reached. {0}',
   installWith: 'To install, run',
 }

@@ -18,7 +18,7 @@ export const DEPENDENCIES: Record<keyof typeof ENGLISH, string> = {
   'install.notDone': '改动后的依赖没有安装：{0}',
   'install.mayBeWhy': '{0}。改动后的依赖没有安装：{1}',
   'doubt.notInstalled': '检查用的是你现有的依赖包，而不是改动所要求的：{0}',
-  'doubt.undeclared': '改动引入了 package.json 没有声明、只是随其他包一起装上的依赖包：{0}',
+  'doubt.undeclared': '改动引入了 package.json 没有声明或只声明为开发依赖的包：{0}',
   'paused.registry': '无法安装依赖包。请在能连上软件源后继续运行。{0}',
   installWith: '安装依赖请运行',
 }

@@ -24,7 +24,7 @@ const DESCRIPTION =
 const UNCHANGED =
   'Nothing to install: no dependency has changed. Edit the manifest first. go.mod keeps only what the code imports.'
 const UNDECLARED =
-  'These are installed only because another package needs them. Add them to package.json, or do not import them:'
+  'These are installed only for development, or because another package needs them. Add them to "dependencies" in package.json ("devDependencies" for a tool), or do not import them:'
 /** In a project of fewer files, the first manifest may be yet to come. */
 const FEW_FILES = 10
 
