@@ -6,7 +6,17 @@ import type { Workspace } from '../workspace/workspace.ts'
 import { textIn } from './changes.ts'
 import { isLockFile, lockedPackages } from './ecosystems/all.ts'
 
-/** Such as `+ms 2.1.3, -debug 4.1.0`. Undefined if a side cannot be parsed. */
+/** By a package's name, its versions in `entries` that `others` lack. */
+function versionsBeyond(entries: string[], others: string[]): Map<string, string> {
+  const [known, found] = [new Set(others), new Map<string, string>()]
+  for (const entry of entries.filter(each => !known.has(each))) {
+    const [name = '', version] = entry.split(' ')
+    found.set(name, found.has(name) ? `${found.get(name)} and ${version}` : `${version}`)
+  }
+  return found
+}
+
+/** Such as `ms 2.0.0 → 2.1.3, +qs 6.0.0, -debug 4.1.0`, with new versions first. Undefined if a side cannot be parsed. */
 export async function packageChanges(
   workspace: Workspace,
   { from, to }: Change,
@@ -16,9 +26,13 @@ export async function packageChanges(
     [from, to].map(async tree => lockedPackages(lock, await textIn(workspace, tree, lock))),
   )
   if (!before || !after) return undefined
-  const only = (sign: string, these: string[], others: Set<string>): string[] =>
-    these.flatMap(entry => (others.has(entry) ? [] : sign + entry))
-  return [...only('+', after, new Set(before)), ...only('-', before, new Set(after))].join(', ') || 'none'
+  const [gained, lost] = [versionsBeyond(after, before), versionsBeyond(before, after)]
+  const only = (sign: string, these: Map<string, string>, others: Map<string, string>): string[] =>
+    [...these].flatMap(([name, versions]) => (others.has(name) ? [] : `${sign}${name} ${versions}`))
+  const moved = [...gained].flatMap(([name, versions]) =>
+    lost.has(name) ? `${name} ${lost.get(name)} → ${versions}` : [],
+  )
+  return [...moved, ...only('+', gained, lost), ...only('-', lost, gained)].join(', ') || 'none'
 }
 
 export async function patchToReview({ workspace, checker }: CheckedRun, change: Change): Promise<string> {

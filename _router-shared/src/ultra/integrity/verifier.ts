@@ -41,7 +41,7 @@ const AttackSchema = closed({
     { maxItems: 8 },
   ),
   summary: Type.Optional(text('For the user: what the change does, in 1 to 3 sentences')),
-  audit: Type.Optional(text('For the user: what was not tested and what to look at, in 1 to 3 sentences')),
+  audit: Type.Optional(text('For the user: what was not tested and what to look at, in a few sentences')),
   judged: Type.Optional(
     Type.Array(closed({ item: Type.Integer(), note: text(), met: Type.Boolean() }), {
       description: 'One for each numbered item under "To judge"',
