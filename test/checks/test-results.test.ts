@@ -76,6 +76,13 @@ for (const name of FIXTURES.filter(each => !(each in COMPLETE))) {
   })
 }
 
+test('the first releases of vitest, which indent less and use another mark, read the same', () => {
+  const output = outputOf('vitest-verbose')
+  const older = output.replace(/^ (Test Files| +Tests)/gm, '$1').replaceAll('✓', '√')
+  assert.notEqual(older, output)
+  assert.deepEqual(read('npx vitest', older), read('npx vitest', output))
+})
+
 test("mocha's last test may fail, if the command rules out that its settings stop it there", () => {
   for (const option of ['--no-bail', '--opts /dev/null'])
     assert.equal(read(`npx mocha ${option}`, outputOf('mocha-bail')).complete, true)

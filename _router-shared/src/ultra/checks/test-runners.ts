@@ -161,11 +161,11 @@ const jest: TestRunner = {
 
 const vitest: TestRunner = {
   command: /\bvitest\b/,
-  tally: /^ Test Files {2}.*\n +Tests {2}.*/gm,
+  tally: /^ ?Test Files {2}.*\n +Tests {2}.*/gm,
   start: /^ RUN {2}v\d/m,
-  owns: /^ +(?:FAIL {2}|[✓×] ).*/gm,
+  owns: /^ +(?:FAIL {2}|[✓√×] ).*/gm,
   read: (text, tally) => ({
-    passed: captures(text, /^ ✓ (.* > .*)/gm).map(name => name.replace(/ \d+ms$/, '')),
+    passed: captures(text, /^ [✓√] (.* > .*)/gm).map(name => name.replace(/ \d+ms$/, '')),
     failed: captures(text, /^ FAIL {2}(.*)/gm),
     passedCount: sum(tally, /Tests .* (\d+) passed/g),
     failedCount: sum(tally, /Tests +(\d+) failed/g),
