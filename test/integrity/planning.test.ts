@@ -64,6 +64,7 @@ test('an ordinary feature takes four workers, and the verifier speaks to the use
     {
       brief: rounds(6),
       proposal: { plan, criteria: [CRITERION] },
+      writes: { 'tests/new': 'src/a new', 'tests/a': 'src/a ok\n' },
       change: researchers({ add: FEATURE }, { add: { limitations: ['Not tried on Windows.'] } }),
       attack: () => [[submit({ checks: [], findings: [], summary: 'It is new.', audit: 'Look at src/a.' })]],
     },
@@ -74,6 +75,7 @@ test('an ordinary feature takes four workers, and the verifier speaks to the use
   assert.match(briefOf(run, 'verify-1'), /authors declared.*\n- Not tried on Windows/)
   assert.deepEqual(briefOf(run, 'research-1-1').match(/^## File.*\n.*\n.*/gm), [
     '## File "src/a", whole\n```\ncost=100 ok',
+    '## File "tests/new", whole\n```\nsrc/a new',
   ])
 })
 

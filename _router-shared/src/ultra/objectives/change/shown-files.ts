@@ -9,7 +9,7 @@ import { changedPaths } from '../../workspace/trees.ts'
 import { plannerMemories } from './history.ts'
 import { objectiveOf } from './objective.ts'
 
-/** Of what a librarian or planner named, and else of the checks and sources, which may not all be needed. */
+/** Of what a librarian or planner named, and of the checks and sources, which may not all be needed. */
 const BYTES = { named: 80_000, guessed: 12_000 }
 
 /** While they fit. Those that no candidate has changed come first, as they stay cached from round to round. */
@@ -21,15 +21,21 @@ export async function filesToShow({ state, workspace }: Run, tree: Tree): Promis
   // Line numbers hold only for the tree that their author saw.
   const linesHold = (path: string): boolean => (planned ? planned.tree === tree : !changed.includes(path))
   const shown: { path: string; heading: string; text: string }[] = []
-  let room = named ? BYTES.named : BYTES.guessed
-  const verifiers = guards.flatMap(guard => guard.neverSees ?? [])
-  const guessed = [...written, ...sources].filter(path => !verifiers.includes(path)).slice(0, 12)
-  for (const entry of new Set(named ?? guessed)) {
-    const { path, lines, text } = await excerptOf(workspace, tree, entry)
-    if (!text || (lines && !linesHold(path)) || Buffer.byteLength(text) > room) continue
-    room -= Buffer.byteLength(text)
-    shown.push({ path, text, heading: `File ${JSON.stringify(path)}, ${lines ?? 'whole'}` })
+  async function show(entries: string[], bytes: number): Promise<void> {
+    let room = bytes
+    for (const entry of new Set(entries)) {
+      const { path, lines, text } = await excerptOf(workspace, tree, entry)
+      if (!text || (lines && !linesHold(path)) || Buffer.byteLength(text) > room) continue
+      room -= Buffer.byteLength(text)
+      shown.push({ path, text, heading: `File ${JSON.stringify(path)}, ${lines ?? 'whole'}` })
+    }
   }
+  await show(named ?? [], BYTES.named)
+  const known = [...guards.flatMap(guard => guard.neverSees ?? []), ...shown.map(({ path }) => path)]
+  const usersFiles = await workspace.entries(state.origin)
+  // Every researcher reads the checks that were written for this run, and their author seldom names them.
+  const guessed = named ? written.filter(path => !usersFiles.has(path)) : [...written, ...sources]
+  await show(guessed.filter(path => !known.includes(path)).slice(0, 12), BYTES.guessed)
   shown.sort((a, b) => Number(changed.includes(a.path)) - Number(changed.includes(b.path)))
   return Object.fromEntries(shown.map(({ heading, text }) => [heading, fenced(text)]))
 }
