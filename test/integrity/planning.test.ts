@@ -64,7 +64,7 @@ test('an ordinary feature takes four workers, and the verifier speaks to the use
     {
       brief: rounds(6),
       proposal: { plan, criteria: [CRITERION] },
-      writes: { 'tests/new': 'src/a new', 'tests/a': 'src/a ok\n' },
+      writes: { 'tests/new': 'src/a new', 'tests/a': 'src/a ok still' },
       change: researchers({ add: FEATURE }, { add: { limitations: ['Not tried on Windows.'] } }),
       attack: () => [[submit({ checks: [], findings: [], summary: 'It is new.', audit: 'Look at src/a.' })]],
     },

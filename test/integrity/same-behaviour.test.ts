@@ -43,6 +43,21 @@ test('a refactoring needs no failing check: the change that behaves as before is
   )
 })
 
+test('a requirement with no verdict is not verified, and one that the judge finds met is reported so', async () => {
+  const rule = () => [
+    [submit({ rulings: [{ finding: 1, ruling: 'dismissed', argument: 'It is.' }], summary: 'Yes.', audit: 'No.' })],
+  ]
+  const silence = [submit({ checks: [], findings: [] })]
+  const silent = await refactoring({ idle: TIDY }, { attack: () => [silence, silence, silence], rule }).drive()
+  assert.deepEqual([silent.json.outcome, silent.user.files], ['unconfirmed', FILES])
+  assert.match(silent.summary, /no verdict on the requirement "It is tidy."/)
+  const overruled = await refactoring({ done: TIDY }, { met: false, rule }).drive()
+  assert.deepEqual(
+    [overruled.json.outcome, overruled.json.judged],
+    ['verified', [{ item: 'It is tidy.', met: true, note: 'It is.' }]],
+  )
+})
+
 test('a change that behaves as before but does not do the task is not verified', async () => {
   const idle = await refactoring({ nothing: {} }).drive()
   const half = await refactoring({ half: TIDY }, { met: false }).drive()

@@ -103,7 +103,9 @@ test("a model's words in a commit or a pull request give no order to git or a co
 })
 
 test('a name that is taken or that git would not take is refused', async () => {
-  for (const name of ['main', 'ultra', 'main/more']) await assert.rejects(branch(name), /already a branch/)
+  git(root, 'update-ref', 'refs/remotes/origin/main', 'HEAD')
+  for (const name of ['main', 'ultra', 'main/more', 'origin/main'])
+    await assert.rejects(branch(name), /already a branch/)
   for (const name of ['', '-f', 'a b', 'HEAD', '@{-1}']) await assert.rejects(branch(name), /does not take/)
 })
 

@@ -1,6 +1,6 @@
 // Brief files, the review of a run's checks, and caps that the user sets for one run. The workers are scripted.
 import assert from 'node:assert/strict'
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { parse } from 'yaml'
@@ -173,7 +173,9 @@ test('checks that are edited in a review are proven on the baseline before any w
   await assert.rejects(run.drive(), /did you mean "sources"/)
   assert.equal(run.state.seq, seq)
   edit(briefIn(run), 'sorces', 'sources')
+  edit(briefIn(run), 'task:', '# Mine.\ntask:')
   await run.drive()
+  assert.match(readFileSync(briefIn(run), 'utf8'), /# Mine/)
   assert.deepEqual([run.json.applied, run.json.gain.before, run.json.gain.after], [true, 600, 450])
   assert.ok(!('ultra-checks/factor' in run.user.files))
 })
@@ -211,6 +213,17 @@ test('a file that is put among the checks during a review is not passed over', a
   edit(briefIn(run), /( +)ultra-checks\/factor: .*/, '$&\n$1ultra-checks/extra: check-files/ultra-checks/extra')
   await run.drive()
   assert.deepEqual([run.json.applied, run.state.objective.written.length], [true, 2])
+})
+
+test('checks that are edited outside a review are neither passed over nor written over', async () => {
+  const run = await play('metric', { Faster: FASTER }, WRITTEN)
+  const [factor, more] = [join(run.dir, 'check-files/ultra-checks/factor'), { chosenCaps: { maxRounds: 2 } }]
+  writeFileSync(factor, '3')
+  await assert.rejects(run.drive(more), /only during a review.*--brief/)
+  assert.equal(readFileSync(factor, 'utf8'), '3')
+  rmSync(briefIn(run))
+  await run.drive(more)
+  assert.deepEqual([run.state.rounds.length, readFileSync(factor, 'utf8')], [2, '1'])
 })
 
 test('a run that could fix no checks keeps its brief too', async () => {

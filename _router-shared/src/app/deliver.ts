@@ -7,6 +7,7 @@ import { verifiedResult } from '../ultra/ledger/state.ts'
 import { mergedTree } from '../ultra/objectives/change/candidates.ts'
 import { requireNewBranch } from '../ultra/workspace/branches.ts'
 import type { Change, Tree } from '../ultra/workspace/store.ts'
+import { changedPaths } from '../ultra/workspace/trees.ts'
 import { applyResult, conflictingFiles, type OpenedRun, resultOf } from './apply-and-undo.ts'
 
 /** Resolves to why nothing was written, or to nothing. */
@@ -21,7 +22,10 @@ async function deliverBranch(run: OpenedRun, name: string): Promise<Reason | und
   const merged = await workspace.merge(base.tree, result.change)
   if (merged === base.tree) throw new Refusal('branch.inHead', state.id)
   const objection = merged
-    ? aboutHead(await objectionToWriting(run, result, { own: base.tree, merged, asked: true }))
+    ? aboutHead(
+        await objectionToWriting(run, result, { own: base.tree, merged, asked: true }),
+        await changedPaths(workspace, { from: base.tree, to: state.snapshot }),
+      )
     : because('branch.conflict', firstFew(await conflictingFiles(workspace, base.tree, result.change)))
   if (objection || !merged) {
     run.record({ type: 'branch.withheld', name, reason: objection as Reason })
@@ -41,8 +45,8 @@ async function deliverBranch(run: OpenedRun, name: string): Promise<Reason | und
 }
 
 /** The gate speaks of the user's later edits. Here it is as likely that HEAD lacks their earlier ones. */
-function aboutHead(objection?: Reason): Reason | undefined {
-  if (objection?.code === 'apply.breaks') return because('branch.breaks', ...objection.params)
+function aboutHead(objection: Reason | undefined, differing: string[]): Reason | undefined {
+  if (objection?.code === 'apply.breaks') return because('branch.breaks', ...objection.params, firstFew(differing))
   return objection?.code === 'apply.ownFailure' ? because('branch.failsOnHead', ...objection.params) : objection
 }
 

@@ -2,6 +2,7 @@
 import { setMaxListeners } from 'node:events'
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
 import type { Brief } from '../config/brief.ts'
 import type { BriefFile } from '../config/brief-file.ts'
 import { checkedBrief, reasonToReopen, resumedTerms, termsAgain, termsOf } from '../config/terms.ts'
@@ -15,8 +16,9 @@ import { cancelSlurmJobs, jobsDir } from '../ultra/checks/slurm/shell.ts'
 import { concealing } from '../ultra/integrity/held-out.ts'
 import type { Event } from '../ultra/ledger/events.ts'
 import { FORMAT } from '../ultra/ledger/events.ts'
+import { BRIEF_FILE } from '../ultra/ledger/files.ts'
 import { withInbox } from '../ultra/ledger/inbox.ts'
-import { keepBrief } from '../ultra/ledger/kept-brief.ts'
+import { keepBrief, wasEdited } from '../ultra/ledger/kept-brief.ts'
 import { openLedger } from '../ultra/ledger/ledger.ts'
 import { logFile, readRun, TakenOver } from '../ultra/ledger/log.ts'
 import type { RunState } from '../ultra/ledger/state.ts'
@@ -89,6 +91,8 @@ export async function startInWorkspace(
 /** Goes on with an opened run, under the user's present caps and lanes. */
 export async function resumeOpened(ports: Ports, opened: OpenedRun): Promise<Driver> {
   const { state } = opened
+  if (state.review !== 'open' && (await wasEdited(opened.dir)))
+    throw new Refusal('brief.editedLate', join(opened.dir, BRIEF_FILE))
   const revised = state.review === 'open' ? await revisedAssignment(opened) : undefined
   const terms = revised ? termsOf(ports, revised.brief.caps, state.terms.chosen) : resumedTerms(ports, state)
   if (revised) opened.record({ type: 'brief.revised', ...revised })

@@ -1,6 +1,7 @@
 // A call to one of the host's file tools, led to the worker's own files and kept from all that is closed to it.
 import * as fs from 'node:fs'
 import { dirname, relative, resolve } from 'node:path'
+import { isJsonObject } from '../../coerce.ts'
 import { type Secrets, uncensor } from '../../lanes/secrets.ts'
 import { isCache, isInstalled } from '../../ultra/workspace/build-outputs.ts'
 import { type WorkerFiles, workerFiles } from './worker-files.ts'
@@ -69,6 +70,9 @@ export async function useFileTool(
   const typed = args.file_path
   // The host words what is wrong with the arguments.
   if (typeof typed !== 'string' || !typed.trim()) return execute(args)
-  if (name !== 'read') return write(args, typed, execute, dir, secrets)
-  return execute({ ...args, file_path: workerFiles(dir).find(typed).file })
+  const value = await (name === 'read'
+    ? execute({ ...args, file_path: workerFiles(dir).find(typed).file })
+    : write(args, typed, execute, dir, secrets))
+  // The host would name the place on disk, which the worker's commands do not know.
+  return isJsonObject(value) && 'path' in value ? { ...value, path: typed } : value
 }

@@ -14,7 +14,7 @@ export const STOCK_TOOLS: Record<Capability, string[]> = {
 
 /** Arguments that ask for more access, and arguments whose name says all that their description does. */
 const ESCALATION = ['sandbox_permissions', 'justification']
-const SELF_EVIDENT = ['file_path', 'path', 'content', 'new_string', 'replace_all', 'limit']
+const SELF_EVIDENT = ['file_path', 'path', 'content', 'new_string', 'replace_all', 'limit', 'pattern']
 
 /** Its `content` is a model's summary, and no evidence. */
 interface SearchResult {

@@ -19,6 +19,8 @@ export const CONTROL = {
   'brief.misplaced': 'checks.files may add only tests and files under ultra-checks/, not {0}',
   'brief.conflict':
     'your own {0} conflicts with the copy that the checks would put there; make the two the same, or take it out of checks.files',
+  'brief.editedLate':
+    '{0} or a file that it lists was edited, but a run takes other checks only during a review. To use yours, start a new run with --brief and that file. To resume with the old checks, copy your edits elsewhere and delete that file',
   'brief.replaces': 'the checks would replace or remove your own {0}; take it out of checks.files, or move yours',
 
   'pause.review': 'Waiting for you to review the checks',
@@ -65,12 +67,13 @@ export const CONTROL = {
   'branch.inHead': 'HEAD already holds the result of run {0}',
   'branch.submodule': 'the result changes files in a submodule, which a branch here cannot hold: {0}',
   'branch.conflict':
-    'the result conflicts with HEAD in {0}. If it builds on changes that you have not committed, commit those first',
-  'branch.breaks': 'a branch starts from HEAD, without your uncommitted files, and there the result breaks {0}',
+    'the result conflicts with HEAD in {0}. If it builds on changes that you have not committed, commit those first. If HEAD holds another result of this run, use apply without --branch',
+  'branch.breaks':
+    'a branch starts from HEAD, which differs from the files of the run in {1}, and there the result breaks {0}',
   'branch.failsOnHead':
     'guard "{0}" fails on HEAD, with or without the result. If it needs files that you have not committed, commit those first',
   'commit.untitled': 'Candidate {0}',
-  'commit.effect': 'Measured: {0}',
+  'commit.effect': 'Measured effect: {0}',
   'commit.estimate': 'Measured during the search, and so perhaps optimistic: {0}',
   'commit.result': 'Whole result: {0}',
   'commit.elsewhere':

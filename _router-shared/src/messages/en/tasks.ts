@@ -56,7 +56,7 @@ export const TASKS = {
     '{0} of Router Trio run {2} lists the seeded faults under checks.faults. Put one into its file, and run the tests above: they should fail with this change and pass without it.',
   'doubt.faults': 'the new tests catch only {0} of the {1 seeded fault} that were kept back until verification',
   'refused.faultPlace': 'faults[{0}]: `find` must occur exactly once in "{1}", which must be in sources.',
-  'user.refused.faultPlace': 'a seeded fault did not fit the code in "{1}"',
+  'user.refused.faultPlace': 'seeded fault {0}, counting from 0, did not fit the code in "{1}"',
   'refused.fewFaults':
     'Only {0} of the faults can be used, and {1} are needed. The present tests already catch: {2}. The probe crashes or prints nothing different with: {3}.',
   'user.refused.fewFaults': 'only {0} seeded faults were found that change behaviour and that your tests miss',

@@ -18,6 +18,8 @@ export const CONTROL: typeof ENGLISH = {
   'brief.outside': '它不在任务简报所在的目录内',
   'brief.misplaced': 'checks.files 只能添加测试和 ultra-checks/ 下的文件，不能添加 {0}',
   'brief.conflict': '你自己的 {0} 与检查要放到那里的副本冲突；请把两者改成一致，或把它从 checks.files 中去掉',
+  'brief.editedLate':
+    '{0} 或它列出的文件被修改过，但运行只在审阅期间接受新的检查。要用你的版本，请用 --brief 和该文件开始新的运行；要按原来的检查继续，请先把你的修改复制到别处，再删除该文件',
   'brief.replaces': '这些检查会替换或删除你自己的 {0}；请把它从 checks.files 中去掉，或移走你的文件',
 
   'pause.review': '等待你审阅检查',
@@ -61,8 +63,9 @@ export const CONTROL: typeof ENGLISH = {
   'branch.exists': '已有分支“{0}”；请换一个名称',
   'branch.inHead': 'HEAD 已包含运行 {0} 的结果',
   'branch.submodule': '结果改动了子模块中的文件，这里的分支无法包含它们：{0}',
-  'branch.conflict': '结果与 HEAD 在 {0} 中冲突。如果它基于你尚未提交的改动，请先提交这些改动',
-  'branch.breaks': '分支从 HEAD 开始，不含你未提交的文件，结果在那里未通过：{0}',
+  'branch.conflict':
+    '结果与 HEAD 在 {0} 中冲突。如果它基于你尚未提交的改动，请先提交这些改动；如果 HEAD 已包含本次运行的另一个结果，请使用不带 --branch 的 apply',
+  'branch.breaks': '分支从 HEAD 开始，它与本次运行的文件在 {1} 中不同，结果在那里未通过：{0}',
   'branch.failsOnHead': '守护检查“{0}”在 HEAD 上失败，无论是否包含结果。如果它需要你尚未提交的文件，请先提交',
   'commit.untitled': '候选 {0}',
   'commit.effect': '测量结果：{0}',

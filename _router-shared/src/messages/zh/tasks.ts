@@ -57,7 +57,7 @@ export const TASKS: typeof ENGLISH = {
     'Router Trio 运行 {2} 的 {0} 在 checks.faults 下列出了植入的缺陷。把其中一个放进对应文件，再运行上面的测试：有本改动时应当失败，没有时则通过。',
   'doubt.faults': '留到验证时才用的 {1} 个植入缺陷中，新测试只发现了 {0} 个',
   'refused.faultPlace': 'faults[{0}]：`find` 必须在“{1}”中恰好出现一次，且该文件须在 sources 中。',
-  'user.refused.faultPlace': '有一个植入的缺陷与“{1}”中的代码对不上',
+  'user.refused.faultPlace': '第 {0} 个植入的缺陷（从 0 数起）与“{1}”中的代码对不上',
   'refused.fewFaults': '只有 {0} 个缺陷可用，至少需要 {1} 个。现有测试已能发现：{2}。探针崩溃或输出不变：{3}。',
   'user.refused.fewFaults': '只找到 {0} 个既改变行为、又被你的测试漏掉的植入缺陷',
 }

@@ -1,4 +1,5 @@
 // The judge rules on a finalist's P0 findings, if it has any. One in doubt gets a recheck, and an open one puts it out.
+import { isDeepStrictEqual } from 'node:util'
 import { type Static, Type } from '@sinclair/typebox'
 import { because } from '../../messages/reason.ts'
 import { closed, oneOfText, text } from '../../shape.ts'
@@ -16,7 +17,7 @@ import { accept } from './outcome.ts'
 import recheckDuty from './prompts/recheck.md'
 import ruleDuty from './prompts/rule.md'
 import { evidence, reviewersFolder } from './review.ts'
-import { verifiersAccount, verifierTask } from './verifier.ts'
+import { unmetText, verifiersAccount, verifierTask } from './verifier.ts'
 
 const JudgementSchema = closed({
   rulings: Type.Array(
@@ -53,6 +54,13 @@ export async function judgeFinalist(
     run.record({ type: 'verify.finished', verification: { ...verification, failed, concerns } })
     return undefined
   }
+  // Where the verifier's objection to a requirement was dismissed, that ruling is the verdict.
+  const judged = verification.judged.map(each => {
+    const ruled = concerns.find(({ text }) => text === unmetText(run.state.language, each))
+    return ruled ? { ...each, met: true, note: ruled.argument } : each
+  })
+  if (!isDeepStrictEqual(judged, verification.judged))
+    run.record({ type: 'verify.finished', verification: { ...verification, judged } })
   return accept(run, verification, { summary: judgement.summary, audit: judgement.audit, concerns })
 }
 

@@ -74,7 +74,8 @@ function withNothingKept({ candidates, tasks, stop }: RunCandidates & RunTasks &
   const unmeasured = [...new Set(fates)].map(fate =>
     because('aside', because(`fate.${fate}`), fates.filter(each => each === fate).length),
   )
-  const { id, reason: why = '' } = changes.at(-1) as CandidateState
+  const { id, reason: why = '' } =
+    changes.findLast(({ status }) => status !== 'duplicate') ?? (changes.at(-1) as CandidateState)
   if (fates.length === changes.length)
     return { outcome: 'blocked', reason: because('ended.noneMeasured', unmeasured, `${id}`, why) }
   const reason = because('ended.noneBetter', changes.length - fates.length)

@@ -87,6 +87,9 @@ export function verifiersAccount(state: RunState, verification: Verification): P
   }
 }
 
+export const unmetText = (language: RunState['language'], { item, note }: Verification['judged'][number]): string =>
+  inWords(language, because('finding.unmet', item, note))
+
 export async function attack(run: Run, scoring: Scoring, verification: Verification): Promise<Partial<Verification>> {
   const { id, tree } = verification
   const { language } = run.state
@@ -99,23 +102,24 @@ export async function attack(run: Run, scoring: Scoring, verification: Verificat
     checks: found.checks,
     excusable: scoring.keepsBehaviour,
   })
+  const verdictOn = (index: number) => found.judged?.find(each => each.item === index + 1)
   const judged = items.map((item, index) => {
-    const { met = false, note = inWords(language, because('finding.noVerdict')) } =
-      found.judged?.find(each => each.item === index + 1) ?? {}
+    const { met = false, note = inWords(language, because('finding.noVerdict')) } = verdictOn(index) ?? {}
     return { item, met, note }
   })
   const weighed = await scoring.weigh({ ...verification, probed }, failures, found)
+  // Without a verdict there is no finding for the judge to dismiss, and no ground for "Verified".
+  const unjudged = judged.filter((_, index) => !verdictOn(index))
   const unmet = judged
-    .filter(({ met }) => !met)
-    .map(
-      ({ item, note }): Finding => ({ severity: 'P0', text: inWords(language, because('finding.unmet', item, note)) }),
-    )
+    .filter(each => !each.met && !unjudged.includes(each))
+    .map((each): Finding => ({ severity: 'P0', text: unmetText(language, each) }))
   // A check that fails goes before the judge, however lightly its author takes it.
   const unreported = (weighed.findings ?? []).filter(
     ({ check }) => !found.findings.some(own => check && own.check === check && own.severity === 'P0'),
   )
   return {
     ...weighed,
+    ...(unjudged[0] && { doubt: because('doubt.unjudged', unjudged[0].item) }),
     probed,
     reviewed: found.reviewed,
     judged,
@@ -154,7 +158,8 @@ async function askVerifier(run: Run, scoring: Scoring, verification: Verificatio
     begin: async () => ({
       ...(await reviewersFolder(run, SLOT, verification)),
       async review({ judged = [], checks, findings }) {
-        if (judged.length < items.length) return 'Give a verdict on every item under "To judge".'
+        if (items.some((_, index) => !judged.some(({ item }) => item === index + 1)))
+          return 'Give a verdict on every item under "To judge".'
         const meantToPass = checks.filter(({ name }) => !findings.some(({ check }) => check === name))
         return meantToPass.length > 0 ? unexpectedFailures(run, id, await withItsFiles(), meantToPass) : undefined
       },

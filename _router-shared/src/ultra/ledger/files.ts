@@ -5,6 +5,7 @@ export const RESULT_PATCH = 'result.patch'
 /** The same for reading, where the patch holds a secret. */
 export const BLANKED_PATCH = 'result-blanked.diff'
 export const BRIEF_FILE = 'brief.yaml'
+export const BRIEF_STAMP = '.brief-stamp'
 export const CHECK_FILES = 'check-files'
 export const PULL_REQUEST = 'PULL_REQUEST.md'
 export const SOURCES = 'sources'

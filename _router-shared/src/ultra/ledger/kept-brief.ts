@@ -1,15 +1,16 @@
 // brief.yaml and the files of its checks: all that it takes to measure the same thing again, in another run or by hand.
+import { createHash } from 'node:crypto'
 import { existsSync } from 'node:fs'
-import { mkdir } from 'node:fs/promises'
+import { mkdir, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { isDeepStrictEqual } from 'node:util'
 import type { TObject } from '@sinclair/typebox'
 import writeFileAtomic from 'write-file-atomic'
 import { stringify } from 'yaml'
-import { trim } from '../../coerce.ts'
+import { isJsonObject, trim } from '../../coerce.ts'
 import { type Brief, BriefSchema } from '../../config/brief.ts'
 import { type BriefFile, type CheckFileContent, checksSchemaOf, readBriefFile } from '../../config/brief-file.ts'
 import { voiceOf } from '../../messages/voice.ts'
+import { readUserText } from '../../user-text.ts'
 import { isScaffolding, isTestFile } from '../integrity/file-policy.ts'
 import type { CalibratedGuard } from '../objectives/change/objective.ts'
 import { objectiveOf } from '../objectives/change/objective.ts'
@@ -18,7 +19,7 @@ import type { CheckedRun } from '../run.ts'
 import { defineTask } from '../search/plan-round.ts'
 import type { Tree } from '../workspace/store.ts'
 import { changedPaths } from '../workspace/trees.ts'
-import { BRIEF_FILE, CHECK_FILES } from './files.ts'
+import { BRIEF_FILE, BRIEF_STAMP, CHECK_FILES } from './files.ts'
 import { logFile } from './log.ts'
 import type { GivenChecks } from './records.ts'
 import { outputOf, type RunState } from './state.ts'
@@ -32,13 +33,35 @@ const keptAs = (path: string): string =>
 
 const originalAs = (path: string): string => `${CHECK_FILES}/${path}.original.txt`
 
-/** Leaves the files alone while the user may be editing them, or if they say this already. */
+/** Digests of what the files said when they were last written or accepted, and of the run's checks at that time. */
+function stampIn(dir: string): { files?: string; checks?: string } {
+  const [files, checks] = readUserText(join(dir, BRIEF_STAMP)).split('\n')
+  return checks ? { files, checks } : {}
+}
+
+const digestOfFiles = (dir: string): Promise<string> =>
+  readBriefFile(join(dir, BRIEF_FILE)).then(digestOf, () => 'unreadable')
+
+/** Takes the files, as they are, for what the run checks. */
+export async function acceptBrief(run: StoredRun): Promise<void> {
+  const digests = [await digestOfFiles(run.dir), digestOf(await contentsOf(run))]
+  await writeFileAtomic(join(run.dir, BRIEF_STAMP), digests.join('\n'))
+}
+
+/** Whether the user has changed what the files say since then. */
+export async function wasEdited(dir: string): Promise<boolean> {
+  const { files } = stampIn(dir)
+  return files !== undefined && existsSync(join(dir, BRIEF_FILE)) && files !== (await digestOfFiles(dir))
+}
+
+/** Leaves the files alone if they say this already, and if the user has edited them or may be doing so. */
 export async function keepBrief(run: StoredRun): Promise<void> {
   if (run.state.review === 'open' || run.broken.aborted || !existsSync(logFile(run.dir))) return
   const contents = await contentsOf(run)
   const file = join(run.dir, BRIEF_FILE)
-  const present = await readBriefFile(file).catch(() => undefined)
-  if (present && isSame(present, contents)) return
+  if (existsSync(file) && (stampIn(run.dir).checks === digestOf(contents) || (await wasEdited(run.dir)))) return
+  // Files that a crash left half written are then not taken for edits.
+  await rm(join(run.dir, BRIEF_STAMP), { force: true })
   async function keep(name: string, bytes: Uint8Array, isExecutable = false): Promise<void> {
     const copy = join(run.dir, name)
     await mkdir(dirname(copy), { recursive: true })
@@ -49,19 +72,31 @@ export async function keepBrief(run: StoredRun): Promise<void> {
     if (content) await keep(keptAs(path), content.bytes, content.isExecutable)
   for (const [path, bytes] of Object.entries(originals)) await keep(originalAs(path), bytes)
   await writeFileAtomic(file, textOf(run.state, contents))
+  await acceptBrief(run)
 }
 
 /** Whether `file` says what the run's own would. */
 export const isUnedited = async (run: StoredRun, file: BriefFile): Promise<boolean> =>
-  isSame(file, await contentsOf(run))
+  digestOf(file) === digestOf(await contentsOf(run))
 
-function isSame(a: BriefContents, b: BriefContents): boolean {
-  const said = ({ brief, checks }: BriefContents) => [
-    JSON.parse(JSON.stringify([{ ...brief, sizeFromUser: undefined }, checks?.proposal])),
-    checks?.files,
-    checks?.originals,
-  ]
-  return isDeepStrictEqual(said(a), said(b))
+/** The order of keys, comments and line ends do not count. */
+function digestOf({ brief, checks }: BriefContents): string {
+  const hash = (data: string | Uint8Array): string => createHash('sha256').update(data).digest('hex')
+  function plain(value: unknown): unknown {
+    if (value instanceof Uint8Array) return hash(value)
+    if (!isJsonObject(value)) return Array.isArray(value) ? value.map(plain) : value
+    return Object.keys(value)
+      .sort()
+      .flatMap(key => (value[key] === undefined ? [] : [[key, plain(value[key])]]))
+  }
+  return hash(
+    JSON.stringify(
+      plain([
+        { ...brief, sizeFromUser: undefined },
+        { ...checks, copies: undefined },
+      ]),
+    ),
+  )
 }
 
 function textOf({ id, language }: RunState, { brief, checks }: BriefContents): string {

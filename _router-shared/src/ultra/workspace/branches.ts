@@ -55,7 +55,8 @@ export async function requireNewBranch(root: string, name: string): Promise<void
   // Git keeps `a/b` in a folder `a`, and many file systems ignore letter case.
   const isUnder = (a: string, b: string): boolean => `${a}/`.toLowerCase().startsWith(`${b}/`.toLowerCase())
   const names = lineOf(await git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads')).split('\n')
-  const taken = names.find(other => isUnder(name, other) || isUnder(other, name))
+  const isRemotes = await succeeds(git('show-ref', '--verify', `refs/remotes/${name}`))
+  const taken = isRemotes ? name : names.find(other => isUnder(name, other) || isUnder(other, name))
   if (taken) throw new Refusal('branch.exists', taken)
 }
 
