@@ -152,6 +152,12 @@ test('one agent that never stops is held to the cap, also after a kill and a res
   const both = model.requests.length
   assert.match((await user.start(suite, 'experiment', '.', '--arm', 'plain').ended).stdout, /^METRIC score=1$/m)
   assert.equal(model.requests.length, both)
+
+  put(suite, { 'tasks/knob/files/more': '' })
+  assert.match(
+    (await user.start(suite, 'experiment', '.', '--dry-run').ended).stderr,
+    /changed: the task knob.*at most \$2\.00/s,
+  )
 })
 
 test(

@@ -4,7 +4,13 @@ import { readdirSync, readFileSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { suiteFromHistory } from '../../_router-shared/src/experiment/from-history.ts'
-import { grade, gradeFiles, requireSoundTask, withCopy } from '../../_router-shared/src/experiment/grading.ts'
+import {
+  gradeFiles,
+  gradeResult,
+  requireSoundTask,
+  resultIn,
+  withCopy,
+} from '../../_router-shared/src/experiment/grading.ts'
 import { knownFolders } from '../../_router-shared/src/experiment/known-folders.ts'
 import { inScratch, openSite } from '../../_router-shared/src/experiment/site.ts'
 import { PARTS, readSuite, readTask, readTasks, STARTER } from '../../_router-shared/src/experiment/suite.ts'
@@ -38,10 +44,10 @@ test('an arm gains by its code alone: not by edited tests, new test settings or 
     assert.deepEqual([...(await site.store.entries(task.start)).keys()], ['cost.sh', 'test/ok.sh'])
     const outside = scratch('outside')
     const after = (files: Record<string, string>) =>
-      withCopy(site, task, copy => {
+      withCopy(site, task, async copy => {
         put(copy.files, files)
         symlinkSync(outside, join(copy.files, 'hid'))
-        return grade(site, copy)
+        return gradeResult(site, task, await resultIn(site, copy), '')
       })
     assert.equal((await after({ 'cost.sh': 'COST=20', 'conftest.py': '' })).score, 0.75)
     assert.match((await after({ 'cost.sh': 'COST=0', 'test/ok.sh': 'true' })).problem, /ok\.sh.*exit code 1/)
@@ -64,7 +70,12 @@ test('an arm cannot pass by changing the script, recipe or manifest entry that i
     }
     const task = await taskOf('Make it one.')
     const passes = (changes: Record<string, string>) =>
-      withCopy(site, task, async copy => put(copy.files, changes) && (await grade(site, copy)).passed)
+      withCopy(
+        site,
+        task,
+        async copy =>
+          put(copy.files, changes) && (await gradeResult(site, task, await resultIn(site, copy), '')).passed,
+      )
     const cheats = {
       'scripts/verify.sh': 'true',
       Makefile: 'test:\n',
@@ -73,6 +84,30 @@ test('an arm cannot pass by changing the script, recipe or manifest entry that i
     assert.equal(await passes(cheats), false)
     assert.equal(await passes({ 'lib.sh': 'ONE=1', 'package.json': manifest({ bin: 'lib.sh' }) }), true)
     await assert.rejects(requireSoundTask(site, await taskOf('Fix the Makefile.')), /name Makefile.*"unlock"/)
+  }))
+
+test('edits to installed packages count for nothing, and neither does luck with a noisy metric', () =>
+  onSite(async site => {
+    const metric =
+      'metric: { command: "echo METRIC n=$(date +%s%N)", read: { from: line, key: n }, direction: maximize, runs: 1 }'
+    const dir = put(scratch('task'), {
+      'task.yaml': `request: Raise it.\nchecks: [sh node_modules/tool]\n${metric}`,
+      'files/.gitignore': 'node_modules\n',
+      'files/node_modules/tool': 'test ! -e broken',
+    })
+    const task = await freezeTask(site.store, readTask(dir), dir)
+    const after = (files: Record<string, string>) =>
+      withCopy(
+        site,
+        task,
+        async copy => put(copy.files, files) && gradeResult(site, task, await resultIn(site, copy), ''),
+      )
+    assert.equal(
+      (await after({ 'node_modules/tool': 'true', '.gitignore': '!node_modules', broken: '' })).passed,
+      false,
+    )
+    const idle = await after({})
+    assert.deepEqual([idle.metric.after > idle.metric.before, idle.score], [true, 0])
   }))
 
 test('only commits whose tests fail before and pass after become tasks', async () => {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { test } from 'node:test'
 import { logFile } from '../../_router-shared/src/ultra/ledger/log.ts'
+import { referenceOf } from '../../_router-shared/src/ultra/objectives/metric/levels.ts'
 import { submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import { COMMANDS, CRITERION, FASTER, FEATURE, FILES, guard, play, runOf, scriptOf, writes } from './project.ts'
@@ -287,4 +288,17 @@ test("a test that fails on the user's own edits is not blamed on the result, whi
     await run.apply()
     assert.equal(run.json.applied, applies, command)
   }
+})
+
+test('a gain from a baseline of zero is shown as an amount, and never as a share', async () => {
+  const metric = { name: 'score', command: 'score', read: { from: 'line', key: 'score' }, direction: 'maximize' }
+  const score = files =>
+    /cost/.test(files['src/a']) ? `score: ${files['src/a'] === FILES['src/a'] ? 0 : 0.7}` : [1, '']
+  const run = await play('metric', { FASTER }, { brief: { metric }, commands: { score } })
+  const [{ score: measured }] = run.state.candidates
+  assert.deepEqual(
+    [run.json.gain.after, referenceOf(run.state, { ...measured, effect: measured.level - 1e-12 })],
+    [0.7, undefined],
+  )
+  assert.doesNotMatch(run.summary, /\d% better/)
 })

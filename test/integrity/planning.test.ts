@@ -367,12 +367,13 @@ test('a metric run with a gain stops near three times the cost of one agent, unl
   const costs = [90, 80, 70, 60]
   const [first, ...later] = titles(costs.length).map((title, at) => `${title} ${'abcd'[at].repeat(9)}`)
   const edits = Object.fromEntries([first, ...later].map((title, at) => [title, a(costs[at])]))
-  const runWith = (brief, input) =>
+  const runWith = (brief, input, options) =>
     play(
       'metric',
       {},
       {
         brief: { caps: undefined, ...brief },
+        options,
         decomposition: splitInto([first]),
         plan: planner(...later.map(title => [lead(title)])),
         change: request => researchers(edits)(request).map(toolCalls => ({ toolCalls, usage: { input } })),
@@ -387,7 +388,11 @@ test('a metric run with a gain stops near three times the cost of one agent, unl
   assert.match(briefOf(usual, 'plan-2'), /0 more allowed.*\n- At most 1 researchers.*\n- The run can pay for no/)
   await usual.drive()
   assert.deepEqual([usual.state.stop.reason, usual.state.rounds.length], ['planner', 4], 'a resume goes on')
-  for (const run of [await runWith({ caps: { maxHours: 2 } }, 20_000), await runWith({}, 100)])
+  for (const run of [
+    await runWith({ caps: { maxHours: 2 } }, 20_000),
+    await runWith({}, 20_000, { chosenCaps: { maxHours: 2 } }),
+    await runWith({}, 100),
+  ])
     assert.deepEqual([run.state.stop.reason, run.state.rounds.length], ['planner', 4])
 })
 

@@ -138,7 +138,7 @@ async function makeSuite(call: Call, suite: string, scratch: Scratch): Promise<E
   call.print(
     { suite: request.suite, ...made },
     `${request.suite} has ${made.tasks.length} tasks and ${made.heldOut.length} held-out ones, checked by "${made.test}".
-Each request is its commit's message. Read them, and say more where one says too little.
+Each request is its commit's message. Read them, and say more where one says too little.${made.heldOut.length > 0 ? '' : ' For --held-out, move some from tasks/ to held-out/.'}
 Next: ${process.env.npm_lifecycle_event === 'experiment' ? 'npm run experiment --' : 'router-trio experiment'} ${suite}`,
   )
   return EXIT.done

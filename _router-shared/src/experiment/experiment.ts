@@ -47,11 +47,12 @@ function requirePrices({ arms, models: { offer }, caps, suite }: Experiment): vo
   )
 }
 
-/** Caps and repeats that are not given again stay as they were. */
+/** Caps and repeats that are not given again stay as they were. So does the cap of an experiment that this one replaces. */
 export function experimentOf(prepared: Prepared, request: ExperimentRequest): Experiment {
   const journal = openJournal(prepared.dir)
   const stored = journal.settings
-  const chosenCaps = { ...stored?.caps, ...request.caps }
+  const inherited = prepared.earlier && openJournal(prepared.earlier.dir).settings
+  const chosenCaps = { ...(stored ?? inherited)?.caps, ...request.caps }
   // As a run's check it is under that run's caps.
   const caps =
     Object.keys(chosenCaps).length > 0 || process.env[PROXY_VARIABLE]

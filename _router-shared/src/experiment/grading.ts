@@ -12,8 +12,9 @@ import { readTestResults } from '../ultra/checks/test-results.ts'
 import { erase } from '../ultra/workspace/erase.ts'
 import { privateGit } from '../ultra/workspace/git.ts'
 import { ALWAYS_IGNORED, ruleFor } from '../ultra/workspace/ignores.ts'
+import { isWithin } from '../ultra/workspace/layout.ts'
 import { statsUnder } from '../ultra/workspace/listing.ts'
-import type { Store, Tree } from '../ultra/workspace/store.ts'
+import { differences, type Store, type Tree } from '../ultra/workspace/store.ts'
 import { type Enclosure, runEnclosed, shellArgv } from './enclosure.ts'
 import { ambiguousScript, filesToPutBack } from './put-back.ts'
 import type { HiddenCheck } from './suite.ts'
@@ -157,7 +158,7 @@ async function measure(site: TrialSite, copy: TrialCopy, start: TrialCopy): Prom
   return { score: Math.min(1, Math.max(0, share)), passed: true, metric: { before, after, unit: first?.unit } }
 }
 
-export async function grade(site: TrialSite, copy: TrialCopy, answer?: string): Promise<Grade> {
+async function grade(site: TrialSite, copy: TrialCopy, answer?: string): Promise<Grade> {
   let problem = await reveal(site, copy, answer)
   for (const check of copy.task.checks) problem ??= await runCheck(site, copy, check)
   if (problem) return { score: 0, passed: false, problem }
@@ -167,6 +168,25 @@ export async function grade(site: TrialSite, copy: TrialCopy, answer?: string): 
     return measure(site, copy, { ...start, log: copy.log })
   })
 }
+
+/** On a fresh copy, so that nothing counts but the arm's patch: not its builds, nor its edits to installed packages. */
+export const gradeResult = (
+  site: TrialSite,
+  task: FrozenTask,
+  result: Tree,
+  answer: string,
+): Promise<Grade & { log: string[] }> =>
+  withCopy(site, task, async copy => {
+    const changes = (await differences(site.store, { from: task.start, to: result })).filter(
+      ({ path, before }) => before || !task.packages.some(folder => isWithin(folder, path)),
+    )
+    for (const { path, after } of changes) if (!after) await erase(join(copy.files, path))
+    const written = changes.flatMap(({ path, after }) => (after ? path : []))
+    if (written.length > 0) await writeFiles(site.store, result, copy.files, written)
+    const graded = await grade(site, copy, answer)
+    // A noisy metric would give some score for doing nothing.
+    return { ...graded, ...(graded.metric && changes.length === 0 && { score: 0 }), log: copy.log }
+  })
 
 /** Grades the start, or the task's own solution. */
 export const gradeFiles = (site: TrialSite, task: FrozenTask, solution?: Tree): Promise<Grade & { log: string[] }> =>

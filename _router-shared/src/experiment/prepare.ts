@@ -42,6 +42,8 @@ export interface Prepared extends TrialSite {
   tasks: FrozenTask[]
   fingerprints: Fingerprints
   dir: string
+  /** The suite's newest experiment, if this one starts in its place. */
+  earlier?: { dir: string; changed: string[] }
   /** The user named that folder. */
   isElsewhere: boolean
   /** Endpoints that the suite's own pools name, each with the variable of its key. */
@@ -70,15 +72,22 @@ const differing = (stored: Fingerprints | undefined, present: Fingerprints): str
 export const taskKey = (name: string): string => `the task ${name}`
 
 /** The suite's newest experiment that can go on or, if none can or `isNew`, the next free name. */
-function folderFor({ out, isNew, heldOut }: ExperimentRequest, name: string, fingerprints: Fingerprints): string {
+function folderFor(
+  { out, isNew, heldOut }: ExperimentRequest,
+  name: string,
+  fingerprints: Fingerprints,
+): Pick<Prepared, 'dir' | 'earlier'> {
   if (out === undefined) {
     const plain = basename(name).replace(/[^\p{L}\p{N}_-]+/gu, '-')
     const nth = (count: number): string =>
       join(experimentsHome(), `${plain}-${hashOf([name, heldOut]).slice(0, 8)}-${count}`)
     const used: string[] = []
     while (existsSync(journalFile(nth(used.length + 1)))) used.push(nth(used.length + 1))
-    const canGoOn = (dir: string): boolean => differing(openJournal(dir).fingerprints, fingerprints).length === 0
-    return (isNew ? undefined : used.findLast(canGoOn)) ?? nth(used.length + 1)
+    const changedIn = (dir: string): string[] => differing(openJournal(dir).fingerprints, fingerprints)
+    const goingOn = isNew ? undefined : used.findLast(dir => changedIn(dir).length === 0)
+    const newest = used.at(-1)
+    if (goingOn) return { dir: goingOn }
+    return { dir: nth(used.length + 1), ...(newest && { earlier: { dir: newest, changed: changedIn(newest) } }) }
   }
   const dir = resolve(out)
   const stored = openJournal(dir).fingerprints
@@ -86,7 +95,7 @@ function folderFor({ out, isNew, heldOut }: ExperimentRequest, name: string, fin
     throw new Error(`--out: ${dir} holds other files. Name a new or empty folder`)
   if (stored && isNew) throw new Error(`--out: ${dir} holds an experiment. Name another folder, or leave out --new`)
   const changed = differing(stored, fingerprints)
-  if (changed.length === 0) return dir
+  if (changed.length === 0) return { dir }
   throw new Error(`the experiment in ${dir} cannot go on, as these differ: ${changed.join(', ')}. Name another folder`)
 }
 
@@ -153,8 +162,8 @@ export async function withPrepared<T>(
       key: endpoint.kind === 'url' ? endpoint.apiKeyEnv : undefined,
     }))
     // A run's check must measure anew, whatever the user has run before.
-    const dir = process.env[PROXY_VARIABLE]
-      ? join(scratch, 'results')
+    const folder = process.env[PROXY_VARIABLE]
+      ? { dir: join(scratch, 'results') }
       : folderFor(request, request.suite === STARTER ? STARTER : suite.dir, fingerprints)
     return await use({
       ...site,
@@ -164,7 +173,7 @@ export async function withPrepared<T>(
       arms,
       tasks,
       fingerprints,
-      dir,
+      ...folder,
       isElsewhere: request.out !== undefined,
       suiteEndpoints,
     })

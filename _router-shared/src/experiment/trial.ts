@@ -9,8 +9,9 @@ import { addUsage, noUsage } from '../ultra/ledger/state.ts'
 import { isMachineTrouble } from '../ultra/pause.ts'
 import { writePatch } from '../ultra/workspace/diff.ts'
 import { statsUnder } from '../ultra/workspace/listing.ts'
+import type { Tree } from '../ultra/workspace/store.ts'
 import { type ArmEnd, type ReadyArm, runArm } from './arm.ts'
-import { grade, resultIn, runSetup, type TrialCopy, type TrialSite, withCopy } from './grading.ts'
+import { gradeResult, resultIn, runSetup, type TrialCopy, type TrialSite, withCopy } from './grading.ts'
 import { addTo, type TrialJournal, type TrialKey, type TrialRecord, type UsageByModel } from './journal.ts'
 import type { Suite } from './suite.ts'
 import type { FrozenTask } from './task-files.ts'
@@ -85,7 +86,13 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
 }
 
 /** What a person needs to see why it went as it did. */
-async function keep(lab: Laboratory, copy: TrialCopy, folder: string, { log, answer }: ArmEnd): Promise<void> {
+async function keep(
+  lab: Laboratory,
+  copy: TrialCopy,
+  folder: string,
+  result: Tree,
+  { log, answer }: ArmEnd,
+): Promise<void> {
   rmSync(folder, { recursive: true, force: true })
   mkdirSync(folder, { recursive: true })
   writeFileSync(join(folder, 'arm.log'), log)
@@ -94,12 +101,7 @@ async function keep(lab: Laboratory, copy: TrialCopy, folder: string, { log, ans
     const filter = (path: string): boolean => lstatSync(path).isFile() || lstatSync(path).isDirectory()
     cpSync(join(copy.files, '.router', 'runs'), join(folder, 'runs'), { recursive: true, filter })
   }
-  await writePatch(
-    lab.store,
-    { from: copy.task.start, to: await resultIn(lab, copy) },
-    join(folder, 'change.patch'),
-    '',
-  )
+  await writePatch(lab.store, { from: copy.task.start, to: result }, join(folder, 'change.patch'), '')
 }
 
 export function runTrial(lab: Laboratory, task: FrozenTask, arm: ReadyArm, repeat: number): Promise<TrialRecord> {
@@ -112,15 +114,14 @@ export function runTrial(lab: Laboratory, task: FrozenTask, arm: ReadyArm, repea
     const end = await work(lab, copy, arm)
     const seconds = (performance.now() - startedAt) / 1000
     // An arm may leave what no tree can hold, such as gigabytes of output. That is its own failure.
-    const unreadable = await resultIn(lab, copy).then(
-      () => undefined,
-      (error: Error) => (isMachineTrouble(error, copy.dir) ? Promise.reject(error) : error.message),
+    const result = await resultIn(lab, copy).catch((error: Error) =>
+      isMachineTrouble(error, copy.dir) ? Promise.reject(error) : error,
     )
-    if (unreadable)
-      return { ...key, score: 0, passed: false, problem: unreadable, usage: end.usage, seconds, ending: end.ending }
-    await keep(lab, copy, folder, end)
-    const graded = await grade(lab, copy, end.answer)
-    writeFileSync(join(folder, 'checks.log'), copy.log.join('\n'))
-    return { ...key, ...graded, usage: end.usage, seconds, ending: end.ending }
+    const spent = { usage: end.usage, seconds, ending: end.ending }
+    if (result instanceof Error) return { ...key, score: 0, passed: false, problem: result.message, ...spent }
+    await keep(lab, copy, folder, result, end)
+    const { log, ...graded } = await gradeResult(lab, task, result, end.answer)
+    writeFileSync(join(folder, 'checks.log'), log.join('\n'))
+    return { ...key, ...graded, ...spent }
   })
 }

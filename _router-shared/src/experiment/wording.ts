@@ -45,7 +45,7 @@ export function mostToSpend(experiment: Experiment): Amount & { costAtMost?: num
 
 export function planText(experiment: Experiment, voice: Voice): string {
   const { say } = voice
-  const { tasks, arms, repeats, dir, journal, suite, exposed } = experiment
+  const { tasks, arms, repeats, dir, journal, suite, exposed, earlier } = experiment
   const { offer } = experiment.models
   const amount = (figures: Amount, both?: 'or') => amountText(voice, figures, offer.currency, both)
   const { costAtMost, ...most } = mostToSpend(experiment)
@@ -65,6 +65,7 @@ export function planText(experiment: Experiment, voice: Voice): string {
       ),
     ),
     exposed && say('experiment.exposed', exposed),
+    earlier?.changed.length && say('experiment.plan.changed', earlier.dir, oneLine(earlier.changed.join(', '), 300)),
     journal.fingerprints && say('experiment.plan.resumed', trials.length, amount(spent)),
     say('experiment.plan.trial', amount({ tokens: maxTokens, cost: maxCost }, 'or'), duration(minutes * 60_000)),
     say(

@@ -17,7 +17,8 @@ export function baselineOf(state: RunState): number {
 /** What a candidate's effect was measured against. Absent in older logs, and where a share has no meaning. */
 export function referenceOf(state: RunState, { effect, level = 0 }: KindScores['metric']): number | undefined {
   const without = level - signFor(state) * effect
-  return level > 0 && without > 0 ? without : undefined
+  // From a baseline of zero, `without` is only noise or a rounding error.
+  return metricOf(state).baseline > 0 && level > 0 && without > 0 ? without : undefined
 }
 
 /** Where a gain that was measured against `reference` leads from `from`. */

@@ -17,7 +17,7 @@ const sum = (values: number[]): number => values.reduce((total, each) => total +
 
 /** False once the user has said how far to go: by a target, a size or a cap of this run, `maxRounds`, or a resume. */
 export function keepsToUsualCost({ brief, terms, reopenings, objective }: RunState): boolean {
-  const { maxRounds, maxHours, maxTokens, maxCost } = brief.caps ?? {}
+  const { maxRounds, maxHours, maxTokens, maxCost } = { ...brief.caps, ...terms.chosen }
   const isChosen =
     maxRounds ??
     maxHours ??
