@@ -293,12 +293,12 @@ test("a test that fails on the user's own edits is not blamed on the result, whi
 test('a gain from a baseline of zero is shown as an amount, and never as a share', async () => {
   const metric = { name: 'score', command: 'score', read: { from: 'line', key: 'score' }, direction: 'maximize' }
   const score = files =>
-    /cost/.test(files['src/a']) ? `score: ${files['src/a'] === FILES['src/a'] ? 0 : 0.7}` : [1, '']
+    /cost/.test(files['src/a']) ? `score: ${files['src/a'] === FILES['src/a'] ? 0 : 0.75}` : [1, '']
   const run = await play('metric', { FASTER }, { brief: { metric }, commands: { score } })
   const [{ score: measured }] = run.state.candidates
   assert.deepEqual(
     [run.json.gain.after, referenceOf(run.state, { ...measured, effect: measured.level - 1e-12 })],
-    [0.7, undefined],
+    [0.75, undefined],
   )
   assert.doesNotMatch(run.summary, /\d% better/)
 })
