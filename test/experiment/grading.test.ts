@@ -134,6 +134,7 @@ test('only commits whose tests fail before and pass after become tasks', async (
   const [task, ...others] = readTasks(readSuite(suite), PARTS.usual)
   assert.deepEqual([others, task.commit], [[], git(repository, 'rev-parse', 'HEAD~4').trim()])
   assert.match(task.request, /:\n\nAdd a second figure\n\nIt brings in .*`SECOND_FIGURE`\.\n$/)
+  assert.ok(task.timeoutSeconds >= 60 && task.timeoutSeconds < 600)
   assert.match(readFileSync(join(task.dir, 'hidden/test/all.sh'), 'utf8'), /= 2/)
   assert.ok(knownFolders().includes(join(suite, PARTS.usual)))
   assert.equal(git(repository, 'status', '--porcelain', '--ignored'), '')

@@ -28,6 +28,8 @@ const TRIES_PER_TASK = 6
 const MOST_BROKEN_IN_A_ROW = 12
 /** If no commit's tests have run by then, the command is at fault. */
 const MOST_BROKEN_AT_FIRST = 4
+/** A task's checks may take this many times as long as they do with the commit. */
+const TIMES_ITS_OWN_RUN = 10
 const NOT_A_TASK =
   /^(revert|merge|bump|release|wip|fixup|squash)\b|^v?\d+\.\d+|^(tests?|build|ci|docs?|deps|lint)[:(]|^\w+\((tests?|deps|release|ci)\)/i
 const PROSE = /\.(md|rst|txt|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(CHANGE(LOG|S)|HISTORY|NEWS|AUTHORS)[^/]*$/i
@@ -116,18 +118,28 @@ async function writeTask(
   await writeFiles(site.store, after, join(dir, 'hidden'), commit.tests)
   await writeFiles(site.store, after, join(dir, 'solution'), commit.others)
   const request = await requestOf(repository, commit)
-  function save(check: HiddenCheck): void {
-    const task: WrittenTask = { request, folder: repository, commit: commit.parent, setup, checks: [check] }
+  function save(check: HiddenCheck, timeoutSeconds?: number): void {
+    const task: WrittenTask = {
+      request,
+      folder: repository,
+      commit: commit.parent,
+      setup,
+      checks: [check],
+      timeoutSeconds,
+    }
     writeFileSync(join(dir, TASK_FILE), `# Made from commit ${commit.id}.\n${stringify(task, { lineWidth: 0 })}`)
   }
   save({ command })
   const frozen = await freezeTask(site.store, readTask(dir), suite)
+  const startedAt = performance.now()
   const check = await checkFor(site, frozen, command)
+  // A commit may fix an endless loop, in which its parent's tests and every failed trial then hang.
+  const timeoutSeconds = Math.max(60, Math.ceil((TIMES_ITS_OWN_RUN * (performance.now() - startedAt)) / 1000))
   if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}`, broken: true }
-  const task = { ...frozen, checks: [check] }
+  const task = { ...frozen, checks: [check], timeoutSeconds }
   if ((await gradeFiles(site, task)).passed) return { problem: 'its tests pass without it' }
   if (!(await gradeFiles(site, task, task.solution)).passed) return { problem: 'its tests pass only sometimes' }
-  save(check)
+  save(check, timeoutSeconds)
   return undefined
 }
 
