@@ -46,7 +46,10 @@ async function assertInstalls(user, edits, { probe, lock, command, before = BEFO
   assert.deepEqual((await user.run.checker.installer.packagesOf(tree)).commands, [command])
   const shown = await patchToReview(user.run, { from: user.base, to: tree })
   if (lock)
-    assert.match(shown, new RegExp(`b/${lock}\nWritten by .*\\+\\S*old v?(2.0|1.1).0.*-\\S*gone v?1.0.0.*\n(diff|$)`))
+    assert.match(
+      shown,
+      new RegExp(`b/${lock}\nWritten by .*old v?1.0.0 → v?(2.0|1.1).0.*-\\S*gone v?1.0.0.*\n(diff|$)`),
+    )
   return tree
 }
 

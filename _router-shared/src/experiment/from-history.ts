@@ -98,7 +98,8 @@ function checkFor(site: TrialSite, task: FrozenTask, command: string): Promise<H
     await writeFiles(site.store, task.solution as string, copy.files)
     const problem = await reveal(site, copy)
     if (problem) return { problem }
-    const { exitCode, stdout, stderr } = await runInCopy(site, copy, { name: command, command })
+    const { exitCode, stdout, stderr, timedOut, seconds } = await runInCopy(site, copy, { name: command, command })
+    if (timedOut) return { problem: `they were stopped after ${Math.round(seconds)} s` }
     const tests = readTestResults(command, `${stdout}\n${stderr}`)
     const passes = tests?.passedCount || undefined
     if (exitCode === 0) return { command, passes }
@@ -108,12 +109,12 @@ function checkFor(site: TrialSite, task: FrozenTask, command: string): Promise<H
   })
 }
 
-/** Resolves to why the commit is no task. `broken`: its own tests do not run here. */
+/** `problem`: why the commit is no task. Without `timeoutSeconds`, its own tests do not run here. */
 async function writeTask(
   site: TrialSite,
   { repository, setup, suite }: HistoryRequest,
-  { commit, dir, command }: { commit: PastCommit; dir: string; command: string },
-): Promise<{ problem: string; broken?: true } | undefined> {
+  { commit, dir, command, longest }: { commit: PastCommit; dir: string; command: string; longest?: number },
+): Promise<{ problem?: string; timeoutSeconds?: number }> {
   const after = await importCommit(site.store, repository, commit.id)
   await writeFiles(site.store, after, join(dir, 'hidden'), commit.tests)
   await writeFiles(site.store, after, join(dir, 'solution'), commit.others)
@@ -129,18 +130,19 @@ async function writeTask(
     }
     writeFileSync(join(dir, TASK_FILE), `# Made from commit ${commit.id}.\n${stringify(task, { lineWidth: 0 })}`)
   }
-  save({ command })
+  save({ command }, longest)
   const frozen = await freezeTask(site.store, readTask(dir), suite)
   const startedAt = performance.now()
   const check = await checkFor(site, frozen, command)
   // A commit may fix an endless loop, in which its parent's tests and every failed trial then hang.
   const timeoutSeconds = Math.max(60, Math.ceil((TIMES_ITS_OWN_RUN * (performance.now() - startedAt)) / 1000))
-  if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}`, broken: true }
+  if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}` }
   const task = { ...frozen, checks: [check], timeoutSeconds }
-  if ((await gradeFiles(site, task)).passed) return { problem: 'its tests pass without it' }
-  if (!(await gradeFiles(site, task, task.solution)).passed) return { problem: 'its tests pass only sometimes' }
+  if ((await gradeFiles(site, task)).passed) return { problem: 'its tests pass without it', timeoutSeconds }
+  if (!(await gradeFiles(site, task, task.solution)).passed)
+    return { problem: 'its tests pass only sometimes', timeoutSeconds }
   save(check, timeoutSeconds)
-  return undefined
+  return { timeoutSeconds }
 }
 
 const folderName = ({ id, message }: PastCommit): string =>
@@ -183,6 +185,8 @@ export async function suiteFromHistory(
   const known = new Set([...made.tasks, ...made.heldOut])
   const heldOutCount = Math.floor(count / 2)
   let [mayBreak, lastProblem] = [MOST_BROKEN_AT_FIRST, '']
+  // Of the time limits so far. A commit's own tests may hang too.
+  let longest: number | undefined
   for (const commit of commits.slice(0, TRIES_PER_TASK * (count + heldOutCount))) {
     if ((made.tasks.length >= count && made.heldOut.length >= heldOutCount) || mayBreak === 0) break
     if (known.has(folderName(commit))) {
@@ -191,15 +195,12 @@ export async function suiteFromHistory(
     }
     const dir = join(scratch, 'task')
     await erase(dir)
-    const refused = await writeTask(site, request, { commit, dir, command })
-    onCommit({
-      commit: commit.id,
-      subject: oneLine(commit.message.split('\n')[0] ?? '', 60),
-      problem: refused?.problem,
-    })
-    mayBreak = refused?.broken ? mayBreak - 1 : MOST_BROKEN_IN_A_ROW
-    lastProblem = refused?.problem ?? ''
-    if (refused) continue
+    const { problem, timeoutSeconds } = await writeTask(site, request, { commit, dir, command, longest })
+    onCommit({ commit: commit.id, subject: oneLine(commit.message.split('\n')[0] ?? '', 60), problem })
+    mayBreak = timeoutSeconds ? MOST_BROKEN_IN_A_ROW : mayBreak - 1
+    if (timeoutSeconds) longest = Math.max(longest ?? 0, timeoutSeconds)
+    lastProblem = problem ?? ''
+    if (problem) continue
     const isHeldOut = made.tasks.length >= count
     cpSync(dir, join(suite, isHeldOut ? PARTS.heldOut : PARTS.usual, folderName(commit)), {
       recursive: true,

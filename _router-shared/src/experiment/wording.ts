@@ -113,6 +113,7 @@ export function armRows({ arms, currency = '' }: ExperimentResults, { say }: Voi
   return [shown.map(([head]) => head), ...arms.map(arm => shown.map(([, cell]) => cell(arm) || ''))]
 }
 
+const times = (ratio: number): string => (ratio < 10 ? ratio.toPrecision(2) : digits(ratio, 2))
 const points = (share: number): string => digits(Math.round(share * 1000) / 10)
 const ends = (interval: Interval): string[] => interval.map(end => signed(points(end)))
 
@@ -121,9 +122,8 @@ export function comparisonTexts({ comparisons, currency }: ExperimentResults, { 
   return comparisons.map(({ first, second, difference, onTheseTasks, onSuchTasks, holds, cost }) => {
     const ranked = difference > 0 ? [second, first] : [first, second]
     const verdicts = { 'on-such-tasks': 'better', 'on-these-tasks': 'betterHere', no: 'undecided' } as const
-    const ratio =
-      cost && say(currency ? 'experiment.costRatio' : 'experiment.tokenRatio', second, digits(cost.ratio, 2))
-    const range = cost?.interval?.map(end => digits(end, 2))
+    const ratio = cost && say(currency ? 'experiment.costRatio' : 'experiment.tokenRatio', second, times(cost.ratio))
+    const range = cost?.interval?.map(times)
     return [
       say(`experiment.${verdicts[holds]}`, ...(holds === 'no' ? [first, second] : ranked)),
       present<string>(
