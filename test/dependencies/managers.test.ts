@@ -147,6 +147,20 @@ test("pip installs wheels only, into a copy of the project's environment", needs
   assert.ok(!registry.requests.includes('/simple/built'))
 })
 
+test('pip keeps a removed package that another one needs', needs('python3'), async () => {
+  const setup = list => `NEEDS = ${JSON.stringify(list)}\nsetup(install_requires=NEEDS)\n`
+  const wheels = {
+    'old.whl': wheel('old', '1.0.0'),
+    'gone.whl': wheel('gone', '1.0.0'),
+    'tool.whl': wheel('tool', '1', 'Old>=1'),
+  }
+  const setUp =
+    'python3 -m venv --without-pip .venv && for each in *.whl; do python3 -m zipfile -e $each .venv/lib/python*/site-packages; done'
+  const user = await userWith({ 'setup.py': setup(['old', 'gone']), ...wheels }, { setUp })
+  const { tree } = await user.change({ 'setup.py': setup([]) })
+  assert.equal(await user.check(tree, `.venv/bin/python ${PYTHON_PROBE}`), 'old 1.0.0')
+})
+
 test('uv locks and installs wheels only, and `uv run` then needs no network', needs('uv'), async () => {
   const project = (list, more = '') =>
     `[project]\nname = "app"\nversion = "1"\nrequires-python = ">=3.8"\ndependencies = ${JSON.stringify(list)}\n[[tool.uv.index]]\nurl = "${registry.origin}/simple"\ndefault = true\n${more}`

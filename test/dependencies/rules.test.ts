@@ -137,7 +137,7 @@ test('a manager is shown dependencies and local packages, and nothing else that 
   }
   assert.deepEqual((await installsFor({}, edits)).shown, ['package.json', 'a/index.js'])
   const hooks = { '.yarn/releases/yarn.cjs': '', 'tools/hook.js': '' }
-  const changed = { '.yarn/releases/yarn.cjs': 'new', 'tools/hook.js': 'new', 'a.whl/setup.cfg': '' }
+  const changed = { '.yarn/releases/yarn.cjs': 'new', 'tools/hook.js': 'new', 'a.whl/build.py': '' }
   const naming = { ...npm({ a: 'file:.yarn', b: 'file:tools' }), ...pip('./a.whl') }
   assert.deepEqual((await installsFor(hooks, { ...changed, ...naming })).shown, ['package.json', 'requirements.txt'])
   const [own, users] = [

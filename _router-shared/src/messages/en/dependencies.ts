@@ -12,6 +12,8 @@ export const DEPENDENCIES = {
   'install.staleLock': '{0} does not fit its manifest',
   'install.missing': 'this machine has no {0} on its PATH',
   'install.unknownManager': 'the project uses {0}, which the engine does not run',
+  'install.computed': '{0} works out its requirements in a part that has changed, and the engine does not run it',
+  'install.otherManifest': 'the engine does not install from {0}',
   'install.above': "the project's packages are installed from a folder above this one. Start the run there",
   'install.unsealed': 'nothing is installed where commands cannot be sealed',
   'install.cluster': 'nothing is installed for checks that run on Slurm',

@@ -12,6 +12,8 @@ export const DEPENDENCIES: Record<keyof typeof ENGLISH, string> = {
   'install.staleLock': '{0} 与依赖清单不一致',
   'install.missing': '这台机器的 PATH 中没有 {0}',
   'install.unknownManager': '项目使用 {0}，引擎不会运行它',
+  'install.computed': '{0} 中推算依赖的部分有改动，而引擎不会运行它',
+  'install.otherManifest': '引擎不会按 {0} 安装依赖',
   'install.above': '项目的依赖是在更上层的目录中安装的。请在那里启动运行',
   'install.unsealed': '命令无法隔离时不会安装依赖',
   'install.cluster': '检查在 Slurm 上运行时不会安装依赖',

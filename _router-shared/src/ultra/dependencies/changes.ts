@@ -26,7 +26,9 @@ export interface DependencyChange {
 const SAMPLE =
   /(^|\/)(_*(fixtures?|mocks?|templates?)_*|testdata|test[-_]data|vendor|node_modules|ultra-checks|\.ultra-notes)\//i
 
-export const isProjectsOwn = (path: string): boolean => isDependencyFile(path) && !SAMPLE.test(path)
+export const isSample = (path: string): boolean => SAMPLE.test(path)
+
+export const isProjectsOwn = (path: string): boolean => isDependencyFile(path) && !isSample(path)
 
 /** Without a byte order mark, and with plain line ends. */
 export const textIn = async (workspace: Workspace, tree: Tree, path: string): Promise<string> =>

@@ -75,10 +75,10 @@ export interface SettingsPlaces {
 export interface Ecosystem {
   isManifest(path: string): boolean
   /** Throws if it cannot be parsed. */
-  read(path: string, text: string): Manifest
+  read(path: string, text: string): Manifest | Promise<Manifest>
   /** The manifest that the manager gets: the dependencies of `text`, and what could make it run code from `trusted`. */
   forInstall?(path: string, text: string, trusted: string): string
-  /** A manifest without what `read` gives. */
+  /** A manifest without what `read` gives, or a promise of that. */
   withoutNeeds(path: string, text: string): unknown
   /** Source files that the manager reads, and does not run. */
   sources?: RegExp
@@ -101,7 +101,7 @@ export async function manifestAt(
 ): Promise<Manifest | undefined> {
   const text = await files.text(path)
   try {
-    return files.has(path) ? ecosystem.read(path, text) : { needs: [] }
+    return files.has(path) ? await ecosystem.read(path, text) : { needs: [] }
   } catch {
     return undefined
   }

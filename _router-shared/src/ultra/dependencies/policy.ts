@@ -21,7 +21,7 @@ export async function changesOnlyDependencies(
   if (!holdsOpenDependencies(brief, path)) return false
   const texts = [await textIn(workspace, from, path), await textIn(workspace, to, path)]
   try {
-    const [before, after] = texts.map(text => ecosystemOf(path)?.withoutNeeds(path, text))
+    const [before, after] = await Promise.all(texts.map(text => ecosystemOf(path)?.withoutNeeds(path, text)))
     return isDeepStrictEqual(before, after)
   } catch {
     return false

@@ -15,6 +15,7 @@ import { forgetOwnPackages } from '../workspace/package-layers.ts'
 import type { Tree } from '../workspace/store.ts'
 import { changedPaths } from '../workspace/trees.ts'
 import type { Worktree } from '../workspace/worktree.ts'
+import { dependencyChanges, filesOf } from './changes.ts'
 import { isDependencyFile, isLockFile } from './ecosystems/all.ts'
 import { packageChanges } from './review.ts'
 import { undeclaredImports } from './undeclared.ts'
@@ -67,11 +68,11 @@ export async function researchersInstalls(
     }
     await installer.provide(worktree, tree)
     await forgetOwnPackages(worktree.dir)
-    const changed = (await changedPaths(workspace, { from: start, to: tree })).filter(isDependencyFile)
-    const lists = changed
+    const lists = (await changedPaths(workspace, { from: start, to: tree }))
       .filter(isLockFile)
       .map(async lock => `\n${lock}: ${await packageChanges(workspace, { from: start, to: tree }, lock)}`)
-    return changed.length > 0
+    const changes = await dependencyChanges(await filesOf(workspace, tree), await filesOf(workspace, start))
+    return changes.length > 0
       ? clip(`Installed. No install script was run.${(await Promise.all(lists)).join('')}`, 1500)
       : UNCHANGED
   }

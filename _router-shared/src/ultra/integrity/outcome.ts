@@ -3,7 +3,7 @@
 import { join } from 'node:path'
 import type { Reason } from '../../messages/reason.ts'
 import { because } from '../../messages/reason.ts'
-import { dependencyNotes } from '../dependencies/notes.ts'
+import { dependencyNotes, uninstalledManifest } from '../dependencies/notes.ts'
 import { undeclaredImports } from '../dependencies/undeclared.ts'
 import { BLANKED_PATCH, RESULT_PATCH } from '../ledger/files.ts'
 import type { Ending, Fate, Verification } from '../ledger/records.ts'
@@ -24,7 +24,10 @@ async function doubtAbout(
   if (reviewed !== (await deliveredTree(run, tree))) return because('doubt.unreviewed')
   const { problem } = await run.checker.installer.packagesOf(tree)
   if (problem) return because('doubt.notInstalled', problem.reason)
-  const undeclared = await undeclaredImports(run.workspace, { from: objectiveOf(run.state).tree, to: tree })
+  const change = { from: objectiveOf(run.state).tree, to: tree }
+  const manifest = await uninstalledManifest(run.workspace, change)
+  if (manifest) return because('doubt.notInstalled', because('install.otherManifest', manifest))
+  const undeclared = await undeclaredImports(run.workspace, change)
   if (undeclared.length > 0) return because('doubt.undeclared', undeclared.slice(0, 5))
   const unknown = failingGuards.find(guard => !guard.noWorse)
   return unknown ? because('doubt.guard', unknown.name) : doubt

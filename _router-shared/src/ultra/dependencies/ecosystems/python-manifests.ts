@@ -1,4 +1,4 @@
-// What requirements files, pyproject.toml and setup.py ask for.
+// What requirements files, pyproject.toml, setup.py and setup.cfg ask for.
 import { posix } from 'node:path'
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml'
 import { captures, type Ecosystem, fieldsIn, type Need, settingsAsNeeds, valueAt, withKeysOf } from '../ecosystem.ts'
@@ -69,15 +69,59 @@ const ofPoetry = (table: unknown): Need[] =>
       : ofPoetry(inner),
   )
 
-const SETUP_LISTS = /_requires?\s*=\s*\[(.*?["',\s])\]/gs
+/** The group of the code in a setup.py that works out requirements, which cannot be installed from. */
+export const COMPUTED = 'computed'
+
+export const requirementLines = (text: string): string[] =>
+  captures(text.replace(/(^|\s)#.*|\\\n/gm, ' '), /^\s*(\S.*)/gm)
+
+// The parser takes 12 ms to load, and few runs need it.
+const readSetupPy = async (text: string) => (await import('./setup-py.ts')).readSetupPy(text)
+
+async function ofSetupPy(text: string): Promise<Need[]> {
+  const { strings, computed } = await readSetupPy(text)
+  return [
+    ...strings.flatMap(({ group, value }) => needsIn(group, requirementLines(value))),
+    ...computed.map((spec): Need => ({ group: COMPUTED, name: '', spec, from: 'registry' })),
+  ]
+}
+
+const withoutSetupStrings = async (text: string): Promise<string> =>
+  (await readSetupPy(text)).strings
+    .sort((a, b) => b.from - a.from)
+    .reduce((rest, { from, to }) => `${rest.slice(0, from)}\0${rest.slice(to)}`, text)
+    .replace(/\s*\0(\s*,)?/g, '')
+    .replace(/\s+\]/g, ']')
+
+/** Each section's name, and each option with its indented lines and comments. */
+const CFG_ENTRY = /^\[(.+)\].*|^([^\s#;][^=:\n]*)[=:](.*(?:\n+[ \t#;].*)*)/gm
+
+function setupCfg(text: string): { needs: Need[]; rest: string } {
+  const needs: Need[] = []
+  let section = ''
+  const rest = text.replace(CFG_ENTRY, (entry, heading?: string, key = '', value = '') => {
+    section = heading ?? section
+    const name = `${section}.${key.trim()}`
+    if (heading || !/^options\.((install[-_]requires|tests[-_]require)$|extras_require\.)/.test(name)) return entry
+    const listed = value.replace(/\n\s*[#;].*/g, '').trimEnd()
+    // On a single line, setuptools takes semicolons for separators.
+    const lines = listed.includes('\n') ? listed : listed.replaceAll(';', '\n')
+    for (const line of requirementLines(lines))
+      needs.push(
+        /^file:|%\(/.test(line) ? { group: COMPUTED, name: '', spec: line, from: 'registry' } : needOf(name, line),
+      )
+    return ''
+  })
+  return { needs, rest: rest.replace(/\n+/g, '\n') }
+}
 
 export const PYTHON_MANIFESTS: Pick<Ecosystem, 'isManifest' | 'read' | 'forInstall' | 'withoutNeeds'> = {
-  isManifest: path => isRequirementsFile(path) || ['pyproject.toml', 'setup.py'].includes(posix.basename(path)),
-  read(path, text) {
-    if (path.endsWith('.py'))
-      return { needs: needsIn('setup', captures(captures(text, SETUP_LISTS).join(), /"([^"]+)"|'([^']+)'/g)) }
-    if (path.endsWith('.txt'))
-      return { needs: needsIn('file', captures(text.replace(/(^|\s)#.*|\\\n/gm, ' '), /^\s*(\S.*)/gm)) }
+  isManifest: path =>
+    isRequirementsFile(path) || ['pyproject.toml', 'setup.py', 'setup.cfg'].includes(posix.basename(path)),
+  async read(path, text) {
+    if (path.endsWith('.py')) return { needs: await ofSetupPy(text) }
+    if (path.endsWith('.cfg')) return { needs: setupCfg(text).needs }
+    if (path.endsWith('.txt')) return { needs: needsIn('file', requirementLines(text)) }
     const document = parseToml(text)
     const sources = fieldsIn(valueAt(document, 'tool.uv.sources'))
     return {
@@ -94,11 +138,12 @@ export const PYTHON_MANIFESTS: Pick<Ecosystem, 'isManifest' | 'read' | 'forInsta
   forInstall: (path, text, trusted) =>
     path.endsWith('.toml')
       ? stringifyToml(withKeysOf(parseToml(trusted), parseToml(text), [...GROUPS, ...RECORDED]))
-      : path.endsWith('.py')
-        ? trusted
-        : text,
+      : path.endsWith('.txt')
+        ? text
+        : trusted,
   withoutNeeds(path, text) {
     if (path.endsWith('.toml')) return withKeysOf(parseToml(text), {}, GROUPS)
-    return path.endsWith('.py') ? text.replace(SETUP_LISTS, list => list.replace(/"[^"\n]*"|'[^'\n]*'|[\s,]/g, '')) : ''
+    if (path.endsWith('.cfg')) return setupCfg(text).rest
+    return path.endsWith('.py') ? withoutSetupStrings(text) : ''
   },
 }

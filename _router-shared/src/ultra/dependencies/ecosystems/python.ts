@@ -18,10 +18,17 @@ import {
   steps,
 } from '../ecosystem.ts'
 import { tomlPackages } from './cargo.ts'
-import { canonical, isRequirementsFile, PYTHON_MANIFESTS } from './python-manifests.ts'
+import { COMPUTED, canonical, isRequirementsFile, PYTHON_MANIFESTS } from './python-manifests.ts'
 
 const OTHER_MANAGERS = { 'poetry.lock': 'Poetry', 'pdm.lock': 'PDM', 'Pipfile.lock': 'Pipenv', 'pixi.lock': 'pixi' }
 const WITH_PIP = 'import pip, sys; print(sys.executable)'
+/** Prints those of the given packages that no other installed one needs. The project itself is installed from a folder. */
+const UNNEEDED = `import re, sys, importlib.metadata as m
+plain = lambda line: re.sub(r"[-_.]+", "-", re.match(r"[\\w.-]*", line or "")[0]).lower()
+gone = set(sys.argv[1:])
+others = [d for d in m.distributions() if d.read_text("RECORD") and "dir_info" not in (d.read_text("direct_url.json") or "")]
+needs = [r for d in others if plain(d.metadata["Name"]) not in gone for r in d.requires or []]
+print(*gone - {plain(r) for r in needs if "extra" not in r.partition(";")[2]})`
 const INDEX_OPTION = /^(-i|-f|--(index-url|extra-index-url|find-links|no-index|trusted-host|pre))\b/
 
 /** The groups in which something was added, changed or removed. */
@@ -117,7 +124,8 @@ async function pip(request: InstallRequest): Promise<Recipe> {
       `{ first=$(${python} -c "${WITH_PIP}" || python3 -c "${WITH_PIP}") || exit 127; } 2>/dev/null`,
       'pip=("$first" -m pip)',
       environment !== undefined && `{ [ "$first" = ${python} ] || pip+=(--python ${python}); }`,
-      gone.length > 0 && `{ "\${pip[@]}" uninstall --yes ${shellWords(gone.map(({ name }) => name))} || true; }`,
+      gone.length > 0 &&
+        `{ "\${pip[@]}" uninstall --yes $(${python} -c ${shellWords([UNNEEDED, ...gone.map(({ name }) => canonical(name))])}) || true; }`,
       `printf '%s\\n' ${shellWords([...options, ...wanted])} > /tmp/requirements.txt`,
       `"\${pip[@]}" install --only-binary=:all: --progress-bar=off -r /tmp/requirements.txt`,
     ),
@@ -131,7 +139,7 @@ export const PYTHON: Ecosystem = {
   buildsFolders: true,
   locks: { 'uv.lock': tomlPackages },
   folderFor: async (path, files) =>
-    (isRequirementsFile(path) ? undefined : nearestWith('uv.lock', path, files)) ?? pipFolder(path),
+    (path.endsWith('.toml') ? nearestWith('uv.lock', path, files) : undefined) ?? pipFolder(path),
   settings: {
     inProject: ['uv.toml', '.venv/pip.conf', 'venv/pip.conf'],
     elsewhere: ({ HOME = homedir(), XDG_CONFIG_HOME = join(HOME, '.config'), VIRTUAL_ENV, CONDA_PREFIX, ...env }) => [
@@ -152,7 +160,9 @@ export const PYTHON: Ecosystem = {
     if (other) return because('install.unknownManager', other)
     if (/^\[tool\.poetry\.dependencies\]/m.test(await files.text(posix.join(folder, 'pyproject.toml'))))
       return because('install.unknownManager', 'Poetry')
-    const onlyLists = changes.length > 0 && changes.every(({ path }) => isRequirementsFile(path))
+    const computed = changes.find(change => changedGroups(change).includes(COMPUTED))
+    if (computed) return because('install.computed', computed.path)
+    const onlyLists = changes.length > 0 && changes.every(({ path }) => !path.endsWith('.toml'))
     return files.has(posix.join(folder, 'uv.lock')) && !onlyLists ? uv(request) : pip(request)
   },
 }
