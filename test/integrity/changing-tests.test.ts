@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { findLinters } from '../../_router-shared/src/ultra/integrity/linters.ts'
+import { withoutSelection } from '../../_router-shared/src/ultra/objectives/criteria/unselected-tests.ts'
 import { paper, submit } from '../rig/script.ts'
 import { words } from '../rig/words.ts'
 import {
@@ -112,6 +113,35 @@ test('a manifest or a changelog that a check names stays open to researchers, bu
   assert.deepEqual([run.state.objective.checkFiles, run.user.files], [['notes'], { ...FILES, ...edits }])
 })
 
+test('a delivered test that no command picks out must pass too', async () => {
+  const picked = 'pytest -q test_new.py::test_one'
+  const commands = {
+    [picked]: COMMANDS.accept,
+    'pytest -q test_new.py': files => (/more/.test(files['src/b']) ? '' : [1, '']),
+  }
+  const parts = {
+    commands,
+    writes: { 'test_new.py': 'two tests' },
+    proposal: { criteria: [{ ...CRITERION, command: picked }] },
+  }
+  const short = await play('criteria', { one: FEATURE }, parts)
+  assert.deepEqual([short.json.outcome, short.user.files], ['unconfirmed', FILES])
+  assert.match(short.summary, /no check picks out fails: `pytest -q test_new.py`/)
+  const whole = await play('criteria', { one: { ...FEATURE, 'src/b': 'cost=100 ok more' } }, parts)
+  assert.equal(whole.json.outcome, 'verified')
+
+  for (const [command, all] of [
+    [
+      'timeout -k 1 9 python -m pytest "t.py::A::b" -k "x or y" | tail',
+      'timeout -k 1 9 python -m pytest "t.py" | tail',
+    ],
+    ['npx mocha -t 5000 --grep=one t.js', 'npx mocha -t 5000 t.js'],
+    ["npm test -- t.js -t 'a b' && sort -k a", 'npm test -- t.js && sort -k a'],
+    ['node --test-name-pattern=x --test t.js', 'node --test t.js'],
+  ])
+    assert.equal(withoutSelection(command), all)
+})
+
 const CHANGED = { 'src/a': 'cost=100 new' }
 const disputing = (edits, sheet = { disputes: [{ check: 'tests/a', why: 'It expects the old word.' }] }) => ({
   change: () => [[paper('Change'), ...writes(edits)], [submit({ summary: 'Changed.', lesson: 'So.', ...sheet })]],
@@ -150,6 +180,8 @@ test('the judge may remove the test of what the task removes', async () => {
     [run.json.outcome, run.json.editedTests, run.user.files['tests/a']],
     ['verified', ['tests/a'], undefined],
   )
+  assert.match(briefOf(run, 'verify-1'), /"suite": 2 before, 1 now. No longer named: tests\/a/)
+  assert.match(run.summary, /Tests that pass: "suite": 2 before, 1 now/)
 })
 
 for (const [what, more] of Object.entries({

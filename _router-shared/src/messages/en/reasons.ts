@@ -169,6 +169,7 @@ export const REASONS = {
     'the metric depends on a seed or a sample of data, and was measured only on the one that was used to choose this change. Name a seed variable or a held-out metric to confirm it',
   'doubt.seedIgnored': 'the metric depends on a seed, but {0} does not change it, so no new seed was tried',
   'doubt.unmeasured': 'too few new measurements could be made to confirm the gain',
+  'doubt.unselected': 'a new test that no check picks out fails: `{0}`',
   'doubt.unjudged': 'the verifier gave no verdict on the requirement "{0}"',
   'doubt.unreviewed': 'the verifier did not see the whole patch',
   'ended.cappedFirst':

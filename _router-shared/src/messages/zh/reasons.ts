@@ -157,6 +157,7 @@ export const REASONS: typeof ENGLISH = {
     '指标取决于随机种子或数据样本，而测量所用的正是挑选这项改动时的那一份。请指定种子变量或隐藏指标来确认',
   'doubt.seedIgnored': '指标取决于随机种子，但 {0} 对它没有影响，因此没有试过新的种子',
   'doubt.unmeasured': '重新测量的次数太少，不足以确认提升',
+  'doubt.unselected': '有一个新测试没有被任何检查选中，而且未通过：`{0}`',
   'doubt.unjudged': '验证员没有对要求“{0}”给出结论',
   'doubt.unreviewed': '验证员没有看到完整的补丁',
   'ended.cappedFirst': '上限 {0} 的余量（需为验证预留一部分）不足以让研究员开始工作。请调高后继续',

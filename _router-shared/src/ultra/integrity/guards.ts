@@ -218,9 +218,26 @@ async function lostTests(
 
 /** For reviewers and the summary, from the runs that `brokenGuard` made under this id. */
 export async function testCounts(run: CheckedRun, id: string, tree: Tree): Promise<TestCount[] | undefined> {
-  if (!run.state.brief.unlock?.length) return undefined
+  const { state, workspace, checker } = run
+  const objective = objectiveOf(state)
+  const { files } = await workspace.diff(state.origin, objective.tree)
+  // The librarian or the judge has edited tests, so the baseline does not show how many the user had.
+  const isAmended = files.some(({ status }) => status !== 'added')
+  if (!state.brief.unlock?.length && !isAmended) return undefined
   const { results } = await runGuards(run, id, tree)
-  return objectiveOf(run.state).guards.flatMap((guard, at) => countTests(run, guard, results[at] as CheckResult) ?? [])
+
+  async function usersLogs(guard: CalibratedGuard, at: number): Promise<string[]> {
+    if (!isAmended || guard.purpose || guard.replaced) return guard.baselineLogs
+    if (guard.originLogs) return guard.originLogs
+    const trial = await guardTrial(workspace, objective, guard, state.origin)
+    return (await checker.run(`${id}.own-tests-${at + 1}`, [trial], conditionsOf(state))).map(({ log }) => log)
+  }
+  const counts: TestCount[] = []
+  for (const [at, guard] of objective.guards.entries()) {
+    const count = countTests(run, { ...guard, baselineLogs: await usersLogs(guard, at) }, results[at] as CheckResult)
+    if (count) counts.push(count)
+  }
+  return counts
 }
 
 /** Test runners end on a stack trace or a tally; the line that says what failed comes earlier. */

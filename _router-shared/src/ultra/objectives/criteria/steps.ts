@@ -22,6 +22,7 @@ import researcher from './prompts/change-note.md'
 import split from './prompts/decomposition-note.md'
 import planner from './prompts/plan-note.md'
 import { scoreRound } from './round.ts'
+import { failingUnselectedTests } from './unselected-tests.ts'
 
 const MOST_FINALISTS = 3
 const OUTPUTS_SHOWN = 2
@@ -112,6 +113,7 @@ async function confirm(run: Run, { id, kept, tree }: Verification): Promise<Part
   return {
     criteria: namesToPass(run.state).map(name => ({ name, passed: fresh.passed.includes(name) })),
     failed: lucky ? because('verify.notAgain', lucky) : undefined,
+    doubt: fresh.failures.length === 0 ? await failingUnselectedTests(run, `verify-${id}`, tree) : undefined,
   }
 }
 
