@@ -19,7 +19,7 @@ const needing = isThere => ({
 test("blocked researchers pause the run after their round, at no cost in rounds, and get the user's answer", async () => {
   const change = ({ brief }) => (/Use the trial key/.test(brief) ? making(FEATURE, DONE) : [[submit(BLOCKED)]])
   const run = await runOf('criteria', { a: {}, b: {} }, { change }).drive()
-  assert.deepEqual([run.json.pause, paid(run)], [{ cause: 'blocked', detail: `the workers say: ${NEED}` }, 2])
+  assert.deepEqual([run.json.pause, paid(run)], [{ cause: 'blocked', detail: `the workers say: ${NEED} Stuck.` }, 2])
   assert.match(run.summary, /Waiting for something that only you can give.*site\.lic.*resume/s)
   await run.act(opened => answerBlocked(opened, { text: 'Use the trial key.' }))
   await run.drive()

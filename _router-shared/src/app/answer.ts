@@ -31,6 +31,7 @@ export async function answerByOptions(
   id: string,
   typed: { answer?: string; unlock?: string },
 ): Promise<void> {
+  if (typed.answer?.trim() === '') throw new Refusal('option.noValue', 'answer')
   const answer = { text: typed.answer, unlock: typed.unlock?.split(/,(?![^{]*\})/) }
   if (answer.text || answer.unlock) await withReportWriter(root, id, run => answerBlocked(run, answer))
 }

@@ -49,7 +49,7 @@ async function deliverHere(root: string, id: string, branch?: string): Promise<'
     return await withReportWriter(root, id, async run => {
       if (branch === undefined && (await isInPlace(run))) return 'before'
       const problem = await deliver(run, branch)
-      if (problem) throw nothingWas(branch ? 'written' : 'applied', problem, run.state)
+      if (problem) throw nothingWas(branch ? 'written' : 'applied', problem, root, run.state)
       return 'now'
     })
   } catch (error) {
@@ -67,6 +67,6 @@ async function deliverInHost(root: string, id: string, allowed: Allowed, branch?
     const after = readRun(runDir(root, id))
     const problem = branch ? after?.gitBranch?.withheld : after?.withheld
     if (!after || !problem || after.withholdings === before) throw error
-    throw nothingWas(branch ? 'written' : 'applied', problem, after)
+    throw nothingWas(branch ? 'written' : 'applied', problem, root, after)
   }
 }

@@ -34,7 +34,12 @@ function exitCodeOf(state: RunState): ExitCode {
 }
 
 /** The error of an apply or undo that left the workspace alone. A conflict with the user's edits has its own exit code. */
-export function nothingWas(done: 'applied' | 'written' | 'undone', problem: Reason, { language }: RunState): Error {
-  const message = inWords(language, because(`nothing.${done}`, problem))
+export function nothingWas(
+  done: 'applied' | 'written' | 'undone',
+  problem: Reason,
+  root: string,
+  { id, language }: RunState,
+): Error {
+  const message = inWords(language, because('error.seePatch', because(`nothing.${done}`, problem), runDir(root, id)))
   return problem.code === 'apply.unwritable' ? new Error(message) : new ConflictError(message)
 }

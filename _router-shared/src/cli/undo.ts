@@ -18,7 +18,7 @@ export default defineCommand({
     const id = runOf(root, operands, 'undo')
     const problem = await withReportWriter(root, id, undoResult)
     const state = storedState(root, id)
-    if (problem) throw nothingWas('undone', problem, state)
+    if (problem) throw nothingWas('undone', problem, root, state)
     print({ id, undone: true }, voiceOf(state.language).say('reply.undone', id, commandLine('apply', id, root)))
   },
 })

@@ -34,7 +34,8 @@ export const TASKS = {
   'guard.differs': 'comparison "{0}" differs at line {1}: the old code prints "{2}" and the new "{3}"',
   'refused.unsteady':
     'The comparison "{0}" must exit with 0 and print the same on every run: no times, addresses or random order. It must print something, and under 50,000 characters. {1}',
-  'user.refused.unsteady': 'the comparison "{0}" did not print the same on every run of your unchanged code',
+  'user.refused.unsteady':
+    'the comparison "{0}" failed on your unchanged code, or did not print the same on every run. {1}',
   'refused.blindComparison': 'Every comparison prints the same {0}',
   'user.refused.blindComparison': 'every comparison prints the same {0}',
   'refused.nothingUnderTest': 'sources is empty: name the existing files that the task is about.',

@@ -35,7 +35,7 @@ export const TASKS: typeof ENGLISH = {
   'guard.differs': '对比“{0}”在第 {1} 行不同：旧代码输出“{2}”，新代码输出“{3}”',
   'refused.unsteady':
     '对比“{0}”必须以 0 退出，且每次输出相同：不能含时间、地址或随机顺序。输出不能为空，且须少于 50,000 个字符。{1}',
-  'user.refused.unsteady': '对比“{0}”在你未改动的代码上，每次输出并不相同',
+  'user.refused.unsteady': '对比“{0}”在你未改动的代码上运行失败，或每次输出并不相同。{1}',
   'refused.blindComparison': '每项对比的输出都不变，{0}',
   'user.refused.blindComparison': '每项对比的输出都不变，{0}',
   'refused.nothingUnderTest': 'sources 为空：请列出任务涉及的现有文件。',

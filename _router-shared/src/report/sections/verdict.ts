@@ -96,7 +96,8 @@ export function evidenceFacts(view: View, ending: Ending): Fact[] {
   const { state, say } = view
   const { criteria = [], judged = [], failingGuards = [] } = verifiedResult(state) ?? {}
   const failing = criteria.filter(each => !each.passed).map(each => each.name)
-  const unmet = judged.filter(each => !each.met).map(each => each.item)
+  const isUnjudged = (item: string): boolean => reason?.code === 'doubt.unjudged' && reason.params[0] === item
+  const unmet = judged.filter(({ met, item }) => !met && !isUnjudged(item)).map(each => each.item)
   const finalist = state.verifications[verification - 1]
   const measured = finalist && (finalist.noGain || verifiedResult(state)) && view.kind.measured?.(view, finalist)
   return present<Fact>(

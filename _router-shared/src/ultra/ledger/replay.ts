@@ -219,6 +219,7 @@ function update(state: RunState, event: Logged<CoreEvent>): void {
       state.written = state.applying?.written
       state.applying = undefined
       state.withheld = undefined
+      if (state.gitBranch?.withheld) state.gitBranch = undefined
       break
     case 'apply.withheld':
       state.applying = undefined

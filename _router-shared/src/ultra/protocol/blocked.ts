@@ -14,12 +14,14 @@ import type { Tree } from '../workspace/store.ts'
 const MOST_QUOTED = 3
 
 /** Empty unless it is blocked and says by what. One that was cut off has that status too. */
-function obstacleOf({ result }: TaskState): string {
-  const { sheet } = (result?.output ?? {}) as { sheet?: { summary: string } }
-  return result?.status === 'blocked' ? wholeSentences(result.limitations.join(' ') || sheet?.summary || '', 600) : ''
+function obstacleOf({ result }: TaskState): string[] {
+  if (result?.status !== 'blocked') return []
+  const { sheet } = (result.output ?? {}) as { sheet?: { summary: string } }
+  // Either may hold the question.
+  return [result.limitations.join(' '), sheet?.summary ?? ''].map(each => wholeSentences(each, 600)).filter(Boolean)
 }
 
-const isBlocked = (task: TaskState): boolean => obstacleOf(task) !== ''
+const isBlocked = (task: TaskState): boolean => obstacleOf(task).length > 0
 
 const tasksOf = ({ tasks }: RunState, ids: string[]): TaskState[] => ids.flatMap(id => tasks.get(id) ?? [])
 
@@ -41,7 +43,7 @@ export function isRoundBlocked(state: RunState, { round }: Plan, { done, gained 
 /** What these workers need, unless the user has already been asked for it. */
 async function unmetNeed(steps: Steps, tasks: TaskState[]): Promise<Reason | undefined> {
   const said = tasks.filter(task => isBlocked(task) && !task.wasPutToUser).map(obstacleOf)
-  const words = [...new Set(said)].slice(0, MOST_QUOTED).join(' ')
+  const words = [...new Set([...said.map(([first]) => first), ...said.flat()])].slice(0, MOST_QUOTED).join(' ')
   if (!words) return undefined
   const paths = (await steps.protectedAmong?.(words)) ?? []
   return paths.length > 0 ? because('paused.blockedByProtection', words, paths) : because('paused.blocked', words)

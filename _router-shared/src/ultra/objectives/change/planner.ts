@@ -145,7 +145,7 @@ function limits({ state, budget }: Run, round: number, affordable: number, isRes
   const { maxToolCalls, workerMinutes } = workerCapsOf(state, 'researcher')
   const stalled = roundsWithoutGain(state)
   return bullets([
-    `Round ${round}, with ${Math.min(affordable - 1, roundsLeft(state, round))} more allowed and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,
+    `Round ${round}, with ${Math.min(affordable - 1, roundsLeft(state, round))} more allowed after it and ${duration(1000 * budget.climbSecondsLeft())} left. The run has cost ${compact(tokensOf(state.usage))} tokens.`,
     `At most ${Math.min(affordable, greatestWidth(state))} researchers, each with ${workerMinutes} minutes and ${maxToolCalls} tool calls.`,
     ...(affordable === 1 ? ['The run can pay for no researcher after this one, so leave nothing for later.'] : []),
     ...(stalled > 0
