@@ -181,6 +181,18 @@ test(
   },
 )
 
+test('a trial whose verifier was refused does not count, though other requests are answered', LONG, async () => {
+  const suite = put(scratch('suite'), {
+    ...knobTask('tasks/knob'),
+    'suite.yaml': 'arms: { ultra: { roles: roles } }',
+    'roles/researcher.md': `{{built-in}}\n${ADVICE}`,
+  })
+  const usual = knobModel()
+  model.respond = request => (dutyOf(request.system) === 'attack' ? { status: 402 } : usual(request))
+  const { code, stdout } = await userOf(model.url).start(suite, 'experiment', '.').ended
+  assert.deepEqual([code, /does not count/.test(stdout)], [4, true], stdout)
+})
+
 test("a workspace's roles count only when named, and then stay with the run", LONG, async () => {
   const root = put(scratch('project'), { 'knob.sh': 'KNOB=0\n', 'roles/researcher.md': `{{built-in}}\n${ADVICE}` })
   const user = userOf(model.url)
@@ -225,6 +237,7 @@ test('in DSH the user is asked before a metric gets the model, and a no starts n
 })
 
 const TUNING = 'Improve the roles.'
+const HISTORY = scratch('history')
 
 function tuner(request: ModelRequest) {
   const prompt = (advice: string) => `{{built-in}}\n${advice}\n`
@@ -237,7 +250,10 @@ function tuner(request: ModelRequest) {
       ],
       change: ({ lead }) => [
         [paper(lead), write('roles/researcher.md', prompt(lead === 'Advise' ? ADVICE : 'You are brilliant.'))],
-        [{ name: 'bash', args: { command: 'env | grep TRIO_MODEL; ls suite/*' } }],
+        [
+          { name: 'bash', args: { command: `env | grep TRIO_MODEL; ls suite/*; git -C ${HISTORY} log` } },
+          { name: 'read', args: { file_path: join(HISTORY, 'knob.sh') } },
+        ],
         [submit({ summary: 'Reworded.', lesson: 'Words matter.' })],
       ],
     },
@@ -260,9 +276,13 @@ test(
       heldOut: { metric: `${experiment} --held-out`, paths: ['suite/held-out'] },
       checks: { sources: ['roles/roles.yaml', 'roles/researcher.md'] },
     }
+    const { 'suite/held-out/other/files/knob.sh': knob, ...other } = knobTask('suite/held-out/other')
+    const start = commitAll(put(HISTORY, { 'knob.sh': knob }))
+    commitAll(put(HISTORY, { 'knob.sh': HIDDEN_WORDS }), HIDDEN_WORDS)
     const root = put(scratch('tuning'), {
       ...knobTask('suite/tasks/knob'),
-      ...knobTask('suite/held-out/other'),
+      ...other,
+      'suite/held-out/other/task.yaml': `${other['suite/held-out/other/task.yaml']}folder: ${HISTORY}\ncommit: ${start}\n`,
       'roles/roles.yaml': '# Nothing yet.\n',
       'roles/researcher.md': '{{built-in}}\n',
       'tune.yaml': JSON.stringify(brief),
@@ -298,6 +318,7 @@ test(
       .flatMap(({ toolResults }) => toolResults)
       .join('\n')
     assert.doesNotMatch(told, /TRIO_MODEL=|^other$|key-of-the|^found:/m)
+    assert.ok(!told.includes(HIDDEN_WORDS))
     assert.match(told, /^looked$/m)
   },
 )

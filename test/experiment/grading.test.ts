@@ -11,6 +11,7 @@ import {
   resultIn,
   withCopy,
 } from '../../_router-shared/src/experiment/grading.ts'
+import { historiesBehind } from '../../_router-shared/src/experiment/held-out-history.ts'
 import { knownFolders } from '../../_router-shared/src/experiment/known-folders.ts'
 import { inScratch, openSite } from '../../_router-shared/src/experiment/site.ts'
 import { PARTS, readSuite, readTask, readTasks, STARTER } from '../../_router-shared/src/experiment/suite.ts'
@@ -144,6 +145,37 @@ test('only commits whose tests fail before and pass after become tasks', async (
   const more = await inScratch(scratch => suiteFromHistory(request, { scratch, signal }, () => {}))
   assert.deepEqual([more.tasks.length, more.tasks[0], readSuite(suite).repeats], [2, task.name, 3])
 })
+
+test("tests that a commit wrote among its code are not asked of an arm, and a tuner is kept from a held-out task's history", async () => {
+  const repository = scratch('history')
+  git(repository, 'init', '--quiet')
+  const all = 'n=$(grep -c test lib.rs); echo 1..$((n + 1)); for i in $(seq $n); do echo ok $i; done\n'
+  for (const files of [
+    { 'lib.rs': '', 'test/all.sh': '' },
+    { 'lib.rs': 'fn one\n#[test]\n#[test]\n', 'test/all.sh': `${all}grep -q one lib.rs && echo ok $((n + 1))\n` },
+  ]) {
+    git(put(repository, files), 'add', '.')
+    git(repository, 'commit', '--quiet', '--no-gpg-sign', '--message', 'Add one')
+  }
+  const root = scratch('tuning')
+  const request = { repository, suite: join(root, 'suite'), test: 'sh test/all.sh', count: 1, allowNetwork: false }
+  await inScratch(scratch => suiteFromHistory(request, { scratch, signal }, () => {}))
+  await onSite(async site => {
+    const task = await freezeTask(site.store, readTasks(readSuite(request.suite), PARTS.usual)[0], request.suite)
+    const grade = await withCopy(site, task, async copy =>
+      gradeResult(site, task, await resultIn(site, put(copy.files, { 'lib.rs': 'fn one\n' }) && copy), ''),
+    )
+    assert.equal(grade.problem, undefined)
+  })
+  assert.deepEqual(await historiesBehind(root, ['suite/tasks', 'other']), [repository])
+})
+
+test('a trial has a cache folder, and the home folder gets none', () =>
+  onSite(async site => {
+    const dir = put(scratch('task'), { 'task.yaml': 'request: Any.\nchecks: [test -d ~/.cache]', 'files/a': '' })
+    assert.ok((await gradeFiles(site, await freezeTask(site.store, readTask(dir), dir))).passed)
+    assert.ok(!readdirSync(process.env.HOME).includes('.cache'))
+  }))
 
 test('every task of the starter suite fails as it is, and scores with its solution', LONG, () =>
   onSite(async site => {

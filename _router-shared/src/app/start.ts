@@ -192,6 +192,7 @@ function driverOf(ports: Ports, opened: OpenedRun): Driver {
     workerPool,
     pages: ports.network && openPages(opened, ports.network, signal),
     checker: checkerOf({ ...ports, shell: checksShell }, opened, signal),
+    hiddenFromWorkers: modelAccess?.hiddenFromWorkers,
     budget,
     signal,
   }

@@ -12,7 +12,7 @@ export const readPrompt = (file: string): string =>
     if (statSync(file).size > MOST_BYTES) throw new Error(`a prompt may have ${MOST_BYTES / 1000} kB at most`)
     const text = readPlainText(file)
       .replace(/<!--.*?-->\n?/gs, '')
-      .replace(/\{\{\s*built[- _]?in\s*\}\}/gi, BUILT_IN)
+      .replace(/\{\{\s*built[- _]?in\s*\}\}|^\{built-in\}$/gim, BUILT_IN)
       .trim()
     if (!text) throw new Error('it holds no prompt. Delete it to use the built-in one')
     if (/^---\n(\w+:.*\n)+/.test(text))

@@ -10,6 +10,8 @@ mount --all --no-mtab --no-canonicalize --fstab fstab &&
   cd root && pivot_root . . && umount --no-mtab --no-canonicalize --lazy . &&
   cd -- "$folder" || exit
 unset OLDPWD
+# An arm's own seal can make only the home's subfolders writable. These are thrown away with all else written there.
+mkdir -p -- "$HOME"/{.cache,.config,.local,.npm} 2>/dev/null
 
 # In one more user namespace the mounts are locked: the command may add its own, and can take none of these away.
 unshare --map-user="$user" --map-group="$group" --mount env -- PATH="$path" "$@"

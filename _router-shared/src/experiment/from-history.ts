@@ -1,6 +1,7 @@
 // Makes a suite of a repository's own commits: those whose tests fail on the parent, and pass with the commit.
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
 import { stringify } from 'yaml'
 import { jsonIn } from '../coerce.ts'
 import { userPools } from '../config/pools.ts'
@@ -9,6 +10,7 @@ import { readTestResults } from '../ultra/checks/test-results.ts'
 import { erase } from '../ultra/workspace/erase.ts'
 import { userGit } from '../ultra/workspace/git.ts'
 import { repositoryPrefix } from '../ultra/workspace/ignores.ts'
+import { statsUnder } from '../ultra/workspace/listing.ts'
 import { readUserText } from '../user-text.ts'
 import { gradeFiles, reveal, runInCopy, type TrialSite, withCopy } from './grading.ts'
 import { requestOf } from './history-request.ts'
@@ -30,6 +32,8 @@ const MOST_BROKEN_IN_A_ROW = 12
 const MOST_BROKEN_AT_FIRST = 4
 /** A task's checks may take this many times as long as they do with the commit. */
 const TIMES_ITS_OWN_RUN = 10
+/** Rust's own tests, and doctests. */
+const TESTS_AMONG_CODE = /#\[(cfg\(test\)|test)\]|^\s*(\/\/[/!] *```|>>> )/m
 const NOT_A_TASK =
   /^(revert|merge|bump|release|wip|fixup|squash)\b|^v?\d+\.\d+|^(tests?|build|ci|docs?|deps|lint)[:(]|^\w+\((tests?|deps|release|ci)\)/i
 const PROSE = /\.(md|rst|txt|adoc)$|(^|\/)(docs?|\.github)\/|(^|\/)(CHANGE(LOG|S)|HISTORY|NEWS|AUTHORS)[^/]*$/i
@@ -93,19 +97,32 @@ async function likelyCommits(dir: string): Promise<PastCommit[]> {
 }
 
 /** The check that the commit itself passes. Tests that fail even with it, as on newer packages, are let off. */
-function checkFor(site: TrialSite, task: FrozenTask, command: string): Promise<HiddenCheck | { problem: string }> {
+function checkFor(
+  site: TrialSite,
+  task: FrozenTask,
+  command: string,
+  { others }: PastCommit,
+): Promise<HiddenCheck | { problem: string }> {
   return withCopy(site, task, async copy => {
     await writeFiles(site.store, task.solution as string, copy.files)
     const problem = await reveal(site, copy)
     if (problem) return { problem }
     const { exitCode, stdout, stderr, timedOut, seconds } = await runInCopy(site, copy, { name: command, command })
     if (timedOut) return { problem: `they were stopped after ${Math.round(seconds)} s` }
-    const tests = readTestResults(command, `${stdout}\n${stderr}`)
-    const passes = tests?.passedCount || undefined
+    const output = stripVTControlCharacters(`${stdout}\n${stderr}`)
+    const tests = readTestResults(command, output)
+    // Tests that the commit wrote among its code are no part of the hidden ones, so a right answer may have fewer.
+    const isMixed = others.some(
+      path =>
+        statsUnder(copy.files)(path)?.isFile() && TESTS_AMONG_CODE.test(readFileSync(join(copy.files, path), 'utf8')),
+    )
+    const passes = Math.min(tests?.passedCount ?? 0, isMixed ? 1 : Infinity) || undefined
     if (exitCode === 0) return { command, passes }
     const isMostlyGreen = tests?.complete && tests.failed.length > 0 && tests.failed.length < tests.passedCount
     if (isMostlyGreen) return { command, passes, mayFail: [...new Set(tests.failed)] }
-    return { problem: oneLine(`${stdout}\n${stderr}`.slice(-300)) }
+    // Runners end on a tally, and the cause comes earlier.
+    const [cause] = /^.*(\w(Error|Exception):|\berror(\[\w+\])?:).*/m.exec(output) ?? []
+    return { problem: oneLine(cause ?? output.slice(-300), 300) }
   })
 }
 
@@ -133,7 +150,7 @@ async function writeTask(
   save({ command }, longest)
   const frozen = await freezeTask(site.store, readTask(dir), suite)
   const startedAt = performance.now()
-  const check = await checkFor(site, frozen, command)
+  const check = await checkFor(site, frozen, command, commit)
   // A commit may fix an endless loop, in which its parent's tests and every failed trial then hang.
   const timeoutSeconds = Math.max(60, Math.ceil((TIMES_ITS_OWN_RUN * (performance.now() - startedAt)) / 1000))
   if ('problem' in check) return { problem: `its own tests do not pass here: ${check.problem}` }
@@ -212,6 +229,6 @@ export async function suiteFromHistory(
   }
   if (made.tasks.length > 0) return made
   throw new Error(
-    `no commit made a task with "${command}". Of the last one tried: ${lastProblem}\nInstall the project's packages, or give --test a command that runs only the tests, and --setup one that builds.`,
+    `no commit made a task with "${command}". Of the last one tried: ${lastProblem}\nInstall the project's packages, or give --test a command that runs only the tests, and --setup one that builds. A copy has no file that git ignores, but for the packages.`,
   )
 }

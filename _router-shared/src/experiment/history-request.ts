@@ -14,7 +14,11 @@ async function wordsAdded(cwd: string, { parent, id }: PastCommit, paths: string
   const env = { GIT_LITERAL_PATHSPECS: '1' }
   const diff = await userGit(['diff', ...options, parent, id, '--', ...paths], { cwd, env })
   const added = `${diff}`.split('\n').filter(line => /^\+(?!\+\+ )/.test(line))
-  return new Set(added.flatMap(line => line.replace(COMMENT, '').match(/[A-Za-z_][\w]{2,60}/g) ?? []))
+  return new Set(
+    added.flatMap(
+      line => line.replace(COMMENT, '').match(/(?<![\p{L}\p{N}_])[A-Za-z_]\w{2,60}(?![\p{L}\p{N}_])/gu) ?? [],
+    ),
+  )
 }
 
 /** Words that the commit brings into both its code and its tests. An arm that chose other names would fail for that alone. */

@@ -123,7 +123,11 @@ export function readSuite(typed: string): Suite {
   refuseMisspelt(dir, [SUITE_FILE, ...Object.values(PARTS)])
   return readYamlFile(join(dir, SUITE_FILE), value => {
     const { arms = DEFAULT_ARMS, repeats = 1, trial } = parseSuite(value)
-    const armOf = ([name, { preset = 'router-ultra', pools, roles }]: [string, Static<typeof ArmSchema>]): SuiteArm => {
+    const armOf = ([name, arm]: [string, Static<typeof ArmSchema>]): SuiteArm => {
+      const { preset = 'router-ultra', pools, roles } = arm
+      const meant = PRESET_IDS.find(id => id === name || id === `router-${name}`)
+      if (!arm.preset && meant && meant !== preset)
+        throw new Error(`arms.${name} would run ${preset}. Give it "preset: ${meant}", or another name`)
       // It is part of folder names and METRIC lines. JavaScript would put a name that is a number first.
       if (!/^\p{L}[\p{L}\p{N}_-]{0,39}$/u.test(name))
         throw new Error(`the arm "${name}" needs a name that starts with a letter, of letters, digits, "_" and "-"`)

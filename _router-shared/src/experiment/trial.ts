@@ -49,6 +49,7 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
   let limit: keyof SpendingCaps | undefined
   /** Of the last request that the arm did not cancel. */
   let last: ProxyAnswer | undefined
+  let outage: ProxyAnswer['failure']
   const own: Allowance = {
     caps: limits,
     spent: () => spendingOf(usage, models.offer),
@@ -61,6 +62,7 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
     async ask(...args) {
       const answer = await models.ask(...args)
       if (!args[2].aborted) last = answer
+      if (answer.failure && !ARMS_OWN.includes(answer.failure.code)) outage = answer.failure
       return answer
     },
   }
@@ -77,6 +79,8 @@ async function work(lab: Laboratory, copy: TrialCopy, arm: ReadyArm): Promise<Ar
   const isIdle = Object.keys(usage).length === 0
   if (!end.succeeded && !limit && last?.failure && (isIdle || !ARMS_OWN.includes(last.failure.code)))
     throw new ModelDown(last.failure.message)
+  // Another worker's request, or a probe of the lane, may have been answered since.
+  if (end.ending === 'error' && !limit && outage) throw new ModelDown(outage.message)
   if (end.timedOut && !isIdle && !last) throw new ModelDown(`no answer within trial.minutes, ${limits.minutes}`)
   if (end.ending === 'lane-down' && !limit) throw new ModelDown(end.error)
   if (isIdle && limit) throw new Error(`trial.${limit} leaves the arm "${arm.name}" no room for one request`)

@@ -66,7 +66,8 @@ export function planText(experiment: Experiment, voice: Voice): string {
     ),
     exposed && say('experiment.exposed', exposed),
     earlier?.changed.length && say('experiment.plan.changed', earlier.dir, oneLine(earlier.changed.join(', '), 300)),
-    journal.fingerprints && say('experiment.plan.resumed', trials.length, amount(spent)),
+    journal.fingerprints &&
+      say('experiment.plan.resumed', trials.length, amount(spent), experiment.isElsewhere ? '--out DIR' : '--new'),
     say('experiment.plan.trial', amount({ tokens: maxTokens, cost: maxCost }, 'or'), duration(minutes * 60_000)),
     say(
       journal.fingerprints ? 'experiment.plan.mostMore' : 'experiment.plan.most',
@@ -87,7 +88,12 @@ export const costText = ({ tokens, cost }: Amount, { currency }: ExperimentResul
 
 export function progressText(results: ExperimentResults, voice: Voice): string {
   const trial = results.trials.at(-1) as ShownTrial
-  const figures = [trialResult(trial, voice), costText(trial, results, voice), duration(trial.seconds * 1000)]
+  const result = trialResult(trial, voice)
+  const figures = [
+    trial.problem ? voice.say('aside', result, oneLine(trial.problem, 100)) : result,
+    costText(trial, results, voice),
+    duration(trial.seconds * 1000),
+  ]
   return voice.say(
     'experiment.progress',
     results.trials.length,

@@ -15,13 +15,15 @@ export interface Run extends Ledger {
   /** Absent when the web is off. */
   pages?: Pages
   checker: Checker
+  /** Absolute paths that checks may read and workers may not. */
+  hiddenFromWorkers?: string[]
   budget: Budget
   /** Aborts when the run must stop at once. Its reason says why. */
   signal: AbortSignal
 }
 
 /** Enough to run checks, with no worker. */
-export type CheckedRun = Ledger & Pick<Run, 'workspace' | 'checker'>
+export type CheckedRun = Ledger & Pick<Run, 'workspace' | 'checker' | 'hiddenFromWorkers'>
 
 export function enterPhase(run: Ledger, phase: Phase): void {
   if (run.state.phase !== phase) run.record({ type: 'phase.entered', phase })

@@ -15,6 +15,7 @@ import { terminals } from './terminal.ts'
 const AN_EXPERIMENT = /router-trio\S*\s+experiment\b/
 
 export interface ModelWish {
+  root: string
   brief: Brief
   /** The run's metric had the model before this resume. */
   hadAccess?: boolean
@@ -38,7 +39,7 @@ export async function modelAccessFor(
   ctx: Context,
   agent: Agent,
   open: OpenPools,
-  { brief, hadAccess, isSealed }: ModelWish,
+  { root, brief, hadAccess, isSealed }: ModelWish,
 ): Promise<ModelAccess | undefined> {
   const terminal = terminals.get(agent)
   const stated = kindOf({ brief }).checks?.stated?.(brief) ?? []
@@ -50,5 +51,7 @@ export async function modelAccessFor(
   if (!terminal && !(await agrees(ctx, agent, commands))) throw new Refusal('model.refused')
   const endpoints = [open.lanes.session, ...endpointsIn(open.pools)]
   const labels = Object.fromEntries(endpoints.map(endpoint => [offeredId(endpoint), endpointLabel(endpoint)]))
-  return { commands, source: await hostModels(ctx, agent, [open]), labels }
+  const { historiesBehind } = await import('../../experiment/held-out-history.ts')
+  const hiddenFromWorkers = await historiesBehind(root, brief.heldOut?.paths ?? [])
+  return { commands, source: await hostModels(ctx, agent, [open]), labels, hiddenFromWorkers }
 }

@@ -88,7 +88,7 @@ export async function openPorts(
       ctx,
       agent,
       { pools, lanes, secrets: keys, routeOf },
-      { brief, hadAccess: earlier?.checksUseModel, isSealed: sealedHome !== undefined },
+      { root: rootOf(ctx, agent), brief, hadAccess: earlier?.checksUseModel, isSealed: sealedHome !== undefined },
     ),
     secrets,
     close: dispose,

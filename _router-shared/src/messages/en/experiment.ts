@@ -6,7 +6,7 @@ export const EXPERIMENT = {
   'experiment.plan.arm': '  {0}: {1} on {2}',
   'experiment.plan.endpoint': 'The suite sends your code to {0}.',
   'experiment.plan.keyed': 'The suite sends your code and the key in {1} to {0}.',
-  'experiment.plan.resumed': 'Going on: {0} done, {1} spent. For a fresh start, pass --new.',
+  'experiment.plan.resumed': 'Going on: {0} done, {1} spent. For a fresh start, pass {2}.',
   'experiment.plan.changed': 'This is a new experiment. Since the one in {0}, these have changed: {1}.',
   'experiment.plan.trial': 'Each trial stops at {0} or after {1}.',
   'experiment.plan.most': 'It spends at most {0}.',

@@ -6,7 +6,7 @@ export const EXPERIMENT: typeof ENGLISH = {
   'experiment.plan.arm': '  {0}：{1}，使用 {2}',
   'experiment.plan.endpoint': '该任务集会把你的代码发往 {0}。',
   'experiment.plan.keyed': '该任务集会把你的代码和 {1} 中的密钥发往 {0}。',
-  'experiment.plan.resumed': '继续上次的实验：已完成 {0} 次，已花费 {1}。如需重新开始，请加 --new。',
+  'experiment.plan.resumed': '继续上次的实验：已完成 {0} 次，已花费 {1}。如需重新开始，请加 {2}。',
   'experiment.plan.changed': '这是一个新的实验。与 {0} 中的实验相比，以下内容已改变：{1}。',
   'experiment.plan.trial': '每次试验在用到 {0} 或 {1} 后停止。',
   'experiment.plan.most': '最多花费 {0}。',

@@ -17,6 +17,8 @@ export interface ModelAccess {
   source: ModelSource
   /** Each offered model's `endpointLabel`, by its id. */
   labels: Record<string, string>
+  /** Folders outside the project that those commands need, and that would give held-out answers away. */
+  hiddenFromWorkers?: string[]
 }
 
 /** For the checker alone: workers have the shell as it was. */

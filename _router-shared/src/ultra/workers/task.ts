@@ -20,7 +20,8 @@ const RETRIES_AFTER_OUTAGES = 4
 
 /** Slots are reused from task to task, since resetting one is quicker than making one. */
 export async function worktreeFor(run: CheckedRun, slot: string, tree: Tree): Promise<Worktree> {
-  const worktree = await run.workspace.checkout(slot, tree, { withhold: run.state.brief.heldOut?.paths })
+  const withhold = run.state.brief.heldOut?.paths?.concat(run.hiddenFromWorkers ?? [])
+  const worktree = await run.workspace.checkout(slot, tree, { withhold })
   await run.checker.installer.provide(worktree, tree)
   return worktree
 }
