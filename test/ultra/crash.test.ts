@@ -29,6 +29,9 @@ import {
   withWorktrees,
 } from './plots.ts'
 
+/** A verifier's checks are tried as part of its attempt, under that attempt's number. */
+const withoutAttempt = job => job.replace(/(?<=\.first-try)-\d+/, '')
+
 /** An attempt that is cut off starts again, so each of its events is fatal only the first time. */
 function fatalOnce() {
   const [seen, random] = [new Set(), seeded(7)]
@@ -39,7 +42,8 @@ function fatalOnce() {
     // A metric's samples are many and alike, so an eighth of them is enough.
     const isSample = event.type === 'search.learned' || /^metric-|\.confirm-/.test(event.job)
     if (isSample && random() > 1 / 8) return false
-    const key = isStep ? step : event.type === 'run.resumed' ? 'resumed' : event.seq
+    const firstTry = /\.first-try-/.test(event.job) && withoutAttempt(event.job)
+    const key = isStep ? step : firstTry || (event.type === 'run.resumed' ? 'resumed' : event.seq)
     return event.type !== 'run.started' && !seen.has(key) && seen.add(key)
   }
 }
@@ -84,7 +88,7 @@ async function play({ files, script, legs = [{}], meanwhile }, isFatal) {
         .then(driver => driver.drive(NEVER))
         .catch(error => {
           assert.equal(error.message, 'crashed')
-          crashes++
+          assert.ok(++crashes < 500, 'the run no longer gets further')
         })
       assert.equal(readRun(runDir(root, id)).pause, undefined)
     } while (readRun(runDir(root, id)).status !== 'ended')
@@ -106,7 +110,9 @@ function essence({ root, state, events }) {
     verifications: verifications.map(({ gain, ...rest }) => ({ ...rest, gain: gain?.gain })),
     claims: kindState?.claims,
     tasks: [...state.tasks.values()].map(({ id, attempts }) => [id, attempts.flatMap(each => each.status ?? [])]),
-    checks: [...state.checks.keys()].filter(id => !/^metric-|\.confirm-/.test(id)).sort(),
+    checks: [...new Set([...state.checks.keys()].map(withoutAttempt))]
+      .filter(id => !/^metric-|\.confirm-/.test(id))
+      .sort(),
     events: once.map(({ type }) => type).sort(),
     files: fingerprint(root),
   }
